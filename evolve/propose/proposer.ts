@@ -1,0 +1,41 @@
+import type { Edit, Harness } from "../../kernel/harness/harness.ts";
+import type { Finding, Symptom } from "../../mining/finding.ts";
+import type { ModuleName } from "../../modules/contract.ts";
+
+export interface Proposer {
+  name: "model" | "catalog" | "command";
+  /** The best edits first, at most `brief.wanted`. None means that it has nothing left to try. */
+  propose(brief: Brief): Promise<Proposal[]>;
+  /** A new version of an edit that the static, review or live gate stopped. Left out, such edits are dropped. */
+  repair?(brief: Brief, proposal: Proposal, reasons: readonly string[]): Promise<Proposal | undefined>;
+}
+
+/** All that a proposer may know. It holds nothing of validation and test tasks but coarse verdicts. */
+export interface Brief {
+  module: ModuleName;
+  harness: Harness;
+  /** From training tasks, best first. */
+  findings: readonly Finding[];
+  /** Earlier edits to this module, oldest first. */
+  tried: readonly TriedEdit[];
+  wanted: number;
+  /** Counts from 1. */
+  round: number;
+}
+
+export interface Proposal {
+  /** One imperative line, fit for a commit subject. */
+  title: string;
+  /** The failure that it targets, and why this should help. */
+  rationale: string;
+  targets?: Symptom;
+  edit: Edit;
+}
+
+export interface TriedEdit {
+  title: string;
+  edit: Edit;
+  /** `undecided` means not enough evidence: the direction is still open. */
+  verdict: "accepted" | "rejected" | "undecided" | "pending" | "pruned";
+  reasons: readonly string[];
+}

@@ -1,0 +1,56 @@
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import { MODULES, type ModuleName } from "../../modules/contract.ts";
+import { unique } from "../support/collections.ts";
+import { readText } from "../support/files.ts";
+import { hashOf } from "../support/hash.ts";
+import { packagePath } from "../support/package.ts";
+
+/** The five modules' source. */
+export interface Harness {
+  /** By path, such as `loop/ask-again.ts`, in path order. */
+  files: Readonly<Record<string, string>>;
+  hash: string;
+}
+
+/** New source by path. A new path inserts, a known one replaces, and `null` removes. */
+export type Edit = Readonly<Record<string, string | null>>;
+
+export function harnessOf(files: Readonly<Record<string, string>>): Harness {
+  const sorted = Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1));
+  return { files: Object.fromEntries(sorted), hash: hashOf(sorted) };
+}
+
+export function readHarness(dir: string): Harness {
+  const patterns = MODULES.map((module) => `${module}/**/*.ts`);
+  const paths = globSync(patterns, { cwd: dir });
+  return harnessOf(Object.fromEntries(paths.map((path) => [path, readText(join(dir, path))])));
+}
+
+export function baselineHarness(): Harness {
+  return readHarness(packagePath("modules"));
+}
+
+/** Later edits win where two touch one file. */
+export function applyEdits(harness: Harness, ...edits: readonly Edit[]): Harness {
+  const files: Edit = Object.assign({}, harness.files, ...edits);
+  const kept = Object.entries(files).filter((file): file is [string, string] => file[1] !== null);
+  return harnessOf(Object.fromEntries(kept));
+}
+
+/** The edit that turns `from` into `to`. */
+export function editBetween(from: Harness, to: Harness): Edit {
+  const paths = unique([...Object.keys(from.files), ...Object.keys(to.files)]).sort();
+  const changed = paths.filter((path) => from.files[path] !== to.files[path]);
+  return Object.fromEntries(changed.map((path) => [path, to.files[path] ?? null]));
+}
+
+/** The module that a path lies in, if any. */
+export function moduleOf(path: string): ModuleName | undefined {
+  return MODULES.find((module) => path.startsWith(`${module}/`));
+}
+
+/** The id of the mechanism at a path. Shared code has none. */
+export function mechanismIdOf(path: string): string | undefined {
+  return /^[a-z]+\/([^/]+)\.ts$/.exec(path)?.[1];
+}

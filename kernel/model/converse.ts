@@ -1,0 +1,76 @@
+import { z } from "zod";
+import type { Message, Reply, Tool } from "../../modules/contract.ts";
+import { messageOf, StoppedError } from "../support/errors.ts";
+import { describeIssue } from "../support/files.ts";
+import type { Model } from "./model.ts";
+
+/** A tool for a diagnosing, proposing, reviewing or task-writing model. */
+export interface ModelTool<Answer> {
+  tool: Tool;
+  use(json: string): Promise<ToolOutcome<Answer>>;
+}
+
+/** Text goes back to the model. An answer ends the conversation. */
+export type ToolOutcome<Answer> = string | { answer: Answer };
+
+export interface Conversation<Answer> {
+  system: string;
+  prompt: string;
+  tools: readonly ModelTool<Answer>[];
+  maxTurns: number;
+}
+
+export function modelTool<Args, Answer = never>(
+  name: string,
+  description: string,
+  schema: z.ZodType<Args>,
+  run: (args: Args) => ToolOutcome<Answer> | Promise<ToolOutcome<Answer>>,
+): ModelTool<Answer> {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  return {
+    tool: { name, description, parameters: parameters as Tool["parameters"] },
+    async use(json) {
+      let value: unknown;
+      try {
+        value = JSON.parse(json || "{}");
+      } catch (error) {
+        return `The arguments are not valid JSON: ${messageOf(error)}`;
+      }
+      const args = schema.safeParse(value);
+      return args.success ? run(args.data) : `Bad arguments. ${describeIssue(args.error)}`;
+    },
+  };
+}
+
+/**
+ * Lets a model call tools until one gives an answer. Gives `undefined` if the turns or the context run out first,
+ * and throws `StoppedError` on an outage.
+ */
+export async function converse<Answer>(model: Model, conversation: Conversation<Answer>): Promise<Answer | undefined> {
+  const tools = conversation.tools.map(({ tool }) => tool);
+  const messages: Message[] = [
+    { role: "system", text: conversation.system },
+    { role: "user", text: conversation.prompt },
+  ];
+  for (let turn = 0; turn < conversation.maxTurns; turn++) {
+    const result = await model.complete({ messages: [...messages], tools, seed: turn });
+    if (result.type === "outage") throw new StoppedError(`${model.info.name} did not answer: ${result.message}`);
+    if (result.type === "overflow") return undefined;
+    messages.push(result.reply);
+    if (result.reply.calls.length === 0) messages.push({ role: "user", text: "Go on by calling one of the tools." });
+    for (const call of result.reply.calls) {
+      const outcome = await useTool(conversation.tools, call);
+      if (typeof outcome !== "string") return outcome.answer;
+      messages.push({ role: "tool", callId: call.id, name: call.name, text: outcome });
+    }
+  }
+  return undefined;
+}
+
+async function useTool<Answer>(
+  tools: readonly ModelTool<Answer>[],
+  call: Reply["calls"][number],
+): Promise<ToolOutcome<Answer>> {
+  const found = tools.find(({ tool }) => tool.name === call.name);
+  return found ? found.use(call.json) : `There is no tool named ${call.name}.`;
+}

@@ -1,0 +1,73 @@
+import type { Message, Protocol, Reply, Tool } from "../../modules/contract.ts";
+
+export interface Model {
+  info: ModelInfo;
+  /** Does not throw for anything that a provider does. A metered model throws `StoppedError` at a budget's cap. */
+  complete(request: ModelRequest): Promise<ModelResult>;
+}
+
+export interface ModelInfo {
+  /** `provider/model`, or `sim`. */
+  name: string;
+  /** Covers every setting that can change a reply. It is part of a trial's key. */
+  hash: string;
+  protocol: Protocol;
+  contextTokens: number;
+  maxOutputTokens: number;
+  /** Left out when the price is not known. */
+  price?: Price;
+  simulated: boolean;
+}
+
+/** Dollars per million tokens. */
+export interface Price {
+  input: number;
+  cachedInput: number;
+  cacheWrite: number;
+  output: number;
+}
+
+export interface ModelRequest {
+  /**
+   * Any history is valid. A tool message that answers no native call is sent as user text, and a native call
+   * with no answer gets a placeholder, so neither the text protocol nor a rewritten history upsets a provider.
+   */
+  messages: readonly Message[];
+  /** Offered through the provider's API. Empty for the text protocol. */
+  tools: readonly Tool[];
+  /** Differs between trials and steps. Only a simulated model uses it. */
+  seed: number;
+  signal?: AbortSignal;
+}
+
+export type ModelResult =
+  /** `seconds` is the time of the attempt that worked, without back-off. */
+  | { type: "reply"; reply: Reply; usage: Usage; seconds: number }
+  | { type: "overflow" }
+  /** Retries are used up, or would not help. `kind` is Harbor's name for the fault. */
+  | { type: "outage"; kind: string; message: string; retryable: boolean };
+
+export interface Usage {
+  /** Cached tokens included. */
+  inputTokens: number;
+  cachedTokens: number;
+  /** Reasoning tokens included. */
+  outputTokens: number;
+  /** 0 when the price is not known. */
+  usd: number;
+}
+
+export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    inputTokens: a.inputTokens + b.inputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    usd: a.usd + b.usd,
+  };
+}
+
+export function tokensOf(usage: Usage): number {
+  return usage.inputTokens + usage.outputTokens;
+}

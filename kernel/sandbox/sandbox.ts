@@ -1,0 +1,48 @@
+import type { CommandResult, TerminalAction } from "../../modules/contract.ts";
+import type { Task } from "../task/task.ts";
+
+/** Of one command's output, this many bytes are kept: half from the head, half from the tail. */
+export const MAX_OUTPUT_BYTES: number = 256 * 1024;
+
+/** Where mechanisms save scratch files. It is no part of a sandbox's state. */
+export const SCRATCH_DIR = "/tmp/lorimer";
+
+export interface SandboxProvider {
+  name: "container" | "embedded";
+  /** Why this provider cannot run the task, naming each setting. Empty if it can. It costs nothing to ask. */
+  refusals(task: Task): string[];
+  open(task: Task): Promise<Sandbox>;
+}
+
+/** One task's environment. Every method throws `InfrastructureError` when the sandbox itself fails. */
+export interface Sandbox {
+  /** The agent's persistent terminal. */
+  terminal(action: TerminalAction): Promise<CommandResult>;
+  /** Runs a command in a fresh shell, as the agent's user in the working directory. A timeout kills it: `running`. */
+  exec(command: string, options: ExecOptions): Promise<CommandResult>;
+  /** Makes the parent folders too. */
+  write(path: string, text: string): Promise<void>;
+  /** Gives `undefined` if there is no such file. */
+  read(path: string): Promise<string | undefined>;
+  /** Copies a host folder's contents to `path`. */
+  upload(hostDir: string, path: string): Promise<void>;
+  state(): Promise<SandboxState>;
+  /** Ends the terminal's foreground command. Services that the agent left in the background stay up. */
+  stopAgent(): Promise<void>;
+  /** Never throws. */
+  close(): Promise<void>;
+}
+
+export interface ExecOptions {
+  timeoutSeconds: number;
+  user?: string;
+  env?: Record<string, string>;
+}
+
+/** What tells whether two sandboxes were rebuilt alike. */
+export interface SandboxState {
+  /** A hash of the files changed since the start, with times, process ids and temporary names set aside. */
+  files: string;
+  /** Whether a process that the agent started is still running. */
+  liveProcesses: boolean;
+}

@@ -1,0 +1,60 @@
+import { z } from "zod";
+
+export const usageSchema = z.object({
+  inputTokens: z.number(),
+  cachedTokens: z.number(),
+  outputTokens: z.number(),
+  usd: z.number(),
+});
+
+export const endingSchema = z.object({
+  /** `crash` and `overflow` are the harness's fault and fail the trial. After the others, the tests decide. */
+  type: z.enum(["claim", "stop", "timeout", "step-limit", "overflow", "crash"]),
+  reason: z.string().optional(),
+  /** The mechanism that stopped or crashed the rollout. */
+  mechanism: z.string().optional(),
+});
+export type Ending = z.infer<typeof endingSchema>;
+
+/** What is known of one rollout without reading its trajectory. It is `agent_result.metadata.lorimer` in `result.json`. */
+export const trialSchema = z.object({
+  format: z.literal(1),
+  /** The trial's folder name. It ends with the hash of harness, task, model settings and attempt. */
+  name: z.string(),
+  task: z.string(),
+  taskHash: z.string(),
+  family: z.string(),
+  /** The harness's hash, or `oracle`, `nop` or `script`. */
+  harness: z.string(),
+  model: z.string(),
+  modelHash: z.string(),
+  simulated: z.boolean(),
+  synthesizedTests: z.boolean(),
+  attempt: z.string(),
+  outcome: z.enum(["passed", "failed", "unscored"]),
+  rewards: z.record(z.string(), z.number()).optional(),
+  /** The tests that failed, where the verifier names them. Never shown to a proposer. */
+  failedTests: z.array(z.string()),
+  /** Left out if a fault ended the rollout. */
+  ending: endingSchema.optional(),
+  /** Why the trial is unscored. */
+  fault: z.object({ kind: z.string(), message: z.string(), retryable: z.boolean() }).optional(),
+  steps: z.number(),
+  seconds: z.number(),
+  /** The whole rollout, an inherited prefix included. */
+  usage: usageSchema,
+  /** The steps at which each mechanism changed something. */
+  fired: z.record(z.string(), z.array(z.number())),
+  /** Set on a continuation. `inherited` is the usage that was not paid for again. */
+  fork: z.object({ parent: z.string(), step: z.number(), inherited: usageSchema }).optional(),
+});
+export type Trial = z.infer<typeof trialSchema>;
+export type Outcome = Trial["outcome"];
+
+export type Tally = { trials: number } & Record<Outcome, number>;
+
+export function tally(trials: readonly { outcome: Outcome }[]): Tally {
+  const counts = { trials: trials.length, passed: 0, failed: 0, unscored: 0 };
+  for (const { outcome } of trials) counts[outcome]++;
+  return counts;
+}
