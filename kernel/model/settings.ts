@@ -1,0 +1,35 @@
+import { z } from "zod";
+
+const dollars = z.number().nonnegative();
+
+/** A model's table in `lorimer.toml`. Whatever is left out comes from the provider, the server or the price table. */
+export const modelSettingsSchema = z.strictObject({
+  /** `provider/model`, or `sim`. */
+  name: z.string().trim().min(1),
+  base_url: z.url({ protocol: /^https?$/, error: "expected a URL such as http://localhost:8000/v1" }).optional(),
+  api_key_env: z
+    .string()
+    .regex(/^[A-Z_][A-Z0-9_]*$/, "expected the name of a variable, such as MY_API_KEY, not the key itself")
+    .optional(),
+  protocol: z.enum(["native", "text"]).optional(),
+  context_tokens: z.int().positive().optional(),
+  max_output_tokens: z.int().positive().optional(),
+  temperature: z.number().min(0).max(2).optional(),
+  reasoning_effort: z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
+  /** For one attempt. */
+  timeout_seconds: z.number().positive().max(86_400).optional(),
+  max_retries: z.int().nonnegative().optional(),
+  /** Dollars per million tokens. */
+  price: z
+    .strictObject({
+      input: dollars,
+      output: dollars,
+      cached_input: dollars.optional(),
+      cache_write: dollars.optional(),
+    })
+    .optional(),
+  /** Fields added to each request to an OpenAI-compatible server, such as OpenRouter's `provider`. */
+  extra_body: z.record(z.string(), z.json()).optional(),
+});
+
+export type ModelSettings = z.infer<typeof modelSettingsSchema>;

@@ -1,0 +1,110 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import type { ModelSettings } from "../../kernel/model/settings.ts";
+
+export interface ChatMessage {
+  role: string;
+  content: string | null;
+  tool_calls?: { id: string; function: { name: string; arguments: string } }[];
+  tool_call_id?: string;
+  [field: string]: unknown;
+}
+
+export interface ChatRequest {
+  /** Counts from 0. */
+  index: number;
+  path: string;
+  headers: IncomingHttpHeaders;
+  body: Record<string, unknown>;
+  messages: ChatMessage[];
+  /** The names of the tools on offer. */
+  tools: string[];
+  /** The content of every message, joined. */
+  text: string;
+}
+
+export type ScriptedReply =
+  | string
+  /** String `args` are sent as they are. `usage: null` reports none; left out, it is a token for four characters. */
+  | {
+      text?: string;
+      calls?: { name: string; args: unknown; id?: string }[];
+      finish?: string;
+      usage?: object | null;
+      /** More fields of the assistant message. */
+      message?: object;
+    }
+  | { status: number; headers?: Record<string, string>; body?: unknown }
+  | { fault: "hang" | "drop" };
+
+export interface ModelServer {
+  /** The base URL, ending in `/v1`. */
+  url: string;
+  /** Settings that reach this server, with no retries. */
+  settings: ModelSettings;
+  requests: ChatRequest[];
+  close(): Promise<void>;
+}
+
+/** A scripted OpenAI-compatible server on loopback. `pages` holds fixed JSON answers by path, such as `/v1/models`. */
+export async function startModelServer(
+  script: (request: ChatRequest) => ScriptedReply | Promise<ScriptedReply>,
+  pages: Record<string, unknown> = {},
+): Promise<ModelServer> {
+  const requests: ChatRequest[] = [];
+  const server = createServer(async (incoming, response) => {
+    const path = incoming.url ?? "";
+    if (path in pages) return send(response, 200, pages[path]);
+    if (incoming.method !== "POST" || !path.startsWith("/v1/")) return send(response, 404, {});
+    const body = (await json(incoming).catch(() => undefined)) as ChatRequest["body"] | undefined;
+    if (!body) return response.destroy();
+    const request = chatRequest(requests.length, path, incoming.headers, body);
+    requests.push(request);
+    const reply = await script(request);
+    if (typeof reply === "string") return send(response, 200, completion({ text: reply }, request));
+    if ("fault" in reply) return reply.fault === "drop" && response.destroy();
+    if (!("status" in reply)) return send(response, 200, completion(reply, request));
+    send(response, reply.status, reply.body ?? { error: { message: `Scripted ${reply.status}` } }, reply.headers);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  return {
+    url,
+    settings: { name: "test/scripted", base_url: url, context_tokens: 128_000, max_retries: 0 },
+    requests,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+function chatRequest(index: number, path: string, headers: IncomingHttpHeaders, body: ChatRequest["body"]) {
+  const messages = (body.messages ?? []) as ChatMessage[];
+  const tools = ((body.tools ?? []) as { function?: { name: string } }[]).map((tool) => tool.function?.name ?? "");
+  return { index, path, headers, body, messages, tools, text: messages.map(({ content }) => content ?? "").join("\n") };
+}
+
+function completion(reply: Exclude<ScriptedReply, string | { status: number } | { fault: string }>, to: ChatRequest) {
+  const calls = reply.calls?.map(({ name, args, id }, index) => ({
+    id: id ?? `call_${to.index}_${index}`,
+    type: "function",
+    function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
+  }));
+  const message = { role: "assistant", content: reply.text ?? null, tool_calls: calls, ...reply.message };
+  const usage = {
+    prompt_tokens: Math.ceil(to.text.length / 4),
+    completion_tokens: Math.ceil(JSON.stringify(message).length / 4),
+  };
+  return {
+    choices: [{ index: 0, message, finish_reason: reply.finish ?? (calls?.length ? "tool_calls" : "stop") }],
+    usage: reply.usage === undefined ? usage : reply.usage,
+  };
+}
+
+function send(response: ServerResponse, status: number, body: unknown, headers: Record<string, string> = {}) {
+  response.writeHead(status, { "content-type": "application/json", ...headers });
+  response.end(typeof body === "string" ? body : JSON.stringify(body));
+}
