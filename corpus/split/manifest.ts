@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import { z } from "zod";
+import { readJson, writeJson } from "../../kernel/support/files.ts";
+
+export const MANIFEST_FILE = "splits.json";
+export const SPLITS = ["train", "validation", "test"] as const;
+export type Split = (typeof SPLITS)[number];
+
+/** A benchmark as it was when the corpus was screened against it. */
+export const benchmarkSchema = z.object({ name: z.string(), tasks: z.number(), hash: z.string() });
+export type Benchmark = z.infer<typeof benchmarkSchema>;
+
+/** Why a task that was found is in no split. */
+export const exclusionSchema = z.object({
+  name: z.string(),
+  stage: z.enum(["validate", "screen", "review", "mix"]),
+  reason: z.string(),
+});
+export type Exclusion = z.infer<typeof exclusionSchema>;
+
+export const manifestSchema = z.object({
+  format: z.literal(1),
+  seed: z.number(),
+  tasks: z.array(
+    z.object({
+      name: z.string(),
+      /** Relative to the manifest's base folder, with forward slashes. */
+      dir: z.string(),
+      hash: z.string(),
+      /** After near-duplicates were joined, so it can differ from the task's own. */
+      family: z.string(),
+      split: z.enum(SPLITS),
+      passRate: z.number().optional(),
+    }),
+  ),
+  /** Empty if the corpus was not screened. */
+  screenedAgainst: z.array(benchmarkSchema).default([]),
+  /** How the pass rates were measured. */
+  difficulty: z.object({ model: z.string(), attempts: z.number(), simulated: z.boolean() }).optional(),
+  excluded: z.array(exclusionSchema).default([]),
+});
+export type Manifest = z.infer<typeof manifestSchema>;
+
+/** The manifest stored in a folder, if there is one. That folder is its base. */
+export function findManifest(dir: string): Manifest | undefined {
+  const path = join(dir, MANIFEST_FILE);
+  return existsSync(path) ? readJson(path, manifestSchema) : undefined;
+}
+
+export function writeManifest(dir: string, manifest: Manifest): void {
+  writeJson(join(dir, MANIFEST_FILE), manifest);
+}
+
+/** The same manifest for another base folder, such as a workspace that takes over a corpus's split. */
+export function rebaseManifest(manifest: Manifest, from: string, to: string): Manifest {
+  return {
+    ...manifest,
+    tasks: manifest.tasks.map((task) => ({ ...task, dir: relativeDir(to, resolve(from, task.dir)) })),
+  };
+}
+
+export function relativeDir(baseDir: string, dir: string): string {
+  return relative(baseDir, dir).replaceAll(sep, "/") || ".";
+}

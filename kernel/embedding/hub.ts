@@ -1,0 +1,54 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { readText, writeText } from "../support/files.ts";
+
+const DOWNLOAD_TIMEOUT_MS = 30 * 60_000;
+
+/**
+ * The path of a file of a Hugging Face model, in the cache that Hugging Face's own clients keep. A cached file
+ * costs no request. Gives `undefined` if the model has no such file.
+ */
+export async function hubFile(model: string, file: string): Promise<string | undefined> {
+  const repository = join(cacheDir(), `models--${model.replace("/", "--")}`);
+  const commit = await mainCommit(model, join(repository, "refs", "main"));
+  const path = join(repository, "snapshots", commit, file);
+  const knownMissing = join(repository, ".no_exist", commit, file);
+  if (existsSync(path)) return path;
+  if (existsSync(knownMissing)) return undefined;
+  const response = await request("GET", `${model}/resolve/${commit}/${file}`);
+  if (response.status === 404) {
+    writeText(knownMissing, "");
+    return undefined;
+  }
+  mkdirSync(dirname(path), { recursive: true });
+  await writeFileAtomic(path, Buffer.from(await response.arrayBuffer()));
+  return path;
+}
+
+async function mainCommit(model: string, ref: string): Promise<string> {
+  if (existsSync(ref)) return readText(ref).trim();
+  const response = await request("HEAD", `${model}/resolve/main/config.json`);
+  const commit = response.headers.get("x-repo-commit") ?? "";
+  if (!response.ok || !/^[0-9a-f]{40}$/.test(commit)) throw new Error(`no model at ${response.url}`);
+  writeText(ref, commit);
+  return commit;
+}
+
+async function request(method: string, path: string): Promise<Response> {
+  const { HF_ENDPOINT, HF_HUB_OFFLINE = "", HF_TOKEN } = process.env;
+  if (/^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE)) throw new Error("it is not in the cache, and HF_HUB_OFFLINE is set");
+  const url = `${(HF_ENDPOINT || "https://huggingface.co").replace(/\/$/, "")}/${path}`;
+  const headers: Record<string, string> = HF_TOKEN ? { authorization: `Bearer ${HF_TOKEN}` } : {};
+  const response = await fetch(url, { method, headers, signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) }).catch(() => {
+    throw new Error(`no answer from ${new URL(url).host}`);
+  });
+  if (!response.ok && response.status !== 404) throw new Error(`status ${response.status} from ${url}`);
+  return response;
+}
+
+function cacheDir(): string {
+  const { HF_HUB_CACHE, HF_HOME, XDG_CACHE_HOME } = process.env;
+  return HF_HUB_CACHE || join(HF_HOME || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "huggingface"), "hub");
+}

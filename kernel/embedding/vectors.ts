@@ -1,0 +1,27 @@
+/** Scales `vector` to length 1, in place. A vector of zeros becomes the first axis. */
+export function normalize(vector: Float32Array): Float32Array {
+  const length = Math.sqrt(dot(vector, vector));
+  if (length === 0) return vector.fill(1, 0, 1);
+  for (let i = 0; i < vector.length; i++) vector[i] = (vector[i] as number) / length;
+  return vector;
+}
+
+export function dot(a: Float32Array, b: Float32Array): number {
+  let total = 0;
+  for (let i = 0; i < a.length; i++) total += (a[i] as number) * (b[i] as number);
+  return total;
+}
+
+export function addScaled(total: Float32Array, vector: ArrayLike<number>, scale: number): void {
+  for (let i = 0; i < total.length; i++) total[i] = (total[i] as number) + scale * (vector[i] as number);
+}
+
+/** Cuts a sequence into the fewest even pieces of at most `limit`, so that no short tail stands alone. */
+export function evenPieces<T extends { length: number; slice(start: number, end: number): T }>(
+  whole: T,
+  limit: number,
+): T[] {
+  const count = Math.max(1, Math.ceil(whole.length / limit));
+  const size = Math.ceil(whole.length / count);
+  return Array.from({ length: count }, (_, index) => whole.slice(index * size, (index + 1) * size));
+}
