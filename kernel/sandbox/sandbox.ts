@@ -1,11 +1,14 @@
 import type { CommandResult, TerminalAction } from "../../modules/contract.ts";
-import type { Task } from "../task/task.ts";
+import type { Phase, Task, Variables, Verifier } from "../task/task.ts";
 
 /** Of one command's output, this many bytes are kept: half from the head, half from the tail. */
 export const MAX_OUTPUT_BYTES: number = 256 * 1024;
 
 /** Where mechanisms save scratch files. It is no part of a sandbox's state. */
 export const SCRATCH_DIR = "/tmp/lorimer";
+
+/** A copy of what the image itself holds in `/tests`, which outlasts the clearing of that folder. */
+export const IMAGE_TESTS_DIR = "/.lorimer-tests";
 
 export interface SandboxProvider {
   name: "container" | "embedded";
@@ -29,6 +32,10 @@ export interface Sandbox {
   state(): Promise<SandboxState>;
   /** Ends the terminal's foreground command. Services that the agent left in the background stay up. */
   stopAgent(): Promise<void>;
+  /** Takes the phase's user and network from here on. A sandbox opens in the agent's first phase. */
+  enter?(phase: Phase): Promise<void>;
+  /** Runs the collect hooks. Where the tests have an environment of their own, opens it with the artifacts in place. */
+  handOver?(verifier: Verifier): Promise<Sandbox | undefined>;
   /** Never throws. */
   close(): Promise<void>;
 }
@@ -36,7 +43,7 @@ export interface Sandbox {
 export interface ExecOptions {
   timeoutSeconds: number;
   user?: string;
-  env?: Record<string, string>;
+  env?: Variables;
 }
 
 /** What tells whether two sandboxes were rebuilt alike. */

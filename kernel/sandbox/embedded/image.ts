@@ -1,0 +1,82 @@
+import { existsSync, lstatSync } from "node:fs";
+import { join, posix } from "node:path";
+import { readText } from "../../support/files.ts";
+import { listFolder } from "../../task/folder.ts";
+import type { Variables } from "../../task/task.ts";
+import { type Files, putEntries, putFolder } from "./files.ts";
+
+/** What a Dockerfile that only copies files and sets variables describes. */
+export interface Image {
+  files: Files;
+  workdir: string;
+  env: Variables;
+  /** The lines that need a real build. */
+  refusals: string[];
+}
+
+const BASE_FOLDERS = ["/root", "/tmp", "/logs/agent", "/logs/verifier", "/logs/artifacts"];
+
+export function buildImage(contextDir: string): Image {
+  const image: Image = { files: new Map(), workdir: "/", env: { HOME: "/root", PATH: "/usr/bin:/bin" }, refusals: [] };
+  for (const dir of BASE_FOLDERS) putFolder(image.files, dir);
+  const dockerfile = join(contextDir, "Dockerfile");
+  if (!existsSync(dockerfile)) return { ...image, refusals: ["environment/Dockerfile is missing"] };
+  const lines = readText(dockerfile)
+    .replace(/^[ \t]*#.*\n?/gm, "")
+    .replace(/\\[ \t]*\n/g, "")
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+  lines.forEach((line, index) => {
+    const [, keyword = "", rest = ""] = /^(\S+)\s*(.*)$/.exec(line) ?? [];
+    const isApplied = /^FROM$/i.test(keyword) ? index === 0 : apply(image, contextDir, keyword.toUpperCase(), rest);
+    if (!isApplied) image.refusals.push(`the Dockerfile's "${line.slice(0, 60)}" needs a container`);
+  });
+  return image;
+}
+
+function apply(image: Image, contextDir: string, keyword: string, rest: string): boolean {
+  // Escapes, and expansions beyond a plain name, are left to a real builder.
+  if (/\\|\$\{\w*[^\w}]/.test(rest)) return false;
+  const words = wordsOf(
+    keyword === "COPY" && rest.startsWith("[") ? rest.replace(/^\[|,(?=\s*")|\]$/g, " ") : rest,
+    image.env,
+  );
+  if (keyword === "COPY") return copy(image, contextDir, words);
+  if (keyword === "WORKDIR") {
+    image.workdir = posix.resolve(image.workdir, words.join(" "));
+    putFolder(image.files, image.workdir);
+  }
+  if (keyword === "ENV") {
+    const pairs = words[0]?.includes("=") ? words : [`${words[0]}=${words.slice(1).join(" ")}`];
+    for (const pair of pairs) image.env[pair.slice(0, pair.indexOf("="))] = pair.slice(pair.indexOf("=") + 1);
+  }
+  return keyword === "WORKDIR" || keyword === "ENV";
+}
+
+/** Flags, wildcards and paths outside the context name no file in it, so they are refused. */
+function copy({ files, workdir }: Image, contextDir: string, words: string[]): boolean {
+  const destination = words.at(-1) ?? "";
+  const target = posix.resolve(workdir, destination);
+  const context = listFolder(contextDir, "keep");
+  const sources = words.slice(0, -1).map((word) => posix.resolve("/", word).slice(1));
+  if (sources.some((source) => source && !context.some(({ path }) => path === source))) return false;
+  for (const source of sources) {
+    const hostPath = join(contextDir, source);
+    const stats = lstatSync(hostPath);
+    if (stats.isDirectory()) putEntries(files, target, listFolder(hostPath, "keep"));
+    else {
+      const isIntoFolder = destination.endsWith("/") || files.get(target)?.type === "directory";
+      const path = isIntoFolder ? posix.join(target, posix.basename(source)) : target;
+      putEntries(files, posix.dirname(path), [{ path: posix.basename(path), hostPath, stats }]);
+    }
+  }
+  return sources.length > 0;
+}
+
+function wordsOf(text: string, env: Variables): string[] {
+  const expand = (part: string): string => part.replace(/\$(?:\{(\w+)\}|(\w+))/g, (_, a, b) => env[a ?? b] ?? "");
+  return (text.match(/("[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) =>
+    word.replace(/'([^']*)'|"([^"]*)"|[^'"]+/g, (bare, single, double) => single ?? expand(double ?? bare)),
+  );
+}

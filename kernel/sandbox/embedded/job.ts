@@ -1,0 +1,31 @@
+import type { StatementNode } from "just-bash";
+import type { Variables } from "../../task/task.ts";
+import type { Files } from "./files.ts";
+
+/** What a shell carries from one command to the next. */
+export interface Shell {
+  cwd: string;
+  exported: Variables;
+  unexported: Variables;
+  /** The definitions, by name. */
+  functions: Record<string, StatementNode>;
+}
+
+/** A job holds all that its command can see, so any worker can run it, and a lost worker loses nothing. */
+export interface Job {
+  command: string;
+  files: Files;
+  shell: Shell;
+  /** `sleep` takes no real time, but counts against this. */
+  waitSeconds: number;
+  /** The real time after which the command is stopped. */
+  limitMs: number;
+}
+
+export interface Outcome {
+  output: string;
+  /** Left out if the command had not ended when its time was over. */
+  exitCode?: number;
+  files: Files;
+  shell: Shell;
+}

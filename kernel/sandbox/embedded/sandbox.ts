@@ -1,0 +1,127 @@
+import { posix } from "node:path";
+import type { CommandResult, TerminalAction } from "../../../modules/contract.ts";
+import { listFolder } from "../../task/folder.ts";
+import type { Variables } from "../../task/task.ts";
+import { digestOf, fingerprintOf } from "../fingerprint.ts";
+import type { ExecOptions, Sandbox, SandboxState } from "../sandbox.ts";
+import { resolveVariables } from "../variables.ts";
+import { changesBetween, contentAt, type Files, putEntries, putFile } from "./files.ts";
+import type { Job, Outcome, Shell } from "./job.ts";
+import { runJob } from "./pool.ts";
+
+/** Real time given to a command. The floor keeps a busy host from cutting one that asked for a short wait. */
+const MIN_LIMIT_MS = 3000;
+const MAX_LIMIT_MS = 600_000;
+const CTRL_C = "\x03";
+
+/** A command that outlasted its wait. Nothing runs between calls: waiting on runs it again from its start, for longer. */
+interface Unfinished {
+  job: Omit<Job, "limitMs">;
+  shown: number;
+}
+
+export class EmbeddedSandbox implements Sandbox {
+  private files: Files;
+  private shell: Shell;
+  private unfinished?: Unfinished;
+  private inFlight: Promise<unknown> = Promise.resolve();
+  private readonly openedAt = Date.now();
+
+  constructor(
+    private readonly initialFiles: Files,
+    private readonly freshShell: Shell,
+    private readonly allowed: Variables,
+  ) {
+    this.files = new Map(initialFiles);
+    this.shell = freshShell;
+  }
+
+  terminal(action: TerminalAction): Promise<CommandResult> {
+    return this.inTurn(async () => {
+      const { unfinished, files, shell } = this;
+      const { waitSeconds } = action;
+      this.unfinished = undefined;
+      const typed = action.type === "command" ? action.command : action.keys.split(CTRL_C).at(-1);
+      if (action.type === "keys" && unfinished) {
+        if (action.keys.includes(CTRL_C)) return { output: "", exitCode: 130 };
+        return this.advance({
+          ...unfinished,
+          job: { ...unfinished.job, waitSeconds: unfinished.job.waitSeconds + waitSeconds },
+        });
+      }
+      if (action.type === "keys" && !typed?.trim()) return { output: "" };
+      return this.advance({ job: { command: typed ?? "", files, shell, waitSeconds }, shown: 0 });
+    });
+  }
+
+  exec(command: string, { timeoutSeconds, env = {} }: ExecOptions): Promise<CommandResult> {
+    return this.inTurn(async () => {
+      const exported = { ...this.freshShell.exported, ...resolveVariables(env, this.allowed) };
+      const shell = { ...this.freshShell, exported };
+      return resultOf(await this.run({ command, files: this.files, shell, waitSeconds: timeoutSeconds }));
+    });
+  }
+
+  write(path: string, text: string): Promise<void> {
+    return this.change((files) => putFile(files, this.absolute(path), Buffer.from(text)));
+  }
+
+  upload(hostDir: string, path: string): Promise<void> {
+    return this.change((files) => putEntries(files, this.absolute(path), listFolder(hostDir, "follow")));
+  }
+
+  async read(path: string): Promise<string | undefined> {
+    return contentAt(this.files, this.absolute(path))?.toString();
+  }
+
+  async state(): Promise<SandboxState> {
+    const lifetime = { from: this.openedAt, to: Date.now() };
+    const digests = changesBetween(this.initialFiles, this.files).map((change) => digestOf(change, lifetime));
+    return { files: fingerprintOf(digests), liveProcesses: this.unfinished !== undefined };
+  }
+
+  stopAgent(): Promise<void> {
+    return this.inTurn(async () => {
+      this.unfinished = undefined;
+    });
+  }
+
+  async close(): Promise<void> {}
+
+  private async advance({ job, shown }: Unfinished): Promise<CommandResult> {
+    const outcome = await this.run(job);
+    if (outcome.exitCode === undefined) this.unfinished = { job, shown: outcome.output.length };
+    else this.shell = outcome.shell;
+    return { ...resultOf(outcome), output: outcome.output.slice(shown) };
+  }
+
+  private async run(job: Omit<Job, "limitMs">): Promise<Outcome> {
+    const limitMs = Math.min(MAX_LIMIT_MS, Math.max(MIN_LIMIT_MS, Math.ceil(job.waitSeconds * 1000)));
+    const outcome = await runJob({ ...job, limitMs });
+    this.files = outcome.files;
+    return outcome;
+  }
+
+  /** The change must outlast a second run of an unfinished command. */
+  private change(apply: (files: Files) => void): Promise<void> {
+    return this.inTurn(async () => {
+      apply(this.files);
+      if (this.unfinished) apply(this.unfinished.job.files);
+    });
+  }
+
+  /** A job replaces all the files, so two at once would lose one's work. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.inFlight.then(work, work);
+    this.inFlight = result;
+    return result;
+  }
+
+  private absolute(path: string): string {
+    return posix.resolve(this.freshShell.cwd, path);
+  }
+}
+
+function resultOf({ output, exitCode }: Outcome): CommandResult {
+  return exitCode === undefined ? { output, running: true } : { output, exitCode };
+}

@@ -1,0 +1,38 @@
+import { createHash } from "node:crypto";
+import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+
+export interface FolderEntry {
+  /** Relative to the folder, with forward slashes. */
+  path: string;
+  hostPath: string;
+  stats: Stats;
+}
+
+const chunk = Buffer.allocUnsafe(1 << 20);
+
+/** Everything under `dir`, in a fixed order, each folder before its contents. */
+export function listFolder(dir: string, links: "keep" | "follow", prefix: string = ""): FolderEntry[] {
+  return readdirSync(dir)
+    .sort()
+    .flatMap((name) => {
+      const hostPath = join(dir, name);
+      const stats = links === "keep" ? lstatSync(hostPath) : statSync(hostPath);
+      const entry = { path: prefix + name, hostPath, stats };
+      return stats.isDirectory() ? [entry, ...listFolder(hostPath, links, `${entry.path}/`)] : [entry];
+    });
+}
+
+/** A hash of the names, contents, links and executable bits. Where the folder lies and its dates do not count. */
+export function hashEntries(entries: readonly FolderEntry[]): string {
+  const hash = createHash("sha256");
+  for (const { path, hostPath, stats } of entries) {
+    if (stats.isSymbolicLink()) hash.update(JSON.stringify([path, readlinkSync(hostPath)]));
+    if (!stats.isFile()) continue;
+    hash.update(JSON.stringify([path, stats.size, stats.mode & 0o100]));
+    const file = openSync(hostPath, "r");
+    for (let size = readSync(file, chunk); size > 0; size = readSync(file, chunk)) hash.update(chunk.subarray(0, size));
+    closeSync(file);
+  }
+  return hash.digest("hex").slice(0, 16);
+}

@@ -1,0 +1,102 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { sum } from "../support/collections.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { readConfig } from "./config.ts";
+import { type FolderEntry, hashEntries, listFolder } from "./folder.ts";
+import { environmentOf, stageOf } from "./stages.ts";
+import type { Stage, Task } from "./task.ts";
+
+const CONFIG_FILE = "task.toml";
+
+export interface FoundTasks {
+  tasks: Task[];
+  problems: { path: string; reason: string }[];
+}
+
+/** Reads one task folder. Throws an `InputError` that names the file at fault. A task may lack tests. */
+export function readTask(path: string): Task {
+  const dir = resolve(path);
+  if (!existsSync(join(dir, CONFIG_FILE))) throw new InputError(`${dir}: not a task, as it has no ${CONFIG_FILE}.`);
+  const entries = listFolder(dir, "keep");
+  for (const entry of entries) checkEntry(dir, entry);
+  const config = readConfig(join(dir, CONFIG_FILE));
+  const [first, ...later] = config.steps;
+  const stages: Task["stages"] = [stageOf(dir, config, first), ...later.map((step) => stageOf(dir, config, step))];
+  const name = config.task?.name ?? basename(dir);
+  const { family } = config.metadata;
+  return {
+    name,
+    dir,
+    hash: hashEntries(entries),
+    family: typeof family === "string" && family ? family : name,
+    instruction: stages.map((stage) => stage.instruction).join("\n"),
+    agentTimeoutSeconds: sum(stages.map((stage) => stage.agent.timeoutSeconds)),
+    skillsDir: config.environment.skills_dir,
+    hasSolution: stages.every((stage) => stage.solutionDir),
+    hasTests: stages.every(hasTests),
+    metadata: config.metadata,
+    environment: environmentOf(join(dir, "environment"), config.environment),
+    stages,
+    rewardStrategy: config.multi_step_reward_strategy,
+    solutionEnv: config.solution.env,
+  };
+}
+
+/** Reads one task or a tree of them, in the order of their paths. Of tasks that share a name, the first is kept. */
+export function findTasks(path: string): FoundTasks {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(`${path}: no such folder. Give a task's folder, or a folder that holds tasks.`);
+  }
+  const tasks = new Map<string, Task>();
+  const problems: FoundTasks["problems"] = [];
+  for (const dir of taskDirs(resolve(path), new Set())) {
+    try {
+      const task = readTask(dir);
+      const twin = tasks.get(task.name);
+      if (twin) throw new InputError(`The name "${task.name}" is taken by ${twin.dir}. Rename one of them.`);
+      tasks.set(task.name, task);
+    } catch (error) {
+      problems.push({ path: dir, reason: messageOf(error) });
+    }
+  }
+  return { tasks: [...tasks.values()], problems };
+}
+
+/** A folder with only an instruction counts, so that a task that lost its `task.toml` is reported and not skipped. */
+function taskDirs(dir: string, seen: Set<string>): string[] {
+  if (existsSync(join(dir, CONFIG_FILE))) return [dir];
+  const real = realpathSync(dir);
+  if (seen.has(real)) return [];
+  seen.add(real);
+  const below = readdirSync(dir)
+    .filter((name) => !name.startsWith(".") && name !== "node_modules")
+    .sort()
+    .map((name) => join(dir, name))
+    .filter((child) => existsSync(child) && statSync(child).isDirectory())
+    .flatMap((child) => taskDirs(child, seen));
+  return below.length === 0 && existsSync(join(dir, "instruction.md")) ? [dir] : below;
+}
+
+function hasTests({ verifier: { testDirs, environment } }: Stage): boolean {
+  if (environment && testDirs.length === 0) return basename(environment.dir) === "tests";
+  return testDirs.some((dir) => existsSync(join(dir, "test.sh")));
+}
+
+function checkEntry(dir: string, { path, hostPath, stats }: FolderEntry): void {
+  // The engine keeps links in a build context as links. Any other link is followed, and could hand over a host file.
+  if (stats.isSymbolicLink() && !path.startsWith("environment/")) {
+    const target = existsSync(hostPath) ? realpathSync(hostPath) + sep : "";
+    const isLoop = (realpathSync(dirname(hostPath)) + sep).startsWith(target);
+    if (isLoop || !target.startsWith(realpathSync(dir) + sep)) {
+      throw new InputError(`${hostPath}: a link must lead to another part of the task. Put a copy in its place.`);
+    }
+  }
+  if (/^(steps\/[^/]+\/)?(tests\/test|solution\/solve|workdir\/setup)\.sh$/.test(path)) {
+    if (/^(\uFEFF|[^\n]*\r\n)/.test(readFileSync(hostPath, "utf8"))) {
+      throw new InputError(
+        `${hostPath}: bash cannot run a script with CRLF line ends or a byte-order mark. Save it as plain UTF-8 with LF.`,
+      );
+    }
+  }
+}
