@@ -25,6 +25,8 @@ export interface Price {
   cachedInput: number;
   cacheWrite: number;
   output: number;
+  /** A request of more than `above` input tokens costs these multiples of the prices, for all of its tokens. */
+  longContext?: { above: number; input: number; output: number };
 }
 
 export interface ModelRequest {
@@ -37,6 +39,7 @@ export interface ModelRequest {
   tools: readonly Tool[];
   /** Differs between trials and steps. Only a simulated model uses it. */
   seed: number;
+  /** Ends the call and any back-off: `complete` rejects with the signal's reason. */
   signal?: AbortSignal;
 }
 

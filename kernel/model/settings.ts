@@ -2,11 +2,18 @@ import { z } from "zod";
 
 const dollars = z.number().nonnegative();
 
+/** A URL is shown in messages, so it may hold no secret. */
+export const baseUrlSchema = z
+  .url({ protocol: /^https?$/, error: "expected a URL such as http://localhost:8000/v1" })
+  .regex(/^[^@?#]*$/, "expected a URL without a password or a query; name the key's variable in api_key_env");
+
 /** A model's table in `lorimer.toml`. Whatever is left out comes from the provider, the server or the price table. */
 export const modelSettingsSchema = z.strictObject({
   /** `provider/model`, or `sim`. */
   name: z.string().trim().min(1),
-  base_url: z.url({ protocol: /^https?$/, error: "expected a URL such as http://localhost:8000/v1" }).optional(),
+  base_url: baseUrlSchema.optional(),
+  /** OpenAI's Chat Completions or Responses, or Anthropic's Messages. */
+  api: z.enum(["chat", "responses", "messages"]).optional(),
   api_key_env: z
     .string()
     .regex(/^[A-Z_][A-Z0-9_]*$/, "expected the name of a variable, such as MY_API_KEY, not the key itself")

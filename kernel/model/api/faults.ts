@@ -1,0 +1,87 @@
+import { APICallError } from "@ai-sdk/provider";
+import { z } from "zod";
+import { messageOf } from "../../support/errors.ts";
+import type { ModelResult } from "../model.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { parsed } from "./reply.ts";
+
+export type Outage = Extract<ModelResult, { type: "outage" }>;
+
+/** `waitMs` is how long the server asked us to wait. */
+export type Fault = { type: "overflow" } | { type: "refusal" } | (Outage & { waitMs?: number });
+
+const OVERFLOW = new RegExp(
+  [
+    /context[_ ](length|window|size)[_ ](has been )?exceeded/,
+    /exceed\w*[_ ](the |this )?(model's )?(available |maximum )?context/,
+    /maximum (context|prompt|model|input) length/,
+    /(longer|greater) than the (model's )?context/,
+    /context length is only/,
+    /(prompt|input) (is )?too long/,
+    /input token count.*exceeds/,
+    /input tokens exceed/,
+    /reduce the length of the messages/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "i",
+);
+const NO_CREDIT = /insufficient[_ ](quota|balance|credits)|credit balance is too low|billing_|API usage limits/i;
+const POLICY = /content[_ ](policy|filter|management policy)|usage polic|cyber_policy|was flagged|Content Exists Risk/i;
+
+const detail = z.object({ message: z.string(), code: z.unknown().optional() });
+const errorBody = z.union([
+  z.object({ error: detail }).transform(({ error }) => error),
+  z.object({ error: z.string() }).transform(({ error }) => ({ message: error, code: undefined })),
+  detail,
+]);
+
+/** Says what a failed attempt means. The message may hold whatever the server sent, a key too. */
+export function classify(error: unknown, endpoint: Endpoint): Fault {
+  if (APICallError.isInstance(error) && error.statusCode) return fromAnswer(error, error.statusCode, endpoint);
+  const { code } = error as { code?: string };
+  const kind = code || APICallError.isInstance(error) ? "NetworkConnectionError" : "UnknownApiError";
+  return outage(kind, `${endpoint.url}: ${messageOf(error) || code}`, true);
+}
+
+export function outage(kind: string, message: string, retryable: boolean): Outage {
+  return { type: "outage", kind, message, retryable };
+}
+
+function fromAnswer(call: APICallError, httpStatus: number, endpoint: Endpoint): Fault {
+  // OpenAI's SDK puts a parsed object here when a response reports that it failed.
+  const body = typeof call.responseBody === "string" ? call.responseBody : call.message;
+  const said = errorBody.safeParse(parsed(body)).data;
+  // A gateway that has already sent status 200 puts the real one in the body.
+  const status = httpStatus === 200 && typeof said?.code === "number" ? said.code : httpStatus;
+  const message = `status ${status} from ${endpoint.url}: ${said?.message ?? (body || call.message)}`;
+  if (status === 402 || NO_CREDIT.test(body)) return outage("ApiUsageLimitError", message, false);
+  if (status !== 429 && OVERFLOW.test(body)) return { type: "overflow" };
+  // Groq answers 413 for a rate limit too.
+  if (status === 413 && !/rate_limit/.test(body)) return { type: "overflow" };
+  if ((status === 400 || status === 403) && POLICY.test(body)) return { type: "refusal" };
+  return { ...byStatus(status, message, endpoint), waitMs: retryAfterMs(call.responseHeaders ?? {}) };
+}
+
+function byStatus(status: number, message: string, { key }: Endpoint): Outage {
+  if (status === 401 || status === 403) {
+    const fix = key ? `Check ${key.variable}` : "No key was sent; name its variable in api_key_env";
+    return outage("AgentAuthenticationError", `${fix}: ${message}`, false);
+  }
+  if (status === 404) return outage("ModelNotFoundError", `Check the model's name and base_url: ${message}`, false);
+  if (status === 429) return outage("ApiRateLimitError", message, true);
+  if (status === 503 || status === 529) return outage("ApiOverloadedError", message, true);
+  if (status >= 500) return outage("ApiInternalServerError", message, true);
+  if (status < 300 || status === 408 || status === 409) return outage("UnknownApiError", message, true);
+  const fix = /tool/i.test(message) ? 'If the server has no native tool calls, set protocol = "text": ' : "";
+  return outage("BadRequestError", fix + message, false);
+}
+
+function retryAfterMs(headers: Record<string, string>): number | undefined {
+  const after = headers["retry-after"] || undefined;
+  // The server's own clock dates its answer, whatever ours says.
+  const now = Date.parse(headers.date ?? "") || Date.now();
+  return [Number(headers["retry-after-ms"] || undefined), Number(after) * 1000, Date.parse(after ?? "") - now].find(
+    (ms) => ms >= 0,
+  );
+}

@@ -1,0 +1,58 @@
+import { InputError } from "../support/errors.ts";
+import { hashOf } from "../support/hash.ts";
+import type { ServerFacts } from "./api/discover.ts";
+import { type Endpoint, type Environment, resolveEndpoint } from "./api/endpoint.ts";
+import type { Model, ModelInfo, Price } from "./model.ts";
+import { knownFacts } from "./prices.ts";
+import type { ModelSettings } from "./settings.ts";
+
+/** For a model that neither the table nor its server describes. An overflow is recovered from; a low guess is not seen. */
+const DEFAULT_CONTEXT_TOKENS = 128_000;
+const DEFAULT_OUTPUT_TOKENS = 8192;
+/** Room for long reasoning. A model's own limit would make a budget hold back far more than a call costs. */
+const MOST_OUTPUT_TOKENS = 32_000;
+
+/**
+ * Opens a model at its provider, without a paid call. Throws `InputError` for a bad name or a missing key, and
+ * `StoppedError` if a server that must be asked for its limits is down. The AI SDK is loaded only now.
+ */
+export async function connectModel(settings: ModelSettings, env: Environment = process.env): Promise<Model> {
+  const endpoint = resolveEndpoint(settings, env);
+  const [{ discover }, { completer }] = await Promise.all([import("./api/discover.ts"), import("./api/complete.ts")]);
+  const served = await discover(endpoint);
+  const info = describe(settings, endpoint, served);
+  return { info, complete: await completer({ endpoint, settings, info, served }) };
+}
+
+function describe(settings: ModelSettings, endpoint: Endpoint, served: ServerFacts): ModelInfo {
+  const { name, temperature, reasoning_effort, extra_body } = settings;
+  const known = knownFacts(name);
+  const wanted = settings.context_tokens ?? served.contextTokens ?? known.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
+  const contextTokens = Math.min(wanted, served.contextTokens ?? wanted);
+  const reasons = endpoint.hosted || reasoning_effort !== undefined;
+  const limit =
+    served.maxOutputTokens ?? known.maxOutputTokens ?? (reasons ? MOST_OUTPUT_TOKENS / 2 : DEFAULT_OUTPUT_TOKENS);
+  const maxOutputTokens =
+    settings.max_output_tokens ?? Math.min(limit, MOST_OUTPUT_TOKENS, Math.ceil(contextTokens / 4));
+  if (maxOutputTokens >= contextTokens) {
+    throw new InputError(`${name}: max_output_tokens must be less than the context of ${contextTokens} tokens.`);
+  }
+  const protocol = settings.protocol ?? served.protocol ?? "native";
+  // The URL is left out: a server that moves to another port or host keeps its trials.
+  const replyShaping = [endpoint.api, served.weights, temperature, reasoning_effort, extra_body];
+  return {
+    name,
+    hash: hashOf(name, protocol, contextTokens, maxOutputTokens, ...replyShaping),
+    protocol,
+    contextTokens,
+    maxOutputTokens,
+    price: statedPrice(settings, endpoint) ?? served.price ?? known.price,
+    simulated: false,
+  };
+}
+
+function statedPrice({ price }: ModelSettings, { api }: Endpoint): Price | undefined {
+  if (!price) return undefined;
+  const { input, output, cached_input = input, cache_write = api === "chat" ? input : input * 1.25 } = price;
+  return { input, cachedInput: cached_input, cacheWrite: cache_write, output };
+}

@@ -1,0 +1,35 @@
+import type { LanguageModelV3Usage } from "@ai-sdk/provider";
+import type { Message } from "../../modules/contract.ts";
+import type { ModelRequest, Price, Usage } from "./model.ts";
+import { costOf } from "./prices.ts";
+
+/** Shell output and code run near 3 bytes a token and prose near 4, so this errs toward more tokens. */
+const BYTES_PER_TOKEN = 3;
+const TOKENS_PER_MESSAGE = 4;
+
+/** What a call used. Counts that the server left out are estimated, so that caps still bind. */
+export function usageOf(reported: LanguageModelV3Usage, request: ModelRequest, reply: Message, price?: Price): Usage {
+  const input = positive(reported.inputTokens.total) || estimateInput(request);
+  const output = positive(reported.outputTokens.total) || estimateMessage(reply);
+  const cacheRead = Math.min(input, positive(reported.inputTokens.cacheRead));
+  const cacheWrite = positive(reported.inputTokens.cacheWrite);
+  const usd = price ? costOf(price, { input, cacheRead, cacheWrite, output }) : 0;
+  return { inputTokens: input, cachedTokens: cacheRead, outputTokens: output, usd };
+}
+
+export function estimateInput({ messages, tools }: ModelRequest): number {
+  return messages.reduce((sum, message) => sum + estimateMessage(message), estimateText(JSON.stringify(tools)));
+}
+
+function estimateMessage(message: Message): number {
+  const more = message.role === "assistant" ? [message.reasoning ?? "", ...message.calls.map(({ json }) => json)] : [];
+  return more.reduce((sum, text) => sum + estimateText(text), estimateText(message.text) + TOKENS_PER_MESSAGE);
+}
+
+function estimateText(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+function positive(count = 0): number {
+  return Math.max(0, Math.round(count));
+}
