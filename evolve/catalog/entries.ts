@@ -1,0 +1,183 @@
+import type { Symptom } from "../../mining/finding.ts";
+
+/** A known change to a harness. `targets` holds the symptoms that it answers, the main one first. */
+export type Entry = { path: string; targets: readonly Symptom[]; why: string } & (
+  | { type: "insert" | "remove"; title: string }
+  | { type: "scale"; param: string; factor: number }
+);
+
+/** Where two entries answer a finding equally well, the earlier is tried first. */
+export const ENTRIES: readonly Entry[] = [
+  {
+    type: "insert",
+    path: "loop/break-ruts.ts",
+    title: "Interrupt a repeated call",
+    targets: ["rut", "wasted-steps", "out-of-time"],
+    why: "A model copies its own last step until something new enters the context.",
+  },
+  {
+    type: "insert",
+    path: "loop/resample-unreadable.ts",
+    title: "Sample again when a reply holds no call",
+    targets: ["malformed-call", "wasted-steps"],
+    why: "A malformed reply that stays in the history is an example that the next reply follows.",
+  },
+  {
+    type: "insert",
+    path: "loop/reflect-on-failures.ts",
+    title: "Get a second opinion after repeated failures",
+    targets: ["ignored-error", "rut"],
+    why: "A fresh context is not committed to the approach that keeps failing.",
+  },
+  {
+    type: "insert",
+    path: "loop/call-budget.ts",
+    title: "Give the model a budget of calls",
+    targets: ["out-of-time", "wasted-steps", "rut", "idle-polling"],
+    why: "Very long rollouts cost the most and seldom pass.",
+  },
+  {
+    type: "insert",
+    path: "tools/repair-calls.ts",
+    title: "Repair calls that are nearly right",
+    targets: ["malformed-call", "wasted-steps"],
+    why: "What such a call means is plain, and refusing it costs a step or the whole rollout.",
+  },
+  {
+    type: "insert",
+    path: "tools/write-file.ts",
+    title: "Offer a tool that writes files",
+    targets: ["quoting-damage"],
+    why: "Text that never passes through the shell cannot be expanded by it.",
+  },
+  {
+    type: "insert",
+    path: "tools/no-prompts.ts",
+    title: "Turn off pagers and installers' questions",
+    targets: ["idle-polling", "out-of-time"],
+    why: "A command that waits for a key uses up its whole wait.",
+  },
+  {
+    type: "scale",
+    path: "tools/terminal.ts",
+    param: "commandWait",
+    factor: 3,
+    targets: ["idle-polling"],
+    why: "A longer wait lets a slow command end within one step.",
+  },
+  {
+    type: "insert",
+    path: "observation/save-full-output.ts",
+    title: "Save a cut output to a file",
+    targets: ["output-cut", "output-flood"],
+    why: "The model can then search what it was not shown, without running the command again.",
+  },
+  {
+    type: "insert",
+    path: "observation/tight-cap.ts",
+    title: "Show only the last lines of an output",
+    targets: ["output-flood", "context-loss", "wasted-steps", "output-cut"],
+    why: "Long outputs are paid for again at every later step.",
+  },
+  {
+    type: "insert",
+    path: "observation/fold-repeats.ts",
+    title: "Fold repeated lines in long outputs",
+    targets: ["output-flood", "output-cut", "context-loss"],
+    why: "Routine lines take up the space that the unusual ones need.",
+  },
+  {
+    type: "insert",
+    path: "observation/keep-error-lines.ts",
+    title: "Keep error lines from the cut middle",
+    targets: ["output-cut", "ignored-error"],
+    why: "The first error of a long log is seldom in its head or its tail.",
+  },
+  {
+    type: "insert",
+    path: "observation/flag-failures.ts",
+    title: "Say plainly that a command failed",
+    targets: ["ignored-error"],
+    why: "A bare exit code is easy to pass over.",
+  },
+  {
+    type: "scale",
+    path: "observation/cap-output.ts",
+    param: "bytes",
+    factor: 2,
+    targets: ["output-cut"],
+    why: "A wider cap cuts fewer outputs.",
+  },
+  {
+    type: "scale",
+    path: "observation/cap-output.ts",
+    param: "bytes",
+    factor: 0.4,
+    targets: ["output-flood", "context-loss"],
+    why: "A narrower cap leaves more of the context for the task.",
+  },
+  {
+    type: "insert",
+    path: "context/environment-snapshot.ts",
+    title: "Start with a snapshot of the environment",
+    targets: ["wasted-steps", "ignored-error", "rut"],
+    why: "The model need not spend steps on looking around, or guess at paths and programs.",
+  },
+  {
+    type: "insert",
+    path: "context/restate-task.ts",
+    title: "Restate the task after much other text",
+    targets: ["context-loss", "early-claim", "output-flood"],
+    why: "Requirements far back in the context get dropped.",
+  },
+  {
+    type: "insert",
+    path: "context/mask-old-outputs.ts",
+    title: "Shorten old outputs",
+    targets: ["output-flood", "context-loss", "wasted-steps"],
+    why: "Old outputs fill the context and bring on a summary, which loses more.",
+  },
+  {
+    type: "insert",
+    path: "context/tell-deadline.ts",
+    title: "Tell the model its deadline",
+    targets: ["out-of-time", "idle-polling"],
+    why: "A model that knows the time left can put a result in place before it runs out.",
+  },
+  {
+    type: "insert",
+    path: "context/load-skills.ts",
+    title: "List the task's skills for reading on demand",
+    targets: ["wasted-steps", "other"],
+    why: "The model cannot use a guide that it does not know of, and whole guides would crowd the context.",
+  },
+  {
+    type: "scale",
+    path: "context/summarize.ts",
+    param: "fullShare",
+    factor: 1.1,
+    targets: ["context-loss"],
+    why: "A later summary is needed in fewer rollouts.",
+  },
+  {
+    type: "insert",
+    path: "completion/check-after-change.ts",
+    title: "Require a check after the last change",
+    targets: ["unverified-claim", "early-claim", "ignored-error"],
+    why: "Asked only whether it is sure, a model says yes. Made to look, it sees its mistakes.",
+  },
+  {
+    type: "insert",
+    path: "completion/named-files-exist.ts",
+    title: "Check that the files the task asks for exist",
+    targets: ["early-claim", "unverified-claim"],
+    why: "A missing file is proof that the work is not done.",
+  },
+  {
+    type: "remove",
+    path: "completion/confirm.ts",
+    title: "Accept a claim of done without confirmation",
+    targets: ["wasted-steps", "unverified-claim"],
+    why: "A confirmation that is given without a look costs a call and adds nothing.",
+  },
+];
