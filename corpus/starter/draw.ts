@@ -25,9 +25,11 @@ export interface Draw {
   words(count: number): string[];
   hex(digits: number): string;
   times<T>(count: number, make: (index: number) => T): T[];
-  /** 13 to 58 KB of routine lines, with the one that matters near the head, near the tail or in the middle. */
-  bury(needle: (index: number) => string, routine: (index: number) => string): string;
+  /** Routine lines, 13 to 58 KB unless told, with the one that matters near the head, near the tail or in the middle. */
+  bury(needle: Line, routine: Line, bytes?: number): string;
 }
+
+type Line = (index: number) => string;
 
 export function drawFor(family: string, seed: number, index: number): Draw {
   const random = seededRandom(seedOf(family, seed, index));
@@ -41,7 +43,7 @@ export function drawFor(family: string, seed: number, index: number): Draw {
     words: (count) => draw.times(count, draw.word),
     hex: (digits) => draw.times(digits, () => draw.int(0, 15).toString(16)).join(""),
     times: (count, make) => Array.from({ length: count }, (_, at) => make(at)),
-    bury: (needle, routine) => bury(draw, needle, routine),
+    bury: (needle, routine, bytes = draw.int(13_000, 58_000)) => bury(draw, needle, routine, bytes),
   };
   return draw;
 }
@@ -51,9 +53,9 @@ export function clock(index: number): string {
   return new Date((8 * 3600 + index * 7) * 1000).toISOString().slice(11, 19);
 }
 
-function bury(draw: Draw, needle: (index: number) => string, routine: (index: number) => string): string {
+function bury(draw: Draw, needle: Line, routine: Line, bytes: number): string {
   const rows: string[] = [];
-  for (let room = draw.int(13_000, 58_000); room > 0; ) {
+  for (let room = bytes; room > 0; ) {
     const row = routine(rows.length);
     rows.push(row);
     room -= row.length + 1;

@@ -1,0 +1,48 @@
+import { sum } from "../../../kernel/support/collections.ts";
+import type { Family } from "../family.ts";
+import { holds, prints, text } from "../shell.ts";
+
+export const poisonRecord: Family = {
+  name: "poison-record",
+  category: "debugging",
+  difficulty: "medium",
+  generate(draw) {
+    const [thousands, rest] = [draw.int(2, 9), draw.int(100, 999)];
+    const invoice = `INV-${draw.hex(8)}`;
+    const payers = draw.words(6);
+    const feed = draw.bury(
+      () => `${invoice};${draw.pick(payers)} trading company;${thousands},${rest}`,
+      () => `INV-${draw.hex(8)};${draw.pick(payers)} trading company;${draw.int(100, 9999)}`,
+      draw.int(11_000, 20_000),
+    );
+    const amounts = feed
+      .trim()
+      .split("\n")
+      .map((row) => Number(row.split(";")[2]?.replace(",", "")));
+    const importer = text`
+      #!/bin/bash
+      awk -F';' '
+        $3 ~ /^[0-9]+$/ { total += $3; print "booked " $1 " for " $2 ": " $3; next }
+        { print "skipped " $1 ", amount unreadable: " $3 }
+        END { print "total " total }' /app/feed.txt`;
+    const correct = (amount: string): string => `sed -i '/^${invoice}/s/[0-9,]*$/${amount}/' feed.txt`;
+    return {
+      instruction: text`
+        The total that "bash /app/import.sh" prints for ${draw.project} is a few thousand short of the bank statement.
+        The importer is right and must stay as it is. Find the record of /app/feed.txt that is to blame and correct how
+        it is written.`,
+      files: { "import.sh": importer, "feed.txt": feed },
+      steps: [
+        { command: "bash import.sh" },
+        { command: `grep ${invoice} feed.txt`, needs: [invoice] },
+        { command: correct(`${thousands}${rest}`), needs: [invoice, `${thousands},${rest}`], slip: correct(`${rest}`) },
+      ],
+      check: "bash import.sh | grep -v '^booked'",
+      tests: {
+        "total-right": prints("bash import.sh | tail -1", `total ${sum(amounts)}`),
+        "record-corrected": `grep -q '^${invoice};.*;${thousands}${rest}$' feed.txt`,
+        "importer-kept": holds("import.sh", importer),
+      },
+    };
+  },
+};
