@@ -1,0 +1,40 @@
+import type { Reach, Recording } from "./ledger.ts";
+
+/** Two fresh rollouts of one task. */
+export interface Pair {
+  serial: number;
+  task: number;
+  /** Each arm's edits, in the order in which they apply to the anchor. */
+  arms: [string[], string[]];
+  /** Continue the task's recorded trial, which the first arm replays, from where the second arm differs. */
+  fork: boolean;
+}
+
+export interface PairResult {
+  /** Left out if either arm is unscored. */
+  passed?: [boolean, boolean];
+  /** Each arm's whole cost, in any unit. */
+  costs: [number, number];
+  /** What was paid, in whole rollouts. */
+  spent: number;
+  /** False if whole rollouts were run, as when the sandbox could not be rebuilt. */
+  forked: boolean;
+}
+
+export interface Recorded {
+  task: number;
+  /** Set if a new whole rollout was run and scored. */
+  passed?: boolean;
+  spent: number;
+}
+
+/** Where the rule gets its evidence: real trials, or a simulated world. Results come in the order asked. */
+export interface Testbed {
+  /** Brings the recorded trials up to date with the harness that has these edits. */
+  record(recordings: readonly Recording[], edits: readonly string[]): Promise<Recorded[]>;
+  /** Dry replay of the recorded trials with one more edit. Free. `recorded` leaves out unscored trials. */
+  reach(edit: string): Promise<{ reached: Reach[]; recorded: number }>;
+  run(pairs: readonly Pair[]): Promise<PairResult[]>;
+  /** Whether two edits cannot share an arm. */
+  excludes(edit: string, other: string): Promise<boolean>;
+}
