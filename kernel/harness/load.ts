@@ -1,0 +1,97 @@
+import { z } from "zod";
+import { HOOKS, MODULES } from "../../modules/contract.ts";
+import { HarnessError } from "../isolate/harness-error.ts";
+import { Isolate } from "../isolate/isolate.ts";
+import { watched } from "../isolate/watchdog.ts";
+import { groupBy } from "../support/collections.ts";
+import { describeIssue } from "../support/files.ts";
+import { applyEdits, type Edit, type Harness, mechanismIdOf, moduleOf } from "./harness.ts";
+
+const MAX_IDLE_ISOLATES = 12;
+
+const paramSchema = z
+  .object({ value: z.number(), min: z.number(), max: z.number() })
+  .refine(({ value, min, max }) => min <= value && value <= max, "the value is outside its range");
+
+const definitionSchema = z.object({
+  module: z.enum(MODULES, "the default export must be mechanism(module, {...})"),
+  id: z.string().regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, "must be lower-case words joined by hyphens"),
+  purpose: z.string().regex(/^.+$/, "must be one line"),
+  order: z.number().default(0),
+  group: z.string().optional(),
+  params: z.record(z.string(), paramSchema).default({}),
+  /** Whether it has a `when` test. */
+  when: z.boolean(),
+  hooks: z.array(z.string()).min(1, "a mechanism needs a hook"),
+});
+
+export type MechanismInfo = z.infer<typeof definitionSchema> & { path: string };
+
+export interface LoadedHarness {
+  hash: string;
+  isolate: Isolate;
+  /** In the order that their hooks run. */
+  mechanisms: readonly MechanismInfo[];
+}
+
+const idle: LoadedHarness[] = [];
+
+/** A harness in its first state. Throws `HarnessError` if it does not load or breaks a rule of the contract. */
+export async function loadHarness(harness: Harness): Promise<LoadedHarness> {
+  const index = idle.findLastIndex(({ hash }) => hash === harness.hash);
+  const [reused] = index < 0 ? [] : idle.splice(index, 1);
+  reused?.isolate.reset();
+  if (reused) return reused;
+  const isolate = await Isolate.load(harness);
+  const mechanisms = watched(() => isolate.paths.map((path) => describeMechanism(isolate, path)));
+  refuseShared(mechanisms, "id");
+  refuseShared(mechanisms, "group");
+  return {
+    hash: harness.hash,
+    isolate,
+    mechanisms: mechanisms.sort((a, b) => a.order - b.order || (a.id < b.id ? -1 : 1)),
+  };
+}
+
+/** Offers an isolate for reuse. One that crashed must not come back. */
+export function releaseHarness(loaded: LoadedHarness): void {
+  if (idle.push(loaded) > MAX_IDLE_ISOLATES) idle.shift();
+}
+
+/** The harness's mechanisms, in the order that their hooks run. Throws as `loadHarness` does. */
+export async function describeHarness(harness: Harness): Promise<readonly MechanismInfo[]> {
+  const loaded = await loadHarness(harness);
+  releaseHarness(loaded);
+  return loaded.mechanisms;
+}
+
+/** Whether two edits cannot stand together: they touch one file, or the harness with both breaks a rule. */
+export async function excludes(parent: Harness, a: Edit, b: Edit): Promise<boolean> {
+  if (Object.keys(a).some((path) => path in b)) return true;
+  try {
+    await describeHarness(applyEdits(parent, a, b));
+    return false;
+  } catch (error) {
+    if (error instanceof HarnessError) return true;
+    throw error;
+  }
+}
+
+function describeMechanism(isolate: Isolate, path: string): MechanismInfo {
+  const parsed = definitionSchema.safeParse(isolate.send(path, { type: "describe" }));
+  if (!parsed.success) throw new HarnessError(`${path}: ${describeIssue(parsed.error)}`);
+  const { module, id, hooks } = parsed.data;
+  if (module !== moduleOf(path)) throw new HarnessError(`${path} declares the module ${module}; move or correct it`);
+  if (id !== mechanismIdOf(path)) throw new HarnessError(`${path} has the id ${id}; name the file after it`);
+  const foreign = hooks.find((hook) => !HOOKS[module].some((owned) => owned === hook));
+  if (foreign) throw new HarnessError(`${path}: ${module} does not own ${foreign}, only ${HOOKS[module].join(", ")}`);
+  return { ...parsed.data, path };
+}
+
+function refuseShared(mechanisms: readonly MechanismInfo[], field: "id" | "group"): void {
+  for (const [value, sharing] of groupBy(mechanisms, (mechanism) => mechanism[field])) {
+    if (value === undefined || sharing.length === 1) continue;
+    const paths = sharing.map(({ path }) => path).join(" and ");
+    throw new HarnessError(`${paths} share the ${field === "id" ? "id" : "singleton group"} "${value}"; keep one`);
+  }
+}

@@ -1,0 +1,122 @@
+import type { Random } from "../support/random.ts";
+
+/** What the kernel sends to a mechanism. The hook's input travels beside it. */
+export type ToGuest =
+  | { type: "describe" }
+  | { type: "call"; hook: string; step: number; seconds: number }
+  | { type: "answer"; value?: unknown; seconds: number }
+  | { type: "poll" };
+
+/** What a mechanism may look up for free, in the middle of a hook. */
+export type Lookup = "setting" | "tools" | "messages" | "fullOutput" | "seed";
+
+type Loader = (exports: { exports: Record<string, unknown> }, require: (path: string) => unknown) => void;
+
+interface Definition {
+  params?: Record<string, { value: number }>;
+  when?: (input: unknown, context: object) => unknown;
+  hooks: Record<string, (input: unknown, context: object) => unknown>;
+}
+
+/**
+ * Runs inside the isolate, once for each mechanism, so it may use nothing but its arguments. The mechanism can
+ * subvert all of this, but gains nothing: the kernel checks whatever comes out.
+ */
+export function guestRuntime(
+  loaders: Record<string, Loader>,
+  entry: string,
+  lookUp: (what: Lookup) => string,
+  seededRandom: (seed: number) => Random,
+): (message: string, input?: string) => string {
+  const loaded: Record<string, { exports: Record<string, unknown> }> = {};
+  const waiting: { effect: object; resolve: (value: unknown) => void }[] = [];
+  const known: Partial<Record<Lookup, unknown>> = {};
+  let messages: unknown[] = [];
+  let outcome: object | undefined;
+  let random: Random | undefined = seededRandom(0);
+  let now = (): number => 0;
+
+  const setting = (): { task: object; model: object; startedAt: number } => lookUpOnce("setting") as never;
+  const ask = (effect: object): Promise<unknown> => new Promise((resolve) => waiting.push({ effect, resolve }));
+
+  Math.random = () => {
+    random ??= seededRandom(Number(lookUp("seed")));
+    return random();
+  };
+  const RealDate = Date;
+  RealDate.now = () => now();
+  RealDate.prototype.constructor = globalThis.Date = new Proxy(RealDate, {
+    construct: (target, args) => Reflect.construct(target, args.length > 0 ? args : [now()]),
+    apply: () => new RealDate(now()).toString(),
+  });
+
+  function lookUpOnce(what: Lookup): unknown {
+    known[what] ??= JSON.parse(lookUp(what));
+    return known[what];
+  }
+
+  function load(path: string): Record<string, unknown> {
+    if (!loaded[path]) {
+      loaded[path] = { exports: {} };
+      loaders[path]?.(loaded[path], load);
+    }
+    return loaded[path].exports;
+  }
+
+  const definition = load(entry).default as Definition | undefined;
+  const context = {
+    step: 0,
+    seconds: 0,
+    params: Object.fromEntries(Object.entries(definition?.params ?? {}).map(([name, { value }]) => [name, value])),
+    ask: (prompt: string) => ask({ type: "ask", prompt }),
+    terminal: (action: object) => ask({ type: "terminal", action }),
+    inspect: (command: string) => ask({ type: "inspect", command }),
+    save: (name: string, text: string) => ask({ type: "save", name, text }),
+    get task() {
+      return setting().task;
+    },
+    get model() {
+      return setting().model;
+    },
+    get tools() {
+      return context.step === 0 ? JSON.parse(lookUp("tools")) : lookUpOnce("tools");
+    },
+    get fullOutput() {
+      return JSON.parse(lookUp("fullOutput"));
+    },
+    get messages() {
+      const { keep, add } = JSON.parse(lookUp("messages"));
+      if (keep < messages.length || add.length > 0) messages = messages.slice(0, keep).concat(add);
+      return messages;
+    },
+  };
+
+  function fail(error: unknown): void {
+    outcome = { error: String(error ?? "out of memory") };
+  }
+
+  function call(hook: string, input: unknown): void {
+    outcome = undefined;
+    waiting.length = 0;
+    const value = (hook === "when" ? definition?.when : definition?.hooks[hook])?.(input, context);
+    if (value instanceof Promise) value.then((output) => (outcome = { output }), fail);
+    else outcome = { output: value };
+  }
+
+  return (json, input = "null") => {
+    const message: ToGuest = JSON.parse(json);
+    if (message.type === "describe") {
+      return JSON.stringify({ ...definition, hooks: Object.keys(definition?.hooks ?? {}), when: !!definition?.when });
+    }
+    if (message.type === "poll") return JSON.stringify(outcome ?? { effect: waiting[0]?.effect, stuck: !waiting[0] });
+    context.seconds = message.seconds;
+    if (message.type === "answer") waiting.shift()?.resolve(message.value);
+    else {
+      if (message.step !== context.step || message.step === 0) random = undefined;
+      now = () => setting().startedAt + Math.round(context.seconds * 1000);
+      context.step = message.step;
+      call(message.hook, JSON.parse(input));
+    }
+    return outcome ? JSON.stringify(outcome) : "";
+  };
+}
