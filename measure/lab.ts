@@ -1,23 +1,226 @@
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { JOURNAL_FILE, type Journal, readJournal } from "../kernel/driver/journal.ts";
 import type { Harness } from "../kernel/harness/harness.ts";
 import type { Model, ModelInfo } from "../kernel/model/model.ts";
+import type { Queue } from "../kernel/queue/queue.ts";
+import { type Agent, type Arm, isHarness, type Job, type Rig } from "../kernel/rollout/job.ts";
+import { InputError, StoppedError } from "../kernel/support/errors.ts";
+import { hashOf } from "../kernel/support/hash.ts";
 import type { Task } from "../kernel/task/task.ts";
-import type { Trial } from "../kernel/trial/trial.ts";
+import { readTrial } from "../kernel/trial/read.ts";
+import type { Scoring, Trial } from "../kernel/trial/trial.ts";
+import type { Budget, Role } from "./budget.ts";
+import { remembering } from "./remember.ts";
+import { dryReplay, type Reach, type Replay } from "./replay.ts";
 
-/** Who acts in a rollout: a harness with the solver model, the reference solution, nobody, or fixed commands. */
-export type Agent = Harness | "oracle" | "nop" | { commands: readonly string[] };
+const MAX_TRIES = 3;
+/** When this many tasks in a row give no score, the fault is the machine's and not theirs. */
+const MAX_UNSCORED_TASKS = 5;
 
-export type Role = "solver" | "diagnoser" | "proposer" | "reviewer" | "writer";
+export interface LabSetup {
+  /** Its model is the solver, metered by `budget`. */
+  rig: Rig;
+  queue: Queue;
+  budget: Budget;
+  scoring: Scoring;
+  maxSteps: number;
+  /** Where the other roles' replies are kept. */
+  repliesDir: string;
+  connect(role: Exclude<Role, "solver">): Promise<Model | undefined>;
+  watcher?: LabWatcher;
+}
+
+/** Hears of rollouts that really run. Stored ones make no sound. */
+export interface LabWatcher {
+  queued(count: number): void;
+  /** `trials` is empty if the rollouts were given up. */
+  finished(count: number, trials: readonly Trial[]): void;
+}
 
 /**
  * Everything that costs money. Results are stored under what was asked, so asking again is free: that is how a
- * killed command resumes. Methods throw `StoppedError` at a budget's cap or in an outage.
+ * killed command resumes. Methods throw `BudgetError` at a cap, and `StoppedError` in an outage.
  */
-export interface Lab {
-  solver: ModelInfo;
-  /** One rollout. A new `attempt` label gives a fresh one. Call it many times at once: the lab limits concurrency. */
-  trial(agent: Agent, task: Task, attempt: string): Promise<Trial>;
+export class Lab {
+  readonly solver: ModelInfo;
+  readonly budget: Budget;
+  private readonly jobs = new Map<string, Promise<Trial[] | undefined>>();
+  private readonly replays = new Map<string, Promise<Replay>>();
+  private readonly unscoredTasks = new Set<string>();
+  /** Replays take turns, so that one isolate serves them all. */
+  private readonly inTurn = pLimit(1);
+  private outage?: StoppedError;
+
+  constructor(private readonly setup: LabSetup) {
+    this.solver = setup.rig.model.info;
+    this.budget = setup.budget;
+  }
+
+  /** One rollout. A new `attempt` label gives a fresh one. Call it many times at once: the queue limits concurrency. */
+  async trial(agent: Agent, task: Task, attempt: string): Promise<Trial> {
+    const [trial] = (await this.run({ task, arms: [this.arm(agent, task, attempt)] })) ?? [];
+    return trial as Trial;
+  }
+
+  /** Replays a harness against a scored trial's journal. Free. */
+  replay(trial: Trial, harness: Harness): Promise<Replay> {
+    const key = `${trial.name} ${harness.hash}`;
+    if (harness.hash === trial.harness) return Promise.resolve({ fired: trial.fired });
+    const replay = this.replays.get(key) ?? this.inTurn(() => dryReplay(trial, this.journalOf(trial), harness));
+    this.replays.set(key, replay);
+    return replay;
+  }
+
+  /** Where a harness first departs from a trial, if it does. Free. */
+  async reach(trial: Trial, harness: Harness): Promise<Reach | undefined> {
+    return (await this.replay(trial, harness)).reach;
+  }
+
+  /**
+   * Fresh continuations of both harnesses from where the first of them departs from the trial. Gives `undefined`,
+   * before any model call, if the sandbox cannot be rebuilt there. If neither departs, the trial stands for both.
+   */
+  async fork(
+    trial: Trial,
+    task: Task,
+    arms: readonly [Harness, Harness],
+    attempt: string,
+  ): Promise<[Trial, Trial] | undefined> {
+    const reaches = (await Promise.all(arms.map((harness) => this.reach(trial, harness)))).flatMap(
+      (reach) => reach ?? [],
+    );
+    const [first] = reaches.sort((a, b) => a.effects - b.effects);
+    return first ? this.forkAt(trial, task, arms, attempt, first) : [trial, trial];
+  }
+
+  /** As `fork`, from a chosen point. Both harnesses must replay the trial up to it; they may be the same one. */
+  async forkAt(
+    trial: Trial,
+    task: Task,
+    harnesses: readonly [Harness, Harness],
+    attempt: string,
+    at: Pick<Reach, "effects" | "step">,
+  ): Promise<[Trial, Trial] | undefined> {
+    return (await this.continueFrom(trial, task, harnesses, attempt, at)) as [Trial, Trial] | undefined;
+  }
+
+  /** A trial that stands for `harness`: this one if it is not reached, else a continuation or a whole rollout. */
+  async renew(trial: Trial, task: Task, harness: Harness, attempt: string): Promise<Trial> {
+    const reach = await this.reach(trial, harness);
+    if (!reach) return trial;
+    const [renewed] = (await this.continueFrom(trial, task, [harness], attempt, reach)) ?? [];
+    return renewed ?? this.trial(harness, task, `${attempt} renews ${trial.name}`);
+  }
+
   /** The folder of a stored trial, laid out as Harbor lays it out. */
-  dirOf(trial: Trial): string;
-  /** A metered model that remembers its answers. Gives `undefined` when no real model is set for the role. */
-  model(role: Exclude<Role, "solver">): Promise<Model | undefined>;
+  dirOf(trial: Pick<Trial, "name">): string {
+    return join(this.setup.rig.trialsDir, trial.name);
+  }
+
+  journalOf(trial: Trial): Journal {
+    const path = join(this.dirOf(trial), JOURNAL_FILE);
+    const journal = readJournal(path);
+    if (!journal) throw new InputError(`${path} is missing. Delete the trial's folder to have it run again.`);
+    return journal;
+  }
+
+  /** Refuses, before anything is spent, tasks that the sandbox cannot run. */
+  refuseUnsupported(tasks: readonly Task[]): void {
+    const problems = tasks.flatMap((task) => {
+      const refusals = [
+        ...this.setup.rig.sandboxFor(task).refusals(task),
+        ...(task.hasTests ? [] : ["it has no tests"]),
+      ];
+      return refusals.length > 0 ? [`${task.name} cannot run: ${refusals.join("; ")}.`] : [];
+    });
+    const others = problems.length > 1 ? ` ${problems.length - 1} more cannot either.` : "";
+    if (problems[0]) throw new InputError(`${problems[0]}${others} Leave such tasks out with -x.`);
+  }
+
+  /** A metered model that remembers its replies. Gives `undefined` when no real model is set for the role. */
+  async model(role: Exclude<Role, "solver">): Promise<Model | undefined> {
+    const model = await this.setup.connect(role);
+    return model && remembering(this.budget.meter(model, role), this.setup.repliesDir);
+  }
+
+  close(): Promise<void> {
+    return this.setup.queue.close();
+  }
+
+  private continueFrom(
+    trial: Trial,
+    task: Task,
+    harnesses: readonly Harness[],
+    attempt: string,
+    { effects, step }: Pick<Reach, "effects" | "step">,
+  ): Promise<Trial[] | undefined> {
+    const point = [trial.name, effects, harnesses.map(({ hash }) => hash)];
+    const arms = harnesses.map((harness, index) => this.arm(harness, task, attempt, point, index));
+    const { start, effects: all } = this.journalOf(trial);
+    return this.run({
+      task,
+      arms,
+      fork: { parent: trial.name, step, journal: { start, effects: all.slice(0, effects) } },
+    });
+  }
+
+  private arm(agent: Agent, task: Task, attempt: string, ...fork: unknown[]): Arm {
+    const who = isHarness(agent) ? [agent.hash, this.solver.hash, this.setup.maxSteps] : agent;
+    const key = hashOf(who, task.hash, this.setup.rig.sandboxFor(task).name, attempt, fork);
+    const label = task.name
+      .replace(/^.*\//, "")
+      .replace(/[^\w.-]/g, "-")
+      .slice(0, 32);
+    return { name: `${label}__${key}`, agent, attempt };
+  }
+
+  private run(work: Pick<Job, "task" | "arms" | "fork">): Promise<Trial[] | undefined> {
+    const key = work.arms.map(({ name }) => name).join();
+    const { maxSteps, scoring } = this.setup;
+    const running = this.jobs.get(key) ?? this.runUntilScored({ ...work, maxSteps, scoring });
+    this.jobs.set(key, running);
+    running.catch(() => this.jobs.delete(key));
+    return running;
+  }
+
+  private async runUntilScored(job: Job): Promise<Trial[] | undefined> {
+    const stored = job.arms.map((arm) => readTrial(this.dirOf(arm), job.scoring));
+    if (stored.every((trial) => trial !== undefined) && !stored.some(isWorthRetrying)) return stored;
+    let trials: Trial[] | undefined;
+    this.setup.watcher?.queued(job.arms.length);
+    try {
+      for (let tries = 0; tries < MAX_TRIES; tries++) {
+        trials = await this.setup.queue.run(job, () => this.admit(job));
+        if (!trials?.some(({ fault }) => fault?.source === "sandbox")) break;
+      }
+    } finally {
+      this.setup.watcher?.finished(job.arms.length, trials ?? []);
+    }
+    for (const trial of trials ?? []) this.watchForOutage(trial);
+    return trials;
+  }
+
+  private admit({ arms }: Job): void {
+    if (this.outage) throw this.outage;
+    this.budget.admit(arms.filter(({ agent }) => isHarness(agent)).map(({ name }) => name));
+  }
+
+  private watchForOutage({ fault, task, model }: Trial): void {
+    if (!model) return;
+    if (fault) this.unscoredTasks.add(task);
+    else this.unscoredTasks.clear();
+    // A request that the provider rejects may be this trial's alone. Any other model fault would hit the next too.
+    const isModelDown = fault?.source === "model" && fault.kind !== "BadRequestError";
+    if (!isModelDown && this.unscoredTasks.size < MAX_UNSCORED_TASKS) return;
+    this.outage ??= new StoppedError(
+      `${fault?.kind}: ${fault?.message}\nThose trials are unscored. Run the same command to resume.`,
+    );
+    throw this.outage;
+  }
+}
+
+/** A verifier that gave no reward in several tries will give none tomorrow; the other faults may pass. */
+function isWorthRetrying({ fault }: Trial): boolean {
+  return fault !== undefined && (fault.retryable || fault.source === "model");
 }

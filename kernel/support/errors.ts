@@ -11,6 +11,7 @@ export class InfrastructureError extends Error {
     readonly kind: string,
     message: string,
     readonly retryable: boolean = true,
+    readonly source: "sandbox" | "model" = "sandbox",
   ) {
     super(message);
   }

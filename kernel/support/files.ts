@@ -31,10 +31,10 @@ export function readRecords<T>(path: string, schema: z.ZodType<T>): T[] {
 }
 
 /** Opens a file of JSON lines for appending, after removing a last line that a kill cut short. One writer at a time. */
-export function recordWriter<T>(path: string): (record: T) => void {
+export function recordWriter<T>(path: string): (...records: T[]) => void {
   mkdirSync(dirname(path), { recursive: true });
   if (existsSync(path)) truncateSync(path, readFileSync(path).lastIndexOf("\n") + 1);
-  return (record) => appendFileSync(path, `${JSON.stringify(record)}\n`);
+  return (...records) => appendFileSync(path, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
 }
 
 /** Parses `value`, or throws an `InputError` that names `source` and the first bad field. */

@@ -11,7 +11,7 @@ export const endingSchema = z.object({
   /** `crash` and `overflow` are the harness's fault and fail the trial. After the others, the tests decide. */
   type: z.enum(["claim", "stop", "timeout", "step-limit", "overflow", "crash"]),
   reason: z.string().optional(),
-  /** The mechanism that stopped or crashed the rollout. */
+  /** The mechanism that crashed. */
   mechanism: z.string().optional(),
 });
 export type Ending = z.infer<typeof endingSchema>;
@@ -38,7 +38,9 @@ export const trialSchema = z.object({
   /** Left out if a fault ended the rollout. */
   ending: endingSchema.optional(),
   /** Why the trial is unscored. */
-  fault: z.object({ kind: z.string(), message: z.string(), retryable: z.boolean() }).optional(),
+  fault: z
+    .object({ kind: z.string(), message: z.string(), retryable: z.boolean(), source: z.enum(["sandbox", "model"]) })
+    .optional(),
   steps: z.number(),
   seconds: z.number(),
   /** The whole rollout, an inherited prefix included. */
@@ -57,4 +59,28 @@ export function tally(trials: readonly { outcome: Outcome }[]): Tally {
   const counts = { trials: trials.length, passed: 0, failed: 0, unscored: 0 };
   for (const { outcome } of trials) counts[outcome]++;
   return counts;
+}
+
+/** A trial passes when the reward under `key` reaches `threshold`. */
+export interface Scoring {
+  key: string;
+  threshold: number;
+}
+
+export function isHarnessFault(ending: Ending | undefined): boolean {
+  return ending?.type === "crash" || ending?.type === "overflow";
+}
+
+/** Gives a trial its outcome. Stored trials go through this again, so a new threshold costs no rollouts. */
+export function scored(trial: Omit<Trial, "outcome">, { key, threshold }: Scoring): Trial {
+  if (isHarnessFault(trial.ending)) return { ...trial, outcome: "failed" };
+  if (!trial.rewards) return { ...trial, outcome: "unscored" };
+  const reward = trial.rewards[key];
+  if (reward !== undefined) return { ...trial, fault: undefined, outcome: reward >= threshold ? "passed" : "failed" };
+  const message = `no reward is named "${key}"; set reward.key to one of: ${Object.keys(trial.rewards).join(", ")}`;
+  return {
+    ...trial,
+    outcome: "unscored",
+    fault: { kind: "RewardKeyError", message, retryable: false, source: "sandbox" },
+  };
 }

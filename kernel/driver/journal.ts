@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { readRecords } from "../support/files.ts";
+import { usageSchema } from "../trial/trial.ts";
+import { commandResultSchema, replySchema, requestSchema } from "./schemas.ts";
+
+export const JOURNAL_FILE = "agent/journal.jsonl";
+
+/** All that a harness can know before its first effect. */
+const startSchema = z.object({
+  type: z.literal("start"),
+  format: z.literal(1),
+  /** Keys the mechanisms' randomness. */
+  seed: z.number(),
+  startedAt: z.number(),
+  maxSteps: z.number(),
+  task: z.object({ instruction: z.string(), timeoutSeconds: z.number(), skillsDir: z.string().optional() }),
+  model: z.object({ protocol: z.enum(["native", "text"]), contextTokens: z.number() }),
+});
+
+const effectSchema = z.object({
+  type: z.literal("effect"),
+  step: z.number(),
+  /** The mechanism that asked. Left out for the driver's own model call. */
+  by: z.string().optional(),
+  /** A model call is stored as a hash of its history and tools, which replay rebuilds. */
+  request: z.discriminatedUnion("type", [z.object({ type: z.literal("model"), hash: z.string() }), requestSchema]),
+  answer: z.discriminatedUnion("type", [
+    z.object({ type: z.literal("reply"), reply: replySchema, usage: usageSchema }),
+    z.object({ type: z.literal("overflow") }),
+    z.object({ type: z.literal("result"), result: commandResultSchema }),
+    z.object({ type: z.literal("saved"), path: z.string() }),
+  ]),
+  seconds: z.number(),
+});
+
+const firedSchema = z.object({ type: z.literal("fired"), step: z.number(), mechanism: z.string(), hook: z.string() });
+const entrySchema = z.discriminatedUnion("type", [startSchema, effectSchema, firedSchema]);
+
+export type Start = z.infer<typeof startSchema>;
+export type Effect = z.infer<typeof effectSchema>;
+export type Fired = z.infer<typeof firedSchema>;
+export type JournalEntry = z.infer<typeof entrySchema>;
+export type Request = Effect["request"];
+export type Answer = Effect["answer"];
+
+/** What replay needs of a journal. */
+export interface Journal {
+  start: Start;
+  effects: readonly Effect[];
+}
+
+/** Gives `undefined` if the rollout never began. */
+export function readJournal(path: string): Journal | undefined {
+  const [start, ...rest] = readRecords(path, entrySchema);
+  return start?.type === "start" ? { start, effects: rest.filter((entry) => entry.type === "effect") } : undefined;
+}

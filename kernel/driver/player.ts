@@ -1,0 +1,86 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Harness } from "../harness/harness.ts";
+import { type LoadedHarness, loadHarness, releaseHarness } from "../harness/load.ts";
+import { HarnessError } from "../isolate/harness-error.ts";
+import { watched } from "../isolate/watchdog.ts";
+import type { Ending } from "../trial/trial.ts";
+import { drive } from "./driver.ts";
+import { Hooks } from "./hooks.ts";
+import type { Effect, JournalEntry, Start } from "./journal.ts";
+import { Run, type Steps } from "./run.ts";
+
+/** Replay runs in slices of this long, so that one watchdog covers many steps and none covers too many. */
+const SLICE_MS = 500;
+
+/** Moves a harness through a rollout, one effect at a time. It does not care where the answers come from. */
+export class Player {
+  /** The effect that the harness waits for. There is one until there is an ending. */
+  pending?: Pick<Effect, "request" | "by">;
+  ending?: Ending;
+  readonly run: Run;
+  /** The journal so far. */
+  readonly entries: JournalEntry[];
+  private readonly steps: Steps<Ending>;
+
+  static async start(harness: Harness, start: Start): Promise<Player> {
+    return new Player(await loadHarness(harness), start);
+  }
+
+  private constructor(
+    private readonly harness: LoadedHarness,
+    start: Start,
+  ) {
+    this.run = new Run(start);
+    this.entries = [start];
+    this.steps = drive(this.run, new Hooks(harness, this.run));
+    this.guarded(() => this.resume(() => this.steps.next()));
+  }
+
+  answer(effect: Effect): void {
+    this.guarded(() => this.advance(effect));
+  }
+
+  /** Answers from recorded effects for as long as the harness asks for the same, and says how many it took. */
+  replay(effects: readonly Effect[]): number {
+    let taken = 0;
+    const matches = (): boolean => !!this.pending && isDeepStrictEqual(this.pending.request, effects[taken]?.request);
+    while (matches()) {
+      const sliceEnd = performance.now() + SLICE_MS;
+      this.guarded(() => {
+        do this.advance({ ...(effects[taken++] as Effect), step: this.run.step, by: this.pending?.by });
+        while (matches() && performance.now() < sliceEnd);
+      });
+    }
+    return taken;
+  }
+
+  close(): void {
+    if (this.ending?.type !== "crash") releaseHarness(this.harness);
+  }
+
+  private advance(effect: Effect): void {
+    this.entries.push(effect);
+    this.run.absorb(effect);
+    const isTimeUp = this.run.seconds >= this.run.start.task.timeoutSeconds;
+    this.resume(() => (isTimeUp ? this.steps.return({ type: "timeout" }) : this.steps.next(effect.answer)));
+  }
+
+  private resume(move: () => ReturnType<Steps<Ending>["next"]>): void {
+    const firedBefore = this.run.fired.length;
+    const next = move();
+    this.entries.push(...this.run.fired.slice(firedBefore));
+    this.pending = next.done ? undefined : next.value;
+    this.ending = next.done ? next.value : undefined;
+  }
+
+  private guarded(work: () => void): void {
+    try {
+      watched(work);
+    } catch (error) {
+      if (!(error instanceof HarnessError)) throw error;
+      const { mechanism, hook } = this.run.running ?? {};
+      this.pending = undefined;
+      this.ending = { type: "crash", mechanism, reason: `${mechanism} in ${hook}: ${error.message.slice(0, 500)}` };
+    }
+  }
+}

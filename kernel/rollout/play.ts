@@ -1,0 +1,43 @@
+import type { Journal, JournalEntry, Start } from "../driver/journal.ts";
+import { Player } from "../driver/player.ts";
+import type { Harness } from "../harness/harness.ts";
+import type { ModelInfo } from "../model/model.ts";
+import { recordWriter, writeText } from "../support/files.ts";
+import { seedOf } from "../support/hash.ts";
+import type { Task } from "../task/task.ts";
+import { perform, type World } from "./world.ts";
+
+/** A journal with nothing in it yet. */
+export function blankJournal(name: string, task: Task, model: ModelInfo, maxSteps: number): Journal {
+  const start: Start = {
+    type: "start",
+    format: 1,
+    seed: seedOf(name),
+    startedAt: Date.now(),
+    maxSteps,
+    task: { instruction: task.instruction, timeoutSeconds: task.agentTimeoutSeconds, skillsDir: task.skillsDir },
+    model: { protocol: model.protocol, contextTokens: model.contextTokens },
+  };
+  return { start, effects: [] };
+}
+
+/** A player that has caught up with a journal. */
+export async function playerAt(harness: Harness, { start, effects }: Journal): Promise<Player> {
+  const player = await Player.start(harness, start);
+  player.replay(effects);
+  return player;
+}
+
+/** Plays live to the end. Each effect is on disk before the next begins, so a kill loses only the one in flight. */
+export async function playLive(player: Player, world: World, name: string, journalPath: string): Promise<void> {
+  writeText(journalPath, player.entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  const append = recordWriter<JournalEntry>(journalPath);
+  let effects = player.entries.filter(({ type }) => type === "effect").length;
+  while (player.pending) {
+    const { request, by } = player.pending;
+    const done = await perform(request, player.run, world, seedOf(name, effects++));
+    const written = player.entries.length;
+    player.answer({ type: "effect", step: player.run.step, by, request, ...done });
+    append(...player.entries.slice(written));
+  }
+}

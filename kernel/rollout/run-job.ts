@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { JOURNAL_FILE } from "../driver/journal.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { allFinished } from "../support/collections.ts";
+import { InfrastructureError } from "../support/errors.ts";
+import { readTrial } from "../trial/read.ts";
+import type { Trial } from "../trial/trial.ts";
+import type { Job, Rig } from "./job.ts";
+import { Rollout } from "./rollout.ts";
+import { isForSandbox, rebuild } from "./world.ts";
+
+/**
+ * Gives each arm's trial, running those that are not yet scored. Gives `undefined`, before any model call, if the
+ * job's fork cannot be rebuilt.
+ */
+export async function runJob(job: Job, rig: Rig): Promise<Trial[] | undefined> {
+  // A journal is written only after the check, so a fork that has one passed it.
+  const hasBegun = job.arms.some(({ name }) => existsSync(join(rig.trialsDir, name, JOURNAL_FILE)));
+  const needsCheck = !hasBegun && job.fork?.journal.effects.some(({ request }) => isForSandbox(request));
+  const sandboxes = needsCheck ? await rebuildTwice(job, rig) : [];
+  if (!sandboxes) return undefined;
+  await closeAll(sandboxes.slice(job.arms.length));
+  return allFinished(
+    job.arms.map(async (arm, index) => {
+      const stored = readTrial(join(rig.trialsDir, arm.name), job.scoring);
+      return stored && stored.outcome !== "unscored" ? stored : new Rollout(job, arm, rig, sandboxes[index]).finish();
+    }),
+  );
+}
+
+/**
+ * The parent's files at the fork are not on record, since hashing them at every step would slow every rollout.
+ * Instead, two rebuilds must match the journal's exit codes and each other's files.
+ */
+async function rebuildTwice({ task, fork }: Job, rig: Rig): Promise<Sandbox[] | undefined> {
+  const sandboxes: Sandbox[] = [];
+  const rebuildOne = async (): Promise<string | undefined> => {
+    const sandbox = await rig.sandboxFor(task).open(task);
+    sandboxes.push(sandbox);
+    if (!(await rebuild(sandbox, fork?.journal.effects ?? []))) return undefined;
+    const { files, liveProcesses } = await sandbox.state();
+    return liveProcesses ? undefined : files;
+  };
+  let isAlike = false;
+  try {
+    const [first, second] = await allFinished([rebuildOne(), rebuildOne()]);
+    isAlike = first !== undefined && first === second;
+  } catch (error) {
+    if (!(error instanceof InfrastructureError)) throw error;
+  } finally {
+    if (!isAlike) await closeAll(sandboxes);
+  }
+  return isAlike ? sandboxes : undefined;
+}
+
+async function closeAll(sandboxes: readonly Sandbox[]): Promise<void> {
+  await Promise.all(sandboxes.map((sandbox) => sandbox.close()));
+}

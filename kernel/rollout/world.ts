@@ -1,0 +1,69 @@
+import type { Answer, Effect, Request } from "../driver/journal.ts";
+import type { Run } from "../driver/run.ts";
+import type { Model } from "../model/model.ts";
+import { type Sandbox, SCRATCH_DIR } from "../sandbox/sandbox.ts";
+import { InfrastructureError } from "../support/errors.ts";
+
+const INSPECT_SECONDS = 30;
+const MKTEMP_NAME = /\btmp\.[A-Za-z0-9]{6,}/g;
+
+export interface World {
+  model: Model;
+  sandbox: Sandbox;
+}
+
+type SandboxRequest = Exclude<Request, { type: "model" | "ask" }>;
+
+/** Carries out an effect for real. */
+export async function perform(
+  request: Request,
+  run: Run,
+  { model, sandbox }: World,
+  seed: number,
+): Promise<Pick<Effect, "answer" | "seconds">> {
+  if (isForSandbox(request)) {
+    const began = performance.now();
+    const answer = await touch(sandbox, request, run.start.task.timeoutSeconds - run.seconds);
+    // Rounded up, so that a wait which the deadline cut short does end the rollout.
+    return { answer, seconds: (Math.ceil(performance.now() - began) + 1) / 1000 };
+  }
+  const result = await model.complete(
+    request.type === "model"
+      ? { messages: [...run.history.messages], tools: run.nativeTools, seed }
+      : { messages: [{ role: "user", text: request.prompt }], tools: [], seed },
+  );
+  if (result.type === "outage") throw new InfrastructureError(result.kind, result.message, result.retryable, "model");
+  if (result.type === "overflow") return { answer: result, seconds: 0 };
+  return { answer: { type: "reply", reply: result.reply, usage: result.usage }, seconds: result.seconds };
+}
+
+/** Repeats a journal's effects in a fresh sandbox, and says whether each ended as it did before. */
+export async function rebuild(sandbox: Sandbox, effects: readonly Effect[]): Promise<boolean> {
+  for (const { request, answer } of effects) {
+    if (!isForSandbox(request)) continue;
+    const again = await touch(sandbox, request, Number.POSITIVE_INFINITY);
+    if (answer.type !== "result" || again.type !== "result") continue;
+    const [before, now] = [answer.result, again.result];
+    if (before.exitCode !== now.exitCode || Boolean(before.running) !== Boolean(now.running)) return false;
+    // The model would go on to use a temporary name that it was shown, and that file is not there.
+    if (before.output.match(MKTEMP_NAME)?.some((name) => !now.output.includes(name))) return false;
+  }
+  return true;
+}
+
+export function isForSandbox(request: Request): request is SandboxRequest {
+  return request.type !== "model" && request.type !== "ask";
+}
+
+async function touch(sandbox: Sandbox, request: SandboxRequest, secondsLeft: number): Promise<Answer> {
+  if (request.type === "save") {
+    const path = `${SCRATCH_DIR}/${request.name}`;
+    await sandbox.write(path, request.text);
+    return { type: "saved", path };
+  }
+  const result =
+    request.type === "inspect"
+      ? await sandbox.exec(request.command, { timeoutSeconds: Math.min(INSPECT_SECONDS, secondsLeft) })
+      : await sandbox.terminal({ ...request.action, waitSeconds: Math.min(request.action.waitSeconds, secondsLeft) });
+  return { type: "result", result };
+}

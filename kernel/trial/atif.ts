@@ -1,0 +1,64 @@
+import type { Run, TranscriptEntry, TurnRecord } from "../driver/run.ts";
+import { groupBy, unique } from "../support/collections.ts";
+import type { Trial } from "./trial.ts";
+
+/** A rollout as an ATIF 1.7 trajectory. Observations hold what the model was shown; the journal has the rest. */
+export function trajectoryOf(trial: Pick<Trial, "name" | "harness" | "model" | "simulated">, run: Run): object {
+  const firings = groupBy(run.fired, ({ step }) => step);
+  const firedAt = (step: number): string[] => unique((firings.get(step) ?? []).map(({ mechanism }) => mechanism));
+  return {
+    schema_version: "ATIF-v1.7",
+    session_id: trial.name,
+    agent: {
+      name: "lorimer",
+      version: trial.harness,
+      model_name: trial.model,
+      tool_definitions: run.tools.map((tool) => ({ type: "function", function: tool })),
+    },
+    notes: trial.simulated ? "Simulated: no real model took part." : undefined,
+    steps: run.transcript.map((entry, index) => ({
+      step_id: index + 1,
+      timestamp: new Date(run.start.startedAt + entry.seconds * 1000).toISOString(),
+      ...(entry.type === "turn" ? agentStep(entry, firedAt(entry.step)) : harnessStep(entry)),
+    })),
+    final_metrics: {
+      total_prompt_tokens: run.usage.inputTokens,
+      total_completion_tokens: run.usage.outputTokens,
+      total_cached_tokens: run.usage.cachedTokens,
+      total_cost_usd: run.usage.usd,
+      total_steps: run.transcript.length,
+    },
+  };
+}
+
+function harnessStep(entry: Exclude<TranscriptEntry, TurnRecord>): object {
+  if (entry.type === "message") return { source: entry.role, message: entry.text };
+  const extra = { context_management: { type: "compaction", boundary: "replace" }, removed_messages: entry.removed };
+  return { source: "system", message: entry.text, extra };
+}
+
+function agentStep({ step, reply, usage, calls, problems, observations }: TurnRecord, fired: string[]): object {
+  const results = observations.map(({ call, text, exitCode, running, outputBytes, refused }) => ({
+    source_call_id: call.id,
+    content: text,
+    extra: { exit_code: exitCode, running, output_bytes: outputBytes, refused },
+  }));
+  const unread = reply.calls.filter(({ id }) => !calls.some((call) => call.id === id));
+  return {
+    source: "agent",
+    message: reply.text,
+    reasoning_content: reply.reasoning,
+    tool_calls:
+      calls.length > 0
+        ? calls.map(({ id, name, args }) => ({ tool_call_id: id, function_name: name, arguments: args }))
+        : undefined,
+    observation: results.length > 0 ? { results } : undefined,
+    metrics: {
+      prompt_tokens: usage.inputTokens,
+      completion_tokens: usage.outputTokens,
+      cached_tokens: usage.cachedTokens,
+      cost_usd: usage.usd,
+    },
+    extra: { step, problems, fired, cut: reply.cut, unread_calls: unread.length > 0 ? unread : undefined },
+  };
+}

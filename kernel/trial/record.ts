@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import type { CommandResult } from "../../modules/contract.ts";
+import type { Effect } from "../driver/journal.ts";
+import type { Run } from "../driver/run.ts";
+import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
+import { type Agent, type Arm, isHarness, type Job, type Rig } from "../rollout/job.ts";
+import { groupBy, unique } from "../support/collections.ts";
+import type { InfrastructureError } from "../support/errors.ts";
+import { writeJson, writeText } from "../support/files.ts";
+import { trajectoryOf } from "./atif.ts";
+import { RESULT_FILE } from "./read.ts";
+import { resultOf } from "./result.ts";
+import { type Ending, scored, type Trial } from "./trial.ts";
+
+/** What a rollout leaves behind, however far it came. */
+export interface Happenings {
+  startedAt: number;
+  /** Of a harness. */
+  run?: Run;
+  /** Of any other agent. */
+  script?: ({ command: string } & CommandResult)[];
+  ending?: Ending;
+  verification?: { rewards: Record<string, number>; output: string; failedTests: string[] };
+  fault?: InfrastructureError;
+}
+
+/** Stores a trial as Harbor does. `result.json` goes last: a trial that has one is whole. */
+export function recordTrial(job: Job, arm: Arm, rig: Rig, happenings: Happenings): Trial {
+  const { run, script, verification } = happenings;
+  const trial = scored(summarize(job, arm, rig, happenings), job.scoring);
+  const dir = join(rig.trialsDir, arm.name);
+  if (run?.transcript.length) writeText(join(dir, "agent/trajectory.json"), JSON.stringify(trajectoryOf(trial, run)));
+  if (script) writeJson(join(dir, "agent/commands.json"), script);
+  if (verification) writeText(join(dir, "verifier/test-stdout.txt"), verification.output);
+  const result = resultOf(trial, job.task, dir, happenings.startedAt);
+  writeJson(join(dir, "config.json"), result.config);
+  writeJson(join(dir, RESULT_FILE), result);
+  return trial;
+}
+
+export function usageOf(effects: readonly Effect[]): Usage {
+  return effects.reduce(
+    (total, { answer }) => (answer.type === "reply" ? addUsage(total, answer.usage) : total),
+    NO_USAGE,
+  );
+}
+
+/** The steps at which each mechanism fired. */
+export function firingsOf(run: Run | undefined): Trial["fired"] {
+  const byMechanism = groupBy(run?.fired ?? [], ({ mechanism }) => mechanism);
+  return Object.fromEntries([...byMechanism].map(([id, firings]) => [id, unique(firings.map(({ step }) => step))]));
+}
+
+function summarize({ task, fork }: Job, arm: Arm, rig: Rig, happenings: Happenings): Omit<Trial, "outcome"> {
+  const { run, script, ending, verification, fault } = happenings;
+  const model = isHarness(arm.agent) ? rig.model.info : { name: "", hash: "", simulated: false };
+  return {
+    format: 1,
+    name: arm.name,
+    task: task.name,
+    taskHash: task.hash,
+    family: task.family,
+    harness: agentName(arm.agent),
+    model: model.name,
+    modelHash: model.hash,
+    simulated: model.simulated,
+    synthesizedTests: task.metadata.synthesized_tests === true,
+    attempt: arm.attempt,
+    rewards: verification?.rewards,
+    failedTests: verification?.failedTests ?? [],
+    ending,
+    fault: fault && { kind: fault.kind, message: fault.message, retryable: fault.retryable, source: fault.source },
+    steps: run?.step ?? script?.length ?? 0,
+    seconds: run?.seconds ?? (Date.now() - happenings.startedAt) / 1000,
+    usage: run?.usage ?? NO_USAGE,
+    fired: firingsOf(run),
+    fork: fork && { parent: fork.parent, step: fork.step, inherited: usageOf(fork.journal.effects) },
+  };
+}
+
+function agentName(agent: Agent): string {
+  if (typeof agent === "string") return agent;
+  return isHarness(agent) ? agent.hash : "script";
+}

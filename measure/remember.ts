@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { replySchema } from "../kernel/driver/schemas.ts";
+import type { Model } from "../kernel/model/model.ts";
+import { readJson, writeJson } from "../kernel/support/files.ts";
+import { hashOf } from "../kernel/support/hash.ts";
+import { usageSchema } from "../kernel/trial/trial.ts";
+
+const answerSchema = z.object({
+  type: z.literal("reply"),
+  reply: replySchema,
+  usage: usageSchema,
+  seconds: z.number(),
+});
+
+/** A model that keeps its replies in `dir`, so that a resumed command walks the same path without paying again. */
+export function remembering(model: Model, dir: string): Model {
+  return {
+    info: model.info,
+    async complete(request) {
+      const path = join(dir, `${hashOf(model.info.hash, request.messages, request.tools, request.seed)}.json`);
+      if (!existsSync(path)) {
+        const result = await model.complete(request);
+        if (result.type !== "reply") return result;
+        writeJson(path, result);
+      }
+      // Read back even when fresh, so that the next request hashes the same on both paths.
+      return readJson(path, answerSchema);
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import type { Journal } from "../kernel/driver/journal.ts";
+import { Player } from "../kernel/driver/player.ts";
+import type { Harness } from "../kernel/harness/harness.ts";
+import { tokensOf } from "../kernel/model/model.ts";
+import { firingsOf, usageOf } from "../kernel/trial/record.ts";
+import { isHarnessFault, type Trial } from "../kernel/trial/trial.ts";
+
+/** What a harness does with a recorded trial, found with no model and no sandbox. */
+export interface Replay {
+  /** Left out if the harness asks for just what the journal holds: a tie, at no cost. */
+  reach?: Reach;
+  /** The steps at which each mechanism fired, up to the fork. */
+  fired: Trial["fired"];
+}
+
+/** The first difference from the journal. */
+export interface Reach {
+  step: number;
+  /** The share of the trial's tokens that were spent after it. */
+  rest: number;
+  /** How many of the journal's effects come before it. */
+  effects: number;
+  /** Set if the difference is that the harness crashed. */
+  crash?: string;
+}
+
+export async function dryReplay(trial: Trial, journal: Journal, harness: Harness): Promise<Replay> {
+  const player = await Player.start(harness, journal.start);
+  const effects = player.replay(journal.effects);
+  const { ending, run } = player;
+  player.close();
+  const fired = firingsOf(run);
+  const endsAlike = ending !== undefined && isHarnessFault(ending) === isHarnessFault(trial.ending);
+  if (effects === journal.effects.length && endsAlike) return { fired };
+  const rest = tokensOf(usageOf(journal.effects.slice(effects))) / Math.max(1, tokensOf(trial.usage));
+  return {
+    fired,
+    reach: { step: run.step, rest, effects, crash: ending?.type === "crash" ? ending.reason : undefined },
+  };
+}
