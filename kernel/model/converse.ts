@@ -3,6 +3,7 @@ import type { Message, Reply, Tool } from "../../modules/contract.ts";
 import { messageOf, StoppedError } from "../support/errors.ts";
 import { describeIssue } from "../support/files.ts";
 import type { Model } from "./model.ts";
+import { callsInText, offerInText } from "./text-calls.ts";
 
 /** A tool for a diagnosing, proposing, reviewing or task-writing model. */
 export interface ModelTool<Answer> {
@@ -48,17 +49,19 @@ export function modelTool<Args, Answer = never>(
  */
 export async function converse<Answer>(model: Model, conversation: Conversation<Answer>): Promise<Answer | undefined> {
   const tools = conversation.tools.map(({ tool }) => tool);
+  const inText = model.info.protocol === "text";
   const messages: Message[] = [
-    { role: "system", text: conversation.system },
+    { role: "system", text: inText ? offerInText(conversation.system, tools) : conversation.system },
     { role: "user", text: conversation.prompt },
   ];
   for (let turn = 0; turn < conversation.maxTurns; turn++) {
-    const result = await model.complete({ messages: [...messages], tools, seed: turn });
+    const result = await model.complete({ messages: [...messages], tools: inText ? [] : tools, seed: turn });
     if (result.type === "outage") throw new StoppedError(`${model.info.name} did not answer: ${result.message}`);
     if (result.type === "overflow") return undefined;
     messages.push(result.reply);
-    if (result.reply.calls.length === 0) messages.push({ role: "user", text: "Go on by calling one of the tools." });
-    for (const call of result.reply.calls) {
+    const calls = [...result.reply.calls, ...(inText ? callsInText(result.reply.text) : [])];
+    if (calls.length === 0) messages.push({ role: "user", text: "Go on by calling one of the tools." });
+    for (const call of calls) {
       const outcome = await useTool(conversation.tools, call);
       if (typeof outcome !== "string") return outcome.answer;
       messages.push({ role: "tool", callId: call.id, name: call.name, text: outcome });

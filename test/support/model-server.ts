@@ -75,6 +75,7 @@ export async function startModelServer(
     settings: { name: "test/scripted", base_url: url, context_tokens: 128_000, max_retries: 0 },
     requests,
     async close() {
+      if (!server.listening) return;
       server.close().closeAllConnections();
       await once(server, "close");
     },

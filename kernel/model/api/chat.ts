@@ -2,6 +2,7 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, type LanguageModelV3Content } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { ModelSettings } from "../settings.ts";
+import { encodeBody } from "./body.ts";
 import type { Client, Generated } from "./client.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { httpFetch } from "./http.ts";
@@ -37,14 +38,21 @@ const extrasSchema = z.object({
 
 /** Chat Completions, which every OpenAI-compatible server speaks. */
 export function chatClient(endpoint: Endpoint, settings: ModelSettings): Client {
-  const model = createOpenAICompatible({
-    name: "chat",
-    baseURL: endpoint.url,
-    apiKey: endpoint.key?.value,
-    fetch: httpFetch,
-    transformRequestBody: (body) => ({ ...adapted(body, endpoint, settings), ...settings.extra_body }),
-  }).chatModel(endpoint.id);
-  return async (call) => withExtras(await model.doGenerate(call), endpoint);
+  return async (call) => {
+    let body: Buffer | undefined;
+    const provider = createOpenAICompatible({
+      name: "chat",
+      baseURL: endpoint.url,
+      apiKey: endpoint.key?.value,
+      // The SDK would encode the whole history twice a call. It gets an empty body, and ours is sent in its place.
+      transformRequestBody(built) {
+        body = encodeBody({ ...adapted(built, endpoint, settings), ...settings.extra_body }, call.conversation);
+        return {};
+      },
+      fetch: (url, init) => httpFetch(url, { ...init, body }),
+    });
+    return withExtras(await provider.chatModel(endpoint.id).doGenerate(call), endpoint);
+  };
 }
 
 function adapted(body: Body, { provider, id }: Endpoint, { reasoning_effort: effort }: ModelSettings): Body {

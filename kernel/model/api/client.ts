@@ -8,6 +8,8 @@ export type Client = (call: Call) => Promise<Generated>;
 
 export type Call = Pick<LanguageModelV3CallOptions, "prompt" | "tools" | "temperature" | "abortSignal"> & {
   maxOutputTokens: number;
+  /** The same object for every request of one conversation. */
+  conversation: object;
 };
 
 export interface Generated extends LanguageModelV3GenerateResult {

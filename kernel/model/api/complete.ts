@@ -35,9 +35,10 @@ export async function completer(connection: Connection): Promise<Model["complete
   return async (request) => {
     if (served.dropsOverflow && estimateInput(request) > info.contextTokens) return { type: "overflow" };
     const call = {
-      prompt: toPrompt(request.messages),
+      prompt: toPrompt(request.messages, endpoint.api === "messages"),
       tools: request.tools.length > 0 ? request.tools.map(toFunction) : undefined,
       maxOutputTokens: info.maxOutputTokens,
+      conversation: request.messages[0] ?? request,
       temperature: settings.temperature,
     };
     const result = await withRetries(

@@ -1,9 +1,9 @@
 import { APICallError } from "@ai-sdk/provider";
 import { z } from "zod";
 import { messageOf } from "../../support/errors.ts";
+import { parsed } from "../json.ts";
 import type { ModelResult } from "../model.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { parsed } from "./reply.ts";
 
 export type Outage = Extract<ModelResult, { type: "outage" }>;
 
@@ -49,18 +49,23 @@ export function outage(kind: string, message: string, retryable: boolean): Outag
 }
 
 function fromAnswer(call: APICallError, httpStatus: number, endpoint: Endpoint): Fault {
-  // OpenAI's SDK puts a parsed object here when a response reports that it failed.
-  const body = typeof call.responseBody === "string" ? call.responseBody : call.message;
+  const raw: unknown = call.responseBody ?? "";
+  // Despite its type, this is a parsed object when one of OpenAI's responses reports that it failed.
+  const body = typeof raw === "string" ? raw : JSON.stringify(raw);
   const said = errorBody.safeParse(parsed(body)).data;
-  // A gateway that has already sent status 200 puts the real one in the body.
-  const status = httpStatus === 200 && typeof said?.code === "number" ? said.code : httpStatus;
+  const status = realStatus(httpStatus, said?.code);
   const message = `status ${status} from ${endpoint.url}: ${said?.message ?? (body || call.message)}`;
   if (status === 402 || NO_CREDIT.test(body)) return outage("ApiUsageLimitError", message, false);
-  if (status !== 429 && OVERFLOW.test(body)) return { type: "overflow" };
-  // Groq answers 413 for a rate limit too.
-  if (status === 413 && !/rate_limit/.test(body)) return { type: "overflow" };
+  if (status === 413 || (status !== 429 && OVERFLOW.test(body))) return { type: "overflow" };
   if ((status === 400 || status === 403) && POLICY.test(body)) return { type: "refusal" };
   return { ...byStatus(status, message, endpoint), waitMs: retryAfterMs(call.responseHeaders ?? {}) };
+}
+
+/** A server that has already sent status 200 puts the real one in the body. */
+function realStatus(status: number, code: unknown): number {
+  if (code === "server_error") return 500;
+  if (code === "rate_limit_exceeded") return 429;
+  return status === 200 && typeof code === "number" ? code : status;
 }
 
 function byStatus(status: number, message: string, { key }: Endpoint): Outage {

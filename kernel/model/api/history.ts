@@ -9,9 +9,9 @@ const GO_ON = "Go on.";
  * Gives a history the shape that the strictest provider demands: one system message, then turns that alternate and
  * end with the user's, each call answered at once, no id used twice, and no empty or ill-formed text.
  */
-export function toPrompt(messages: readonly Message[]): LanguageModelV3Prompt {
+export function toPrompt(messages: readonly Message[], plainIds = false): LanguageModelV3Prompt {
   const prompt: LanguageModelV3Prompt = [];
-  const ids = new Set<string>();
+  const claim = idClaimer(plainIds);
   let index = 0;
   function takeWhile(test: (message: Message) => boolean): Message[] {
     const from = index;
@@ -25,20 +25,20 @@ export function toPrompt(messages: readonly Message[]): LanguageModelV3Prompt {
   while (index < messages.length) {
     const reply = messages[index++] as Reply;
     const after = takeWhile(({ role }) => role !== "assistant");
-    prompt.push(...turn(reply, after, ids));
+    prompt.push(...turn(reply, after, claim));
   }
   return prompt;
 }
 
 /** A reply, the results of its calls, and whatever else came before the next reply. */
-function turn(reply: Reply, after: Message[], ids: Set<string>): LanguageModelV3Message[] {
+function turn(reply: Reply, after: Message[], claim: (id: string) => string): LanguageModelV3Message[] {
   const assistant = assistantMessage(reply);
   const results: LanguageModelV3ToolResultPart[] = [];
   const content: Assistant["content"] = assistant.content.map((part) => {
     if (part.type !== "tool-call") return part;
     const at = after.findIndex((message) => message.role === "tool" && message.callId === part.toolCallId);
     const value = at < 0 ? "This call was not run." : joined(after.splice(at, 1)) || "(no output)";
-    const toolCallId = claim(part.toolCallId, ids);
+    const toolCallId = claim(part.toolCallId);
     results.push({ type: "tool-result", toolCallId, toolName: part.toolName, output: { type: "text", value } });
     return toolCallId === part.toolCallId ? part : { ...part, toolCallId };
   });
@@ -49,12 +49,15 @@ function turn(reply: Reply, after: Message[], ids: Set<string>): LanguageModelV3
   return messages;
 }
 
-/** Some servers number the calls of each reply from 0. */
-function claim(id: string, ids: Set<string>): string {
-  let free = id || "call";
-  while (ids.has(free)) free += `_${ids.size}`;
-  ids.add(free);
-  return free;
+/** Some servers number each reply's calls from 0. Anthropic takes only plain ids, while Kimi needs its own back. */
+function idClaimer(plain: boolean): (id: string) => string {
+  const taken = new Set<string>();
+  return (id) => {
+    let free = (plain ? id.replace(/[^\w-]/g, "_") : id) || "call";
+    while (taken.has(free)) free += `_${taken.size}`;
+    taken.add(free);
+    return free;
+  };
 }
 
 function userMessage(text: string): LanguageModelV3Message {

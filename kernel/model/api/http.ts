@@ -10,7 +10,7 @@ export async function httpFetch(url: string | URL | Request, init: RequestInit =
   const { statusCode, headers, body } = await request(String(url), {
     method: init.body ? "POST" : "GET",
     headers: init.headers as Record<string, string>,
-    body: init.body as string | undefined,
+    body: init.body as string | Buffer | undefined,
     signal: init.signal,
     dispatcher: dispatcherFor(String(url)),
   });

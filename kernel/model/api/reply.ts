@@ -2,6 +2,7 @@
 import type { LanguageModelV3Content, LanguageModelV3GenerateResult, LanguageModelV3Message } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { Reply } from "../../../modules/contract.ts";
+import { parsed } from "../json.ts";
 
 export type Assistant = Extract<LanguageModelV3Message, { role: "assistant" }>;
 type Part = Assistant["content"][number];
@@ -59,15 +60,6 @@ export function assistantMessage(reply: Reply): Assistant {
   const message: Assistant = { role: "assistant", content, providerOptions: fields && { openaiCompatible: fields } };
   converted.set(reply, message);
   return message;
-}
-
-/** JSON's value, or `undefined` if the text is not JSON. */
-export function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function stateOf(part: LanguageModelV3Content): object[] {
