@@ -6,7 +6,7 @@ import type { Model, ModelInfo, Price } from "./model.ts";
 import { knownFacts } from "./prices.ts";
 import type { ModelSettings } from "./settings.ts";
 
-/** For a model that neither the table nor its server describes. An overflow is recovered from; a low guess is not seen. */
+/** For a model that nothing describes. A harness recovers from a guess that is too high, but never sees a low one. */
 const DEFAULT_CONTEXT_TOKENS = 128_000;
 const DEFAULT_OUTPUT_TOKENS = 8192;
 /** Room for long reasoning. A model's own limit would make a budget hold back far more than a call costs. */

@@ -9,7 +9,7 @@ const lastSent = new WeakMap<object, Encoded[]>();
  * A request as JSON. Each step sends the whole history again, and encoding it is most of a call's CPU time, so
  * the messages that are unchanged since the conversation's last request keep their bytes.
  */
-export function encodeBody({ messages, ...rest }: Record<string, unknown>, conversation: object): Buffer {
+export function encodeBody({ messages, ...rest }: Record<string, unknown>, conversation: object): Buffer<ArrayBuffer> {
   const before = lastSent.get(conversation) ?? [];
   const encoded = (messages as unknown[]).map((message, index) => {
     const known = before[index];

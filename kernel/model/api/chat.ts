@@ -1,9 +1,9 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { APICallError, type LanguageModelV3Content } from "@ai-sdk/provider";
+import { APICallError, type JSONObject, type LanguageModelV3Content } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { ModelSettings } from "../settings.ts";
 import { encodeBody } from "./body.ts";
-import type { Client, Generated } from "./client.ts";
+import type { Call, Client, Generated } from "./client.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { httpFetch } from "./http.ts";
 
@@ -38,20 +38,26 @@ const extrasSchema = z.object({
 
 /** Chat Completions, which every OpenAI-compatible server speaks. */
 export function chatClient(endpoint: Endpoint, settings: ModelSettings): Client {
+  // The SDK would encode the whole history twice a call. It gets an empty body, and ours is sent in its place.
+  const bodies = new WeakMap<AbortSignal, Buffer<ArrayBuffer>>();
+  const model = createOpenAICompatible({
+    name: "chat",
+    baseURL: endpoint.url,
+    apiKey: endpoint.key?.value,
+    transformRequestBody({ call, ...built }) {
+      const { abortSignal, conversation } = call as Call;
+      bodies.set(
+        abortSignal,
+        encodeBody({ ...adapted(built, endpoint, settings), ...settings.extra_body }, conversation),
+      );
+      return {};
+    },
+    fetch: (url, init) => httpFetch(url, { ...init, body: bodies.get(init?.signal as AbortSignal) }),
+  }).chatModel(endpoint.id);
   return async (call) => {
-    let body: Buffer | undefined;
-    const provider = createOpenAICompatible({
-      name: "chat",
-      baseURL: endpoint.url,
-      apiKey: endpoint.key?.value,
-      // The SDK would encode the whole history twice a call. It gets an empty body, and ours is sent in its place.
-      transformRequestBody(built) {
-        body = encodeBody({ ...adapted(built, endpoint, settings), ...settings.extra_body }, call.conversation);
-        return {};
-      },
-      fetch: (url, init) => httpFetch(url, { ...init, body }),
-    });
-    return withExtras(await provider.chatModel(endpoint.id).doGenerate(call), endpoint);
+    // Options that the SDK does not know reach `transformRequestBody` as they are.
+    const chat = { call } as unknown as JSONObject;
+    return withExtras(await model.doGenerate({ ...call, providerOptions: { chat } }), endpoint);
   };
 }
 
@@ -60,7 +66,7 @@ function adapted(body: Body, { provider, id }: Endpoint, { reasoning_effort: eff
   if (provider === "openrouter") {
     if (id.startsWith("anthropic/") && messages.length > 1) markForCache(messages);
     // Left on, compression drops the middle of a long history where it should report an overflow.
-    return { ...body, reasoning: effort && { effort }, transforms: [] };
+    return { ...body, reasoning: effort && { effort }, plugins: [{ id: "context-compression", enabled: false }] };
   }
   if (provider === "deepseek") {
     // With tools, thinking mode refuses an assistant message that lacks the field.

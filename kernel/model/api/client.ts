@@ -6,8 +6,10 @@ import type { ProviderState } from "./reply.ts";
 /** One attempt through the AI SDK's provider layer, with what one API needs added. It throws the SDK's errors. */
 export type Client = (call: Call) => Promise<Generated>;
 
-export type Call = Pick<LanguageModelV3CallOptions, "prompt" | "tools" | "temperature" | "abortSignal"> & {
+export type Call = Pick<LanguageModelV3CallOptions, "prompt" | "tools" | "temperature"> & {
   maxOutputTokens: number;
+  /** A new one for each attempt. */
+  abortSignal: AbortSignal;
   /** The same object for every request of one conversation. */
   conversation: object;
 };

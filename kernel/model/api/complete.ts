@@ -10,7 +10,7 @@ import type { Endpoint } from "./endpoint.ts";
 import { outage } from "./faults.ts";
 import { toPrompt } from "./history.ts";
 import { toReply } from "./reply.ts";
-import { withRetries } from "./retry.ts";
+import { type Attempted, withRetries } from "./retry.ts";
 
 export interface Connection {
   endpoint: Endpoint;
@@ -37,16 +37,21 @@ export async function completer(connection: Connection): Promise<Model["complete
     const call = {
       prompt: toPrompt(request.messages, endpoint.api === "messages"),
       tools: request.tools.length > 0 ? request.tools.map(toFunction) : undefined,
-      maxOutputTokens: info.maxOutputTokens,
       conversation: request.messages[0] ?? request,
       temperature: settings.temperature,
     };
-    const result = await withRetries(
-      (abortSignal) => client({ ...call, abortSignal }),
-      endpoint,
-      patience,
-      request.signal,
-    );
+    const send = (maxOutputTokens: number): Promise<Attempted<Generated>> =>
+      withRetries(
+        (abortSignal) => client({ ...call, maxOutputTokens, abortSignal }),
+        endpoint,
+        patience,
+        request.signal,
+      );
+    let result = await send(info.maxOutputTokens);
+    // The history may still fit beside a shorter reply, and a rejected request costs nothing.
+    if (result.type === "overflow" && result.withOutput && endpoint.api === "chat") {
+      result = await send(Math.ceil(info.maxOutputTokens / 4));
+    }
     switch (result.type) {
       case "answer":
         return answered(result.value, result.seconds, request, connection);
@@ -55,7 +60,7 @@ export async function completer(connection: Connection): Promise<Model["complete
       case "outage":
         return outage(result.kind, shown(result.message, endpoint), result.retryable);
       case "overflow":
-        return result;
+        return { type: "overflow" };
     }
   };
 }

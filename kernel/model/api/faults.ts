@@ -7,8 +7,12 @@ import type { Endpoint } from "./endpoint.ts";
 
 export type Outage = Extract<ModelResult, { type: "outage" }>;
 
-/** `waitMs` is how long the server asked us to wait. */
-export type Fault = { type: "overflow" } | { type: "refusal" } | (Outage & { waitMs?: number });
+export type Fault =
+  /** `withOutput` is true if the server counted the output limit against the context. */
+  | { type: "overflow"; withOutput: boolean }
+  | { type: "refusal" }
+  /** `waitMs` is how long the server asked us to wait. */
+  | (Outage & { waitMs?: number });
 
 const OVERFLOW = new RegExp(
   [
@@ -26,8 +30,14 @@ const OVERFLOW = new RegExp(
     .join("|"),
   "i",
 );
+const WITH_OUTPUT = /max_tokens|in the (completion|output)|output tokens/;
 const NO_CREDIT = /insufficient[_ ](quota|balance|credits)|credit balance is too low|billing_|API usage limits/i;
 const POLICY = /content[_ ](policy|filter|management policy)|usage polic|cyber_policy|was flagged|Content Exists Risk/i;
+
+const FIXES: [RegExp, string][] = [
+  [/max_(\w+_)?tokens/, "Check max_output_tokens: "],
+  [/tool/i, 'If the server has no native tool calls, set protocol = "text": '],
+];
 
 const detail = z.object({ message: z.string(), code: z.unknown().optional() });
 const errorBody = z.union([
@@ -56,7 +66,8 @@ function fromAnswer(call: APICallError, httpStatus: number, endpoint: Endpoint):
   const status = realStatus(httpStatus, said?.code);
   const message = `status ${status} from ${endpoint.url}: ${said?.message ?? (body || call.message)}`;
   if (status === 402 || NO_CREDIT.test(body)) return outage("ApiUsageLimitError", message, false);
-  if (status === 413 || (status !== 429 && OVERFLOW.test(body))) return { type: "overflow" };
+  if (status === 413 || (status !== 429 && OVERFLOW.test(body)))
+    return { type: "overflow", withOutput: WITH_OUTPUT.test(body) };
   if ((status === 400 || status === 403) && POLICY.test(body)) return { type: "refusal" };
   return { ...byStatus(status, message, endpoint), waitMs: retryAfterMs(call.responseHeaders ?? {}) };
 }
@@ -78,7 +89,7 @@ function byStatus(status: number, message: string, { key }: Endpoint): Outage {
   if (status === 503 || status === 529) return outage("ApiOverloadedError", message, true);
   if (status >= 500) return outage("ApiInternalServerError", message, true);
   if (status < 300 || status === 408 || status === 409) return outage("UnknownApiError", message, true);
-  const fix = /tool/i.test(message) ? 'If the server has no native tool calls, set protocol = "text": ' : "";
+  const [, fix = ""] = FIXES.find(([pattern]) => pattern.test(message)) ?? [];
   return outage("BadRequestError", fix + message, false);
 }
 

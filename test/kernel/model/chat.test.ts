@@ -90,6 +90,13 @@ test("state that a mechanism made up cannot add fields to a request", async () =
   }
 });
 
+test("calls made at once each get their own body", async () => {
+  const { ask } = await scripted(({ messages }) => messages.at(-1)?.content ?? "");
+  const texts = ["a", "b", "c", "d"];
+  const results = await Promise.all(texts.map((text) => ask([...OPENING.slice(0, 1), { role: "user", text }])));
+  expect(results.map((result) => replied(result).reply.text)).toEqual(texts);
+});
+
 test("DeepSeek gets reasoning_content on every reply, and its cache hits count", async () => {
   const usage = { prompt_tokens: 1000, completion_tokens: 10, prompt_cache_hit_tokens: 900 };
   const { ask, requests } = await scripted(() => ({ text: "a", usage }), { name: "deepseek/deepseek-v4-pro" });

@@ -16,7 +16,7 @@ test.each([
   failure(400, "Too long.", { code: "context_length_exceeded" }),
   failure(400, "Your input exceeds the context window of this model."),
   failure(400, "prompt is too long: 213462 tokens > 200000 maximum"),
-  failure(400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000"),
+  failure(400, "input length and the limit exceed context limit: 190000 + 32000 > 200000"),
   failure(400, "This endpoint's maximum context length is 131072 tokens."),
   failure(400, "request (24030 tokens) exceeds the available context size (8192 tokens)"),
   failure(500, "Context size has been exceeded."),
@@ -55,6 +55,13 @@ test.each<[string, ScriptedReply]>([
   ["UnknownApiError", { text: "Half a rep", finish: "error" }],
 ])("a broken answer is an outage, never a reply: %s", async (kind, reply) => {
   expect(await (await scripted(() => reply)).ask()).toMatchObject({ type: "outage", kind, retryable: true });
+});
+
+test("a history that fits only beside a shorter reply is sent with a lower limit, once", async () => {
+  const full = failure(400, "'max_tokens' is too large: 8192. This model's maximum context length is 32768 tokens");
+  const { ask, requests } = await scripted(({ index }) => (index === 1 ? "a" : full));
+  expect([(await ask()).type, (await ask()).type]).toEqual(["reply", "overflow"]);
+  expect(requests.map(({ body }) => body.max_tokens)).toEqual([8192, 2048, 8192, 2048]);
 });
 
 test("a server that has gone is an outage", async () => {
