@@ -1,0 +1,124 @@
+import type { Harness } from "../../kernel/harness/harness.ts";
+import { excludes } from "../../kernel/harness/load.ts";
+import { allFinished, sum } from "../../kernel/support/collections.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import type { Trial } from "../../kernel/trial/trial.ts";
+import { idsOf, type Recording, taskAt } from "../../measure/decide/ledger.ts";
+import type { Pair, PairResult, Recorded, Testbed } from "../../measure/decide/testbed.ts";
+import type { Lab } from "../../measure/lab.ts";
+import { type BenefitState, editOf, harnessWith } from "./state.ts";
+
+export type BenefitLab = Pick<Lab, "solver" | "trial" | "reach" | "fork" | "renew">;
+
+/** The rule's evidence from real trials. It keeps the recorded trials in `state`. */
+export class TrialTestbed implements Testbed {
+  private readonly tasks: Map<string, Task>;
+
+  constructor(
+    private readonly lab: BenefitLab,
+    private readonly state: BenefitState,
+    private readonly base: Harness,
+    tasks: readonly Task[],
+  ) {
+    this.tasks = new Map(tasks.map((task) => [task.name, task]));
+  }
+
+  async record(recordings: readonly Recording[], edits: readonly string[]): Promise<Recorded[]> {
+    const harness = this.harness(edits);
+    const results = await allFinished(recordings.map((recording) => this.recordOne(recording, harness)));
+    this.state.recordings = results.map(({ take, trial }) => ({ take, trial }));
+    this.state.recordedUnder = [...edits];
+    return results.map(({ recorded }) => recorded);
+  }
+
+  async reach(edit: string): ReturnType<Testbed["reach"]> {
+    const { recordings, recordedUnder } = this.state;
+    // An edit that builds on one newer than the recordings cannot be replayed until they are renewed.
+    if (await excludes(this.harness(recordedUnder), editOf(this.state, edit), {})) return { reached: [], recorded: 0 };
+    const candidate = this.harness([...recordedUnder, edit]);
+    const scored = recordings.flatMap(({ trial }, task) => (isScored(trial) ? [{ trial, task }] : []));
+    const reached = await allFinished(
+      scored.map(async ({ trial, task }) => {
+        const reach = await this.lab.reach(trial, candidate);
+        return reach ? [{ task, step: reach.step, rest: reach.rest }] : [];
+      }),
+    );
+    return { reached: reached.flat(), recorded: scored.length };
+  }
+
+  run(pairs: readonly Pair[]): Promise<PairResult[]> {
+    return allFinished(pairs.map((pair) => this.runPair(pair)));
+  }
+
+  async excludes(edit: string, other: string): Promise<boolean> {
+    const kept = idsOf(this.state.ledger.kept);
+    const without = this.harness(kept.filter((id) => id !== other));
+    const [mine, theirs] = [editOf(this.state, edit), editOf(this.state, other)];
+    // An edit that does not load without a kept one builds on it.
+    return (await excludes(without, theirs, mine)) || (kept.includes(other) && excludes(without, mine, {}));
+  }
+
+  private async recordOne(
+    { task, take }: Recording,
+    harness: Harness,
+  ): Promise<{ take: number; trial: Trial; recorded: Recorded }> {
+    const old = this.state.recordings[task];
+    const attempt = `recording ${take}`;
+    if (old?.take !== take || !isScored(old.trial)) {
+      const trial = await this.lab.trial(harness, this.task(task), attempt);
+      const outcome = isScored(trial) ? { passed: trial.outcome === "passed" } : {};
+      return { take, trial, recorded: { task, ...outcome, spent: 1 } };
+    }
+    const trial = await this.lab.renew(old.trial, this.task(task), harness, attempt);
+    return { take, trial, recorded: { task, spent: trial.name === old.trial.name ? 0 : paidShare(trial) } };
+  }
+
+  private async runPair({ serial, task: number, arms, fork }: Pair): Promise<PairResult> {
+    const task = this.task(number);
+    const harnesses: [Harness, Harness] = [this.harness(arms[0]), this.harness(arms[1])];
+    // Both harnesses are in the label, so that no arm is a stored trial of some other comparison.
+    const attempt = `pair ${serial} ${hashOf(harnesses.map(({ hash }) => hash))}`;
+    // The arm that goes second may find the provider's cache warm and so look cheaper. They take turns.
+    const inTurn = <T>([first, second]: readonly T[]): [T, T] =>
+      (serial % 2 === 0 ? [first, second] : [second, first]) as [T, T];
+    const recorded = fork ? this.state.recordings[number]?.trial : undefined;
+    const forks = recorded && (await this.lab.fork(recorded, task, inTurn(harnesses), attempt));
+    const trials = inTurn(
+      forks ?? (await allFinished(inTurn(harnesses).map((harness) => this.lab.trial(harness, task, attempt)))),
+    );
+    const [first, second] = trials;
+    return {
+      ...(trials.every(isScored) && { passed: [first.outcome === "passed", second.outcome === "passed"] }),
+      costs: [costOf(first), costOf(second)],
+      spent: sum(trials.map(paidShare)),
+      forked: forks !== undefined,
+    };
+  }
+
+  private harness(edits: readonly string[]): Harness {
+    return harnessWith(this.state, this.base, edits);
+  }
+
+  private task(number: number): Task {
+    return this.tasks.get(taskAt(this.state.ledger, number).name) as Task;
+  }
+}
+
+function isScored({ outcome }: Trial): boolean {
+  return outcome !== "unscored";
+}
+
+/** In dollars, which see caching, or in tokens where the model has no price. */
+function costOf({ usage }: Trial): number {
+  return usage.usd || tokensOf(usage);
+}
+
+/** The share of a trial's tokens that it did not inherit. Rebuilding a sandbox is never quite free. */
+function paidShare({ usage, fork }: Trial): number {
+  return fork ? Math.max(0.1, 1 - tokensOf(fork.inherited) / Math.max(1, tokensOf(usage))) : 1;
+}
+
+function tokensOf({ inputTokens, outputTokens }: Trial["usage"]): number {
+  return inputTokens + outputTokens;
+}
