@@ -1,0 +1,79 @@
+import { applyEdits, type Edit, type Harness } from "../kernel/harness/harness.ts";
+import { tokensOf } from "../kernel/model/model.ts";
+import { allFinished, groupBy, sum } from "../kernel/support/collections.ts";
+import type { Task } from "../kernel/task/task.ts";
+import type { Trial } from "../kernel/trial/trial.ts";
+import type { Lab } from "../measure/lab.ts";
+import type { Verdict } from "./verdict.ts";
+
+export interface LiveCheck {
+  lab: Lab;
+  parent: Harness;
+  edit: Edit;
+  /** The training batch, and the trials that stand for `parent` on it. */
+  tasks: readonly Task[];
+  trials: readonly Trial[];
+  /** Withholds the message of a crash, which can quote a task. */
+  blind?: boolean;
+}
+
+export interface LiveVerdict extends Verdict {
+  /** True if the edit changed nothing in any of the trials. Then only an edit that shrinks the code passes. */
+  identical: boolean;
+}
+
+const LIVE_TASKS = 2;
+
+/**
+ * An edit fires where it changes what a rollout asks of the model or the sandbox, so a removal fires where the removed
+ * mechanism did. A free replay finds those trials, and the cheapest of them go on live from there.
+ */
+export async function liveGate({ lab, parent, edit, tasks, trials, blind }: LiveCheck): Promise<LiveVerdict> {
+  const harness = applyEdits(parent, edit);
+  const verdict = (passed: boolean, reason: string, identical = false): LiveVerdict => {
+    return { gate: "live", passed, reasons: [reason], identical };
+  };
+  const crashed = (where: string, why = ""): LiveVerdict =>
+    verdict(false, `It crashes ${where}${blind ? "." : `: ${why.slice(0, 600)}`}`);
+
+  const scored = trials.filter(
+    ({ outcome, task }) => outcome !== "unscored" && tasks.some(({ name }) => name === task),
+  );
+  const reached: { trial: Trial; tokens: number }[] = [];
+  for (const trial of scored) {
+    const reach = await lab.reach(trial, harness);
+    if (reach?.crash) return crashed(`at step ${reach.step} of a replayed trial`, reach.crash);
+    if (reach) reached.push({ trial, tokens: reach.rest * tokensOf(trial.usage) });
+  }
+  const scoredTasks = groupBy(scored, (trial) => trial.task);
+  if (scoredTasks.size < LIVE_TASKS) return verdict(false, `It needs scored trials of ${LIVE_TASKS} training tasks.`);
+  if (reached.length === 0) {
+    const replayed = `${scored.length} trials of ${scoredTasks.size} tasks replay identically.`;
+    const shrinks = sizeOf(harness) < sizeOf(parent);
+    return verdict(shrinks, `${shrinks ? "It shrinks the code, and" : "It never fires:"} ${replayed}`, true);
+  }
+
+  const forks = groupBy(
+    reached.toSorted((a, b) => a.tokens - b.tokens),
+    ({ trial }) => trial.task,
+  );
+  const names = [...new Set([...forks.keys(), ...scoredTasks.keys()])].slice(0, LIVE_TASKS);
+  const live = await allFinished(
+    tasks
+      .filter((task) => names.includes(task.name))
+      .map((task) => {
+        const [fork] = forks.get(task.name) ?? [];
+        return fork ? lab.renew(fork.trial, task, harness, "live") : lab.trial(harness, task, "live");
+      }),
+  );
+  const crash = live.find(({ ending }) => ending?.type === "crash")?.ending;
+  if (crash) return crashed(`in a live rollout, in ${crash.mechanism ?? "the harness"}`, crash.reason);
+  if (live.some(({ ending }) => !ending)) return verdict(false, "A fault outside the harness ended a live rollout.");
+  const fired = `It fires in ${reached.length} of ${scored.length} trials`;
+  return verdict(true, `${fired}, and ran live on ${live.length} tasks without a crash.`);
+}
+
+/** Counts words and signs, so that a number with fewer digits is no smaller. */
+function sizeOf({ files }: Harness): number {
+  return sum(Object.values(files).map((source) => source.match(/\w[\w.]*|\S/g)?.length ?? 0));
+}
