@@ -1,0 +1,51 @@
+import { diffOf } from "../../kernel/harness/diff.ts";
+import { moduleOf } from "../../kernel/harness/harness.ts";
+import { renderPrompt } from "../../kernel/model/prompt.ts";
+import { readText } from "../../kernel/support/files.ts";
+import { packagePath } from "../../kernel/support/package.ts";
+import { HOOKS, POWERS } from "../../modules/contract.ts";
+import type { Brief, Proposal } from "./proposer.ts";
+
+/** An edit that a gate stopped. */
+export interface Stopped {
+  proposal: Proposal;
+  reasons: readonly string[];
+}
+
+const MAX_FINDINGS = 6;
+const MAX_CITATIONS = 3;
+const MAX_TRIED = 30;
+
+/** The brief as a model or a coding agent reads it. */
+export function briefText(brief: Brief, stopped?: Stopped): string {
+  const { module, harness } = brief;
+  const findings = brief.findings.slice(0, MAX_FINDINGS).map((finding) => ({
+    ...finding,
+    mechanism: finding.mechanism ?? false,
+    tasks: finding.tasks.join(", "),
+    citations: finding.citations
+      .slice(0, MAX_CITATIONS)
+      .map((cited) => ({ ...cited, quote: JSON.stringify(cited.quote) })),
+  }));
+  const tried = brief.tried.slice(-MAX_TRIED).map(({ title, verdict, edit, reasons }) => ({
+    title,
+    verdict: verdict === "undecided" ? "under-explored" : verdict,
+    paths: Object.keys(edit).join(", "),
+    reasons: reasons.join(" "),
+  }));
+  return renderPrompt("evolve/propose/prompts/brief.md", {
+    module,
+    hooks: HOOKS[module].join(", "),
+    powers: POWERS[module].join(", "),
+    contract: readText(packagePath("modules/contract.ts")).trim(),
+    files: Object.entries(harness.files).flatMap(([path, source]) =>
+      moduleOf(path) === module ? { path, source } : [],
+    ),
+    others: Object.keys(harness.files)
+      .filter((path) => moduleOf(path) !== module)
+      .join(", "),
+    findings,
+    tried,
+    stopped: stopped && { ...stopped.proposal, reasons: stopped.reasons, diff: diffOf(harness, stopped.proposal.edit) },
+  });
+}

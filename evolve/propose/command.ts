@@ -1,0 +1,90 @@
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { execa } from "execa";
+import { z } from "zod";
+import {
+  applyEdits,
+  editBetween,
+  type Harness,
+  harnessOf,
+  moduleOf,
+  readHarness,
+} from "../../kernel/harness/harness.ts";
+import { renderPrompt } from "../../kernel/model/prompt.ts";
+import { InputError, StoppedError } from "../../kernel/support/errors.ts";
+import { readJson, readText, writeJson, writeText } from "../../kernel/support/files.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import { briefText, type Stopped } from "./brief.ts";
+import type { Brief, Proposal, Proposer } from "./proposer.ts";
+
+const TIMEOUT_MINUTES = 60;
+
+const answerSchema = z.object({
+  format: z.literal(1),
+  proposal: z.object({ title: z.string(), rationale: z.string(), edit: z.record(z.string(), z.string().nullable()) }),
+});
+
+/**
+ * The user's own coding agent. `command` runs in a shell, in a scratch folder that holds the module and `BRIEF.md`,
+ * with the brief on its standard input too. Answers are kept in `answersDir`, so that a resumed round does not pay twice.
+ */
+export function commandProposer(command: string, answersDir?: string): Proposer {
+  async function write(brief: Brief, stopped?: Stopped): Promise<Proposal | undefined> {
+    const text = renderPrompt("evolve/propose/prompts/command.md", { ...brief, brief: briefText(brief, stopped) });
+    const path = answersDir && join(answersDir, `${hashOf(command, text, brief.round)}.json`);
+    const isKept = path && existsSync(path);
+    const proposal = isKept ? readJson(path, answerSchema).proposal : await runAgent(command, text, brief, stopped);
+    if (path && !isKept) writeJson(path, { format: 1, proposal });
+    return Object.keys(proposal.edit).length > 0 ? proposal : undefined;
+  }
+  return {
+    name: "command",
+    propose: async (brief) => [await write(brief)].filter((proposal) => proposal !== undefined),
+    repair: (brief, proposal, reasons) => write(brief, { proposal, reasons }),
+  };
+}
+
+async function runAgent(command: string, text: string, brief: Brief, stopped?: Stopped): Promise<Proposal> {
+  const dir = mkdtempSync(join(tmpdir(), "lorimer-proposal-"));
+  const moduleIn = ({ files }: Harness): Harness =>
+    harnessOf(Object.fromEntries(Object.entries(files).filter(([path]) => moduleOf(path) === brief.module)));
+  try {
+    const { files } = moduleIn(applyEdits(brief.harness, stopped?.proposal.edit ?? {}));
+    for (const [path, source] of Object.entries({ ...files, "BRIEF.md": text })) writeText(join(dir, path), source);
+    await runCommand(command, dir, text);
+    // Files written for other modules stay in the edit, so that the static gate can say why it is stopped.
+    const edit = editBetween(moduleIn(brief.harness), readHarness(dir));
+    const notes = join(dir, "PROPOSAL.md");
+    const [title, ...rest] = (existsSync(notes) ? readText(notes).trim() : "").split("\n");
+    return {
+      title: title?.replace(/^#+\s*/, "").slice(0, 100) || (stopped?.proposal.title ?? `Edit ${Object.keys(edit)[0]}`),
+      rationale: rest.join("\n").trim() || (stopped?.proposal.rationale ?? "The command gave no reason."),
+      edit,
+    };
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+async function runCommand(command: string, cwd: string, input: string): Promise<void> {
+  const options = {
+    shell: true,
+    cwd,
+    input,
+    reject: false,
+    stdout: "ignore",
+    timeout: TIMEOUT_MINUTES * 60_000,
+  } as const;
+  const { exitCode, timedOut, stderr } = await execa(command, options);
+  if (exitCode === 0) return;
+  const lastWords = stripVTControlCharacters(stderr).trim().split("\n").at(-1)?.slice(0, 300);
+  if (exitCode === 126 || exitCode === 127) {
+    throw new InputError(
+      `--proposer-command could not start: ${lastWords}\nIt runs in a scratch folder, so give scripts by their full path.`,
+    );
+  }
+  const ending = timedOut ? `ran for over ${TIMEOUT_MINUTES} minutes` : `failed (exit status ${exitCode ?? "none"})`;
+  throw new StoppedError(`--proposer-command ${ending}. ${lastWords}`.trim());
+}

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { applyEdits, type Edit, editBetween, type Harness } from "../../kernel/harness/harness.ts";
+import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
+
+/** A working copy, held in memory, so no tool has a path to anything on disk. */
+export interface Draft {
+  edit(): Edit;
+  /** `read`, `write`, `replace` and `remove`. */
+  tools: ModelTool<never>[];
+}
+
+const path = z.string().describe("As it is listed, such as folder/name.ts.");
+
+/** `refusal` says why a path may not be changed, if it may not. */
+export function openDraft(parent: Harness, start: Edit, refusal: (path: string) => string | undefined): Draft {
+  let draft = applyEdits(parent, start);
+
+  function change(path: string, source: string | null): string {
+    const refused = refusal(path);
+    if (!refused) draft = applyEdits(draft, { [path]: source });
+    return refused ?? "Done.";
+  }
+
+  function withFile(path: string, use: (source: string) => string): string {
+    const source = Object.hasOwn(draft.files, path) ? draft.files[path] : undefined;
+    return source === undefined ? `No such file. There are: ${Object.keys(draft.files).join(", ")}` : use(source);
+  }
+
+  return {
+    edit: () => editBetween(parent, draft),
+    tools: [
+      modelTool("read", "Reads a file of your draft.", z.object({ path }), (args) => withFile(args.path, String)),
+      modelTool("write", "Adds or overwrites a file.", z.object({ path, source: z.string() }), (args) =>
+        change(args.path, args.source),
+      ),
+      modelTool(
+        "replace",
+        "Replaces text that stands exactly once in a file.",
+        z.object({ path, old: z.string().min(1), new: z.string() }),
+        (args) =>
+          withFile(args.path, (source) => {
+            const parts = source.split(args.old);
+            if (parts.length !== 2) return `That text stands ${parts.length - 1} times in the file, not once.`;
+            return change(args.path, parts.join(args.new));
+          }),
+      ),
+      modelTool("remove", "Removes a file.", z.object({ path }), (args) =>
+        withFile(args.path, () => change(args.path, null)),
+      ),
+    ],
+  };
+}
