@@ -1,3 +1,4 @@
+import { groupBy } from "../kernel/support/collections.ts";
 import type { HookName, ModuleName } from "../modules/contract.ts";
 
 /** The kinds of trouble that detectors know. A model's diagnosis that fits none is `other`. */
@@ -33,6 +34,20 @@ export interface Finding {
   /** The distinct tasks that show it. */
   tasks: string[];
   citations: Citation[];
+  /** What to try. */
+  advice?: string;
+  /** How many failures and successes show it. Only detectors read every trial, so only their findings have this. */
+  contrast?: { failures: Share; successes: Share };
+}
+
+export interface Share {
+  showing: number;
+  of: number;
+}
+
+export interface RankedFinding extends Finding {
+  /** The distinct tasks that show it, each weighted by how much more its failures show it than successes do. */
+  score: number;
 }
 
 export interface Citation {
@@ -42,4 +57,20 @@ export interface Citation {
   step: number;
   /** Words that stand in that step. */
   quote: string;
+}
+
+/** Observed causes come before predicted risks. The last keys only make the order certain. */
+export function bestFirst(findings: readonly RankedFinding[]): RankedFinding[] {
+  return findings.toSorted(
+    (a, b) =>
+      Number(a.basis === "predicted") - Number(b.basis === "predicted") ||
+      b.score - a.score ||
+      b.tasks.length - a.tasks.length ||
+      (a.summary < b.summary ? -1 : 1),
+  );
+}
+
+/** The first citation of each of the first few tasks. */
+export function fewCitations(citations: readonly Citation[]): Citation[] {
+  return [...groupBy(citations, ({ task }) => task).values()].slice(0, 5).flatMap((group) => group.slice(0, 1));
 }

@@ -1,0 +1,78 @@
+import { groupBy } from "../../kernel/support/collections.ts";
+import type { Detector, Turn } from "./detector.ts";
+import { sightingOf } from "./rollout.ts";
+
+const WINDOW = 6;
+const REPEATS = 2;
+
+export const LOOP_DETECTORS: Detector[] = [
+  {
+    symptom: "rut",
+    hook: "stepEnd",
+    summary: "The agent repeats a step and gets the same result",
+    advice: "Notice the repeat, say so, and ask for a different approach.",
+    waste: "repeating a step to the same result",
+    find: ({ turns }) => turns.filter((_, index) => isRut(turns, index)).map(sightingOf),
+  },
+  {
+    symptom: "rut",
+    hook: "stepEnd",
+    summary: "One error keeps coming back while the agent tries different fixes",
+    advice: "After the third time, have the model step back and question its diagnosis.",
+    find({ turns }) {
+      const failing = turns.filter(({ error, only, output }) => error !== undefined && !only && output.includes(error));
+      const same = groupBy(failing, ({ error }) => error?.replace(/\d+/g, "")).values();
+      const recurring = [...same].filter((group) => new Set(group.map(({ action }) => action)).size > REPEATS);
+      return recurring
+        .flatMap((group) => group.slice(REPEATS))
+        .map(({ id, error = "" }) => ({ step: id, quote: error }));
+    },
+  },
+  {
+    symptom: "malformed-call",
+    hook: "afterModel",
+    summary: "After a reply that it cannot read, the harness gives up or does not say what was wrong",
+    advice: "Tell the model why nothing ran, and let it try again.",
+    find: ({ turns }) =>
+      turns
+        .filter(({ malformed, output, replies }) => malformed !== undefined && output === "" && replies.length === 0)
+        .map(sightingOf),
+  },
+  {
+    symptom: "other",
+    hook: "stepEnd",
+    summary: "The harness stops the rollout while the agent is still working",
+    advice: "Stop later, or warn the model first.",
+    find({ turns, ending }) {
+      const last = turns.at(-1);
+      if (ending?.type !== "stop" || !last || last.malformed !== undefined) return [];
+      return [{ ...sightingOf(last), suspects: ending.mechanism ? [ending.mechanism] : [] }];
+    },
+  },
+  {
+    symptom: "out-of-time",
+    hook: "stepEnd",
+    alsoAt: "stepStart",
+    summary: "The rollout runs out of time or steps",
+    advice: "Tell the agent how much is left, and have it save a working result early.",
+    find({ turns, ending }) {
+      const cutOff = ending?.type === "timeout" || ending?.type === "step-limit";
+      return cutOff ? turns.slice(-1).map(sightingOf) : [];
+    },
+  },
+];
+
+function isRut(turns: readonly Turn[], index: number): boolean {
+  const turn = turns[index];
+  if (!turn || turn.only || turn.running || turn.malformed !== undefined) return false;
+  if (!turn.calls.some((call) => call.kind !== "keys" && call.kind !== "wait")) return false;
+  const earlier = turns.slice(Math.max(0, index - WINDOW), index);
+  return earlier.filter((other) => other.action === turn.action && sameResult(other, turn)).length >= REPEATS;
+}
+
+/** A harness may append a note, and a failure may name a new process or time. */
+function sameResult(a: Turn, b: Turn): boolean {
+  if (a.error !== undefined || b.error !== undefined)
+    return a.error?.replace(/\d+/g, "") === b.error?.replace(/\d+/g, "");
+  return a.output.startsWith(b.output) || b.output.startsWith(a.output);
+}

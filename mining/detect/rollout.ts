@@ -1,0 +1,54 @@
+import type { Ending } from "../../kernel/trial/trial.ts";
+import { actionOf, lineAt, type Step, textOf } from "../trace/trace.ts";
+import type { Rollout, Sighting, Turn } from "./detector.ts";
+
+/** How shells, compilers, interpreters and test runners begin or end a line about a failure. */
+const ERROR =
+  /^(?:\w+\.)*\w*(?:Error|Exception)(?::|$)|^(?:error|fatal|ERROR|FATAL|E)(?:\[\w+\])?:|^(?:FAILED|FAIL|Error in|Segmentation fault|Killed$|make(?:\[\d+\])?: \*\*\*)|: (?:fatal error:|error:|command not found|No such file or directory|Permission denied|syntax error)/m;
+const NOT_UNDERSTOOD =
+  /^Previous response had parsing errors|InputValidationError|No such tool available|provide EXACTLY ONE action|^No tool calls found|^Tool call error|^Format error|failed to parse function arguments|^unsupported call|^Missing required (?:parameter|argument)|^Validation failed for tool|^Tool \S+ (?:is not registered|not found)|^There is no tool named|^\w+ needs the argument|^"\w+" of \w+ must be a/m;
+
+export function rolloutOf(steps: readonly Step[], ending: Ending | undefined): Rollout {
+  const turns: Turn[] = [];
+  for (const step of steps) {
+    if (step.subagent !== undefined) continue;
+    if (step.source !== "agent") turns.at(-1)?.replies.push(step);
+    else turns.push({ ...step, action: actionOf(step), replies: [], only: onlyOf(step), error: errorOf(step) });
+  }
+  for (const turn of turns) turn.malformed = malformedOf(turn);
+  return { turns, ending };
+}
+
+/** Cites a turn by what it did, or else by what it said. */
+export function sightingOf(turn: Step): Sighting {
+  const words = turn.calls.find(({ kind, text }) => text !== "" && kind !== "wait")?.text ?? turn.message;
+  return { step: turn.id, quote: lineAt(words.trim() || (turn.calls[0]?.tool ?? textOf(turn))) };
+}
+
+export function matchingLine(text: string, pattern: RegExp): string | undefined {
+  const index = text.search(pattern);
+  return index < 0 ? undefined : lineAt(text, index);
+}
+
+function onlyOf({ calls }: Step): Turn["only"] {
+  if (calls.length === 0) return undefined;
+  if (calls.every((call) => call.kind === "claim")) return "claim";
+  return calls.every((call) => call.kind === "wait") ? "wait" : undefined;
+}
+
+/** An exit code settles it. Without one, only the end of the output is trusted: further up may be a file on show. */
+function errorOf(step: Step): string | undefined {
+  if (step.exitCode === 0 || step.calls.every((call) => call.kind === "claim")) return undefined;
+  const line = matchingLine(step.output.slice(-400), ERROR);
+  return step.exitCode === undefined ? line : (line ?? sightingOf(step).quote);
+}
+
+function malformedOf(turn: Turn): string | undefined {
+  if (turn.calls.length === 0 && turn.problems[0]) return lineAt(turn.problems[0]);
+  const complaint = turn.exitCode === undefined ? matchingLine(turn.output.slice(0, 200), NOT_UNDERSTOOD) : undefined;
+  if (complaint) return complaint;
+  const told = turn.replies.some(({ message }) => NOT_UNDERSTOOD.test(message.slice(0, 200)));
+  // Lorimer's own steps always list what fired, and there a reply with no call is never a way to finish.
+  const idle = turn.calls.length === 0 && turn.fired.length > 0;
+  return told || idle ? sightingOf(turn).quote : undefined;
+}

@@ -1,0 +1,73 @@
+import type { Detector, Turn } from "./detector.ts";
+import { matchingLine, sightingOf } from "./rollout.ts";
+
+const BAD_QUOTING =
+  /unexpected EOF while looking for matching|: event not found|here-document at line \d+ delimited by end-of-file|syntax error near unexpected token|[uU]nterminated quoted string|: bad substitution/;
+/** A here-document with a bare delimiter expands `$name` and backquotes in the file that it writes. */
+const EXPANDING_HEREDOC = /^(?=[^\n]*\b(?:cat|tee)\b)[^\n]*<<-?\s*[A-Za-z_]+[^\n]*\n#!(?:[^\\$`]|\\[\s\S])*[$`]/m;
+const INTERRUPT = /^(?:C-[cz]|\cC)$/;
+const LONG_WAIT = 4;
+const WAITING_SHARE = 0.15;
+const INTERRUPTS = 3;
+
+export const TOOL_DETECTORS: Detector[] = [
+  {
+    symptom: "malformed-call",
+    hook: "parse",
+    alsoAt: "afterModel",
+    summary: "Replies hold no call that the harness can read",
+    advice: "Repair near misses when parsing, and answer the rest with a well-formed example.",
+    waste: "on replies that the harness cannot read",
+    find: ({ turns }) =>
+      turns.flatMap(({ id, malformed }) => (malformed === undefined ? [] : { step: id, quote: malformed })),
+  },
+  {
+    symptom: "idle-polling",
+    hook: "run",
+    summary: "The agent spends step after step waiting for a command",
+    advice: "Let a call block until its command ends, or run long jobs in the background and report when they do.",
+    waste: "waiting for a command to end",
+    find({ turns }) {
+      const waits = longWaits(turns);
+      return waits.length >= WAITING_SHARE * turns.length ? waits.map(sightingOf) : [];
+    },
+  },
+  {
+    symptom: "idle-polling",
+    hook: "run",
+    summary: "Commands hold the terminal until the agent interrupts them",
+    advice: "Give commands a time limit, run long ones in the background, and turn off pagers and prompts.",
+    find({ turns }) {
+      const interrupts = turns.filter(({ calls }) =>
+        calls.some(({ tool, text }) => INTERRUPT.test(text) || /reset|kill/i.test(tool)),
+      );
+      return interrupts.length >= INTERRUPTS ? interrupts.map(sightingOf) : [];
+    },
+  },
+  {
+    symptom: "quoting-damage",
+    hook: "run",
+    summary: "The shell mangles quotes or here-documents",
+    advice: "Offer a tool that writes files without passing their text through the shell.",
+    find: ({ turns }) =>
+      turns.flatMap((turn) => {
+        if (turn.only) return [];
+        const quote = matchingLine(turn.output.slice(-600), BAD_QUOTING) ?? expandedScript(turn);
+        return quote === undefined ? [] : { step: turn.id, quote };
+      }),
+  },
+];
+
+function longWaits(turns: readonly Turn[]): Turn[] {
+  const runs: Turn[][] = [[]];
+  for (const turn of turns) {
+    if (turn.only === "wait" || /^sleep \d+\w? *(?:&&|;|\n) *(?:tail|cat|ps|ls)\b/.test(turn.action))
+      runs.at(-1)?.push(turn);
+    else runs.push([]);
+  }
+  return runs.filter((run) => run.length >= LONG_WAIT).flatMap((run) => run.slice(1));
+}
+
+function expandedScript({ action }: Turn): string | undefined {
+  return action.includes("\n#!") ? matchingLine(action, EXPANDING_HEREDOC) : undefined;
+}

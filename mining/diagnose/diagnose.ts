@@ -1,0 +1,113 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { z } from "zod";
+import type { Harness } from "../../kernel/harness/harness.ts";
+import type { Model } from "../../kernel/model/model.ts";
+import { allFinished, groupBy, unique } from "../../kernel/support/collections.ts";
+import { readJson, writeJson } from "../../kernel/support/files.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import type { Progress } from "../../kernel/support/progress.ts";
+import { type Finding, fewCitations, type RankedFinding } from "../finding.ts";
+import { troubleOf } from "../search/passages.ts";
+import type { Search } from "../search/search.ts";
+import type { Store } from "../store/store.ts";
+import type { TrialSummary } from "../store/summary.ts";
+import type { Survey } from "../survey.ts";
+import { excerpt } from "../trace/trace.ts";
+import { askForClaims, checkedFinding, claimSchema, type Question } from "./ask.ts";
+import { casesOf } from "./cases.ts";
+import type { Case, Traces } from "./digest.ts";
+
+export interface Diagnoser {
+  model: Model;
+  /** Over the trials that are being mined. */
+  similarTrials?: Search;
+  /** Whether a case of this trial is worth paying for. Other cases count if they were diagnosed before. */
+  asksAbout?: (trial: TrialSummary) => boolean;
+  /** The most cases to ask about. */
+  maxCases: number;
+}
+
+const diagnosisSchema = z.object({
+  format: z.literal(1),
+  /** The other tasks that the model saw something of. */
+  saw: z.array(z.string()),
+  claims: z.array(claimSchema),
+});
+type Diagnosis = z.infer<typeof diagnosisSchema>;
+
+const AT_ONCE = 4;
+const SIMILAR = 3;
+
+/** Asks a model about each case, keeps its answers, checks their citations, and clusters what holds by function. */
+export async function diagnose(
+  store: Store,
+  surveys: readonly Survey[],
+  diagnoser: Diagnoser,
+  { harness, progress }: { harness?: Harness; progress?: Progress },
+): Promise<RankedFinding[]> {
+  const cases = casesOf(surveys);
+  const asked = new Set(
+    cases
+      .filter((one) => Object.values(one.rollouts).some((trial) => diagnoser.asksAbout?.(trial) ?? true))
+      .slice(0, diagnoser.maxCases),
+  );
+  const visible = new Set(surveys.map(({ bucket }) => bucket.task));
+  const [limit, searching] = [pLimit(AT_ONCE), pLimit(1)];
+  let done = 0;
+
+  async function findingsOf(one: Case): Promise<Finding[]> {
+    const path = join(
+      store.dir,
+      "diagnoses",
+      `${hashOf(diagnoser.model.info.hash, one.rollouts.failure?.id, one.rollouts.success?.id)}.json`,
+    );
+    const stored = existsSync(path) ? readJson(path, diagnosisSchema) : undefined;
+    let diagnosis = stored?.saw.every((task) => visible.has(task)) ? stored : undefined;
+    if (!diagnosis && !asked.has(one)) return [];
+    const traces: Traces = Object.fromEntries(
+      Object.entries(one.rollouts).map(([side, trial]) => [side, store.trace(trial)]),
+    );
+    const question = { one, traces, harness: one.rollouts[one.subject]?.origin === "own" ? harness : undefined };
+    if (!diagnosis) {
+      const similar = await searching(() => similarFailures(question, diagnoser));
+      const claims = await askForClaims(diagnoser.model, { ...question, similar: similar.map(({ text }) => text) });
+      diagnosis = { format: 1, saw: similar.map(({ task }) => task), claims } satisfies Diagnosis;
+      writeJson(path, diagnosis);
+    }
+    if (asked.has(one)) progress?.("Diagnosing", ++done, asked.size);
+    return diagnosis.claims.flatMap((claim) => checkedFinding(claim, question) ?? []);
+  }
+
+  return clustered((await allFinished(cases.map((one) => limit(() => findingsOf(one))))).flat());
+}
+
+async function similarFailures(
+  { one, traces }: Omit<Question, "similar">,
+  { similarTrials }: Diagnoser,
+): Promise<{ task: string; text: string }[]> {
+  if (!similarTrials || !one.rollouts.failure) return [];
+  const hits = await similarTrials(troubleOf(one.rollouts.failure, traces.failure ?? []), {
+    limit: 4 * SIMILAR,
+    keep: ({ task, outcome }) => task !== one.task && outcome === "failed",
+  });
+  const oneEach = [...groupBy(hits, ({ task }) => task).values()].flatMap((group) => group.slice(0, 1));
+  return oneEach.slice(0, SIMILAR).map(({ task, text }) => ({ task, text: excerpt(text, 700) }));
+}
+
+/** One finding for each function and basis, in the words of the symptom that most tasks show. */
+function clustered(findings: readonly Finding[]): RankedFinding[] {
+  const clusters = groupBy(findings, ({ hook, mechanism, basis, symptom }) =>
+    [hook, mechanism, basis, symptom === "wasted-steps"].join(),
+  );
+  return [...clusters.values()].map((cluster) => {
+    const commonestFirst = [...groupBy(cluster, ({ symptom }) => symptom).values()]
+      .sort((a, b) => b.length - a.length)
+      .flat();
+    const first = commonestFirst[0] as Finding;
+    const tasks = unique(cluster.flatMap((finding) => finding.tasks)).sort();
+    const citations = fewCitations(commonestFirst.flatMap((finding) => finding.citations));
+    return { ...first, tasks, citations, score: tasks.length * (first.symptom === "wasted-steps" ? 0.25 : 1) };
+  });
+}

@@ -1,0 +1,65 @@
+import type { Pair } from "../buckets.ts";
+import { profileOf } from "../detect/detect.ts";
+import type { TrialSummary } from "../store/summary.ts";
+import { actionOf, agentSteps, excerpt, instructionOf, lineAt, type Step, textOf } from "../trace/trace.ts";
+
+export type Side = "failure" | "success";
+
+/** What one diagnosis is about: a pair, a failure alone, or a wasteful success alone. */
+export interface Case {
+  task: string;
+  subject: Side;
+  rollouts: Partial<Record<Side, TrialSummary>>;
+  parting?: Pair["parting"];
+}
+
+export type Traces = Partial<Record<Side, Step[]>>;
+
+const OUTLINE_STEPS = 30;
+const STEP_CHARACTERS = 1200;
+
+/** The task, each rollout in outline, and the steps around the parting point and at the end. About 25,000 characters at most. */
+export function digestOf(one: Case, traces: Traces, similar: readonly string[]): string {
+  const sides = (["failure", "success"] as const).flatMap((side) => {
+    const [trial, steps] = [one.rollouts[side], traces[side]];
+    return trial && steps ? sideOf(side, trial, steps, one.parting?.[side]) : [];
+  });
+  return [
+    `# Task\n\n${excerpt(instructionOf(traces[one.subject] ?? []), 2500)}`,
+    questionOf(one),
+    ...sides,
+    ...(similar.length > 0 ? ["# Similar failures on other tasks (background; they cannot be cited)", ...similar] : []),
+  ].join("\n\n");
+}
+
+function questionOf({ rollouts, parting, subject }: Case): string {
+  if (subject === "success") return "Every rollout passed. Where did this one waste steps?";
+  if (!rollouts.success) return "Every rollout failed. Why did this one?";
+  const other = rollouts.success.agent === rollouts.failure?.agent ? "" : " The success ran under an earlier harness.";
+  const where = parting
+    ? ` They part at step ${parting.failure ?? "(the end)"} of the failure and step ${parting.success ?? "(the end)"} of the success.`
+    : "";
+  return `One rollout passed and one failed.${other}${where} What made the difference?`;
+}
+
+function sideOf(side: Side, trial: TrialSummary, steps: readonly Step[], parting: number | undefined): string {
+  const turns = agentSteps(steps);
+  const signals = [...profileOf(trial, steps).signals];
+  const focus = parting ?? signals[0]?.[1].step;
+  const at = Math.max(
+    0,
+    turns.findIndex(({ id }) => id === focus),
+  );
+  const shown = new Set([...turns.slice(Math.max(0, at - 1), at + 3), ...turns.slice(-2)]);
+  const stride = Math.ceil(turns.length / OUTLINE_STEPS);
+  const outline = turns
+    .filter((_, index) => index % stride === 0)
+    .map((step) => `${step.id}: ${lineAt(actionOf(step)).slice(0, 80)}`);
+  const seen = signals.map(([{ summary }, { step, count }]) => `- ${summary} (${count} times, first at step ${step})`);
+  return [
+    `# The ${side}: ${turns.length} agent steps${trial.ending ? `, ended by ${trial.ending.type}` : ""}`,
+    ...(seen.length > 0 ? [`Detectors saw:\n${seen.join("\n")}`] : []),
+    `Outline${stride > 1 ? `, one step in ${stride}` : ""}:\n${outline.join("\n")}`,
+    ...[...shown].map((step) => `## ${side} step ${step.id}\n${excerpt(textOf(step), STEP_CHARACTERS)}`),
+  ].join("\n\n");
+}

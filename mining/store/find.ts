@@ -1,0 +1,73 @@
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { InputError } from "../../kernel/support/errors.ts";
+import { type Skipped, skippedBy } from "./bundle.ts";
+
+export interface Found {
+  /** Folders that look like Harbor trials. */
+  trials: string[];
+  /** JSON files outside any trial. */
+  files: string[];
+  skipped: Skipped[];
+}
+
+/** What Harbor writes in a job's folder, beside its trials. */
+const JOB_FILES = new Set(["config.json", "result.json", "lock.json"]);
+const TRIAL_ENTRIES = ["agent", "verifier", "steps", "trial.log", "exception.txt"];
+
+/** Finds trials and loose JSON files under some paths, in name order. A trial's artifacts are the agent's, so are not entered. */
+export function findTraces(paths: readonly string[]): Found {
+  const found: Found = { trials: [], files: [], skipped: [] };
+  const seen = new Set<string>();
+
+  function visit(path: string, named: boolean): void {
+    const real = realpathSync(path);
+    if (seen.has(real)) return;
+    seen.add(real);
+    if (!statSync(real).isDirectory()) {
+      if (named || /\.jsonl?$/i.test(path)) found.files.push(path);
+      return;
+    }
+    const entries = readdirSync(path, { withFileTypes: true });
+    if (isTrialFolder(path, entries)) found.trials.push(path);
+    else for (const name of namesToVisit(entries)) attempt(join(path, name), false);
+  }
+
+  function attempt(path: string, named: boolean): void {
+    try {
+      visit(path, named);
+    } catch (error) {
+      found.skipped.push(skippedBy(path, error));
+    }
+  }
+
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing) throw new InputError(`${missing} does not exist. Give a Harbor job or trial folder, or an ATIF file.`);
+  for (const path of paths) attempt(enclosingTrial(path) ?? path, true);
+  return found;
+}
+
+function isTrialFolder(path: string, entries: readonly Dirent[]): boolean {
+  const has = (name: string): boolean => entries.some((entry) => entry.name === name);
+  if (!has("result.json") && !has("config.json")) return false;
+  const holdsTrials = entries.some((entry) => !entry.isFile() && entry.name.includes("__"));
+  return (
+    !holdsTrials &&
+    (TRIAL_ENTRIES.some(has) ||
+      (has("result.json") &&
+        (basename(path).includes("__") || entries.every((entry) => entry.isFile() && JOB_FILES.has(entry.name)))))
+  );
+}
+
+function namesToVisit(entries: readonly Dirent[]): string[] {
+  const names = entries.map((entry) => entry.name).sort();
+  return names.filter((name) => !name.startsWith(".") && name !== "node_modules" && !JOB_FILES.has(name));
+}
+
+/** A trial's result or trajectory stands for the whole trial. */
+function enclosingTrial(path: string): string | undefined {
+  const full = resolve(path);
+  if (basename(full) === "result.json") return dirname(full);
+  const agent = [full, dirname(full)].find((folder) => basename(folder) === "agent");
+  return agent && existsSync(join(dirname(agent), "result.json")) ? dirname(agent) : undefined;
+}

@@ -1,0 +1,100 @@
+import { hashOf } from "../../kernel/support/hash.ts";
+import { type Ending, type Trial, trialSchema } from "../../kernel/trial/trial.ts";
+import { type Fields, fieldsOf, listOf, stringOf } from "../trace/loose.ts";
+import { lineAt } from "../trace/trace.ts";
+import { type TrialRecord, taskKey } from "./summary.ts";
+
+/** Harbor does not count a reward that comes with one of these. */
+const VOIDS_REWARD =
+  /EnvironmentStart|SandboxBuild|AgentSetupTimeout|Healthcheck|AddTestsDir|Verifier|RewardFile|OutOfMemory|RateLimit|Overload|Connection|ServiceUnavailable|InternalServer|BadRequest|BudgetExceeded|Cancelled|Authentication|ModelNotFound/i;
+const OVERFLOW =
+  /Context(Window|Length)Exceeded|context (size|length|window)|prompt is too long|too many (input )?tokens/i;
+/** A provider's or a sandbox's trouble. A bad request is otherwise the harness's own doing. */
+const OUTSIDE_TYPE =
+  /Daytona|Modal|E2B|Runloop|Remote|Sandbox|Docker|Api|Timeout|Permission|Refusal|ContentPolicy|KeyboardInterrupt/i;
+const OUTSIDE_MESSAGE =
+  /credit balance|billing|quota|api[ _-]?key|rate.?limit|usage limit|overloaded|bad gateway|service unavailable|docker compose|no space left|provider not provided/i;
+
+export function isTrialResult(result: Fields): boolean {
+  return stringOf(result.task_name) !== undefined;
+}
+
+/** The trial as Lorimer recorded it, if Lorimer ran it. */
+export function ownTrialOf(result: Fields): Trial | undefined {
+  const own = fieldsOf(fieldsOf(result.agent_result).metadata).lorimer;
+  return own === undefined ? undefined : trialSchema.safeParse(own).data;
+}
+
+/** Continuations repeat their parent's steps, and scripts show nothing of a harness. */
+export function isMinable(trial: Trial): boolean {
+  return trial.fork === undefined && !["oracle", "nop", "script"].includes(trial.harness);
+}
+
+/** Reads a Harbor trial's `result.json`, of any version. */
+export function recordOf(result: Fields, folder: string, own: Trial | undefined): TrialRecord {
+  const name = own?.name ?? stringOf(result.trial_name) ?? folder;
+  const task = taskKey(own?.task ?? String(result.task_name));
+  return {
+    format: 1,
+    id: hashOf(result.id, name, task, result.started_at),
+    name,
+    task,
+    ...(own ? ownVerdict(own) : { ...agentOf(result), ...verdictOf(result), simulated: false }),
+    graded: true,
+    startedAt: Date.parse(String(result.started_at)) || 0,
+    finishedAt: Date.parse(String(result.finished_at)) || 0,
+    hasTrace: true,
+  };
+}
+
+/** The folders, from the trial's own, that may hold a trajectory: one for each step of a multi-step task. */
+export function agentFoldersOf(result: Fields): string[] {
+  const steps = listOf(result.step_results).flatMap((step) => stringOf(fieldsOf(step).step_name) ?? []);
+  return ["agent", ...steps.map((step) => `steps/${step}/agent`)];
+}
+
+export function agentName(agent: Fields): string {
+  return [stringOf(agent.name) ?? "unknown", stringOf(agent.version)].filter(Boolean).join("@");
+}
+
+type Verdict = Pick<TrialRecord, "rewards" | "ending" | "fault">;
+
+function ownVerdict(own: Trial): Verdict & Pick<TrialRecord, "agent" | "model" | "simulated"> {
+  const { harness, model, simulated, rewards, ending, fault } = own;
+  return { agent: harness, model, simulated, rewards, ending, fault: fault?.kind };
+}
+
+function agentOf(result: Fields): Pick<TrialRecord, "agent" | "model"> {
+  const info = fieldsOf(result.agent_info);
+  const configured = fieldsOf(fieldsOf(result.config).agent);
+  const { provider, name } = fieldsOf(info.model_info);
+  const model = stringOf(name) ? [provider, name].filter(Boolean).join("/") : stringOf(configured.model_name);
+  return { agent: agentName(stringOf(info.name) ? info : configured), model: model ?? "unknown" };
+}
+
+function verdictOf(result: Fields): Verdict {
+  const exceptions = [result, ...listOf(result.step_results).map(fieldsOf)].map((part) =>
+    fieldsOf(part.exception_info),
+  );
+  const exception = exceptions.find((one) => stringOf(one.exception_type));
+  const type = stringOf(exception?.exception_type) ?? "";
+  const given = Object.entries(fieldsOf(fieldsOf(result.verifier_result).rewards));
+  const numbers = given.filter((entry): entry is [string, number] => typeof entry[1] === "number");
+  const valid = typeof result.reward_valid === "boolean" ? result.reward_valid : !VOIDS_REWARD.test(type);
+  const rewards = valid && numbers.length > 0 ? Object.fromEntries(numbers) : undefined;
+  if (!exception) return { rewards };
+  const ending = endingOf(type, stringOf(exception.exception_message) ?? "", result);
+  return ending ? { rewards, ending } : { rewards, fault: type };
+}
+
+/** How an exception ended the rollout, or `undefined` if the harness had no part in it. */
+function endingOf(type: string, message: string, result: Fields): Ending | undefined {
+  if (type === "AgentTimeoutError") return { type: "timeout" };
+  const neverRan = result.agent_execution === null;
+  const whileVerifying = result.verifier && !result.verifier_result;
+  if (neverRan || whileVerifying) return undefined;
+  const reason = lineAt(`${type}: ${message}`, 0);
+  if (OVERFLOW.test(`${type} ${message}`)) return { type: "overflow", reason };
+  const outside = OUTSIDE_TYPE.test(type) || OUTSIDE_MESSAGE.test(message);
+  return outside || (VOIDS_REWARD.test(type) && type !== "BadRequestError") ? undefined : { type: "crash", reason };
+}

@@ -1,0 +1,121 @@
+import { InputError } from "../../kernel/support/errors.ts";
+import { callOf, callsInText } from "./calls.ts";
+import { type Fields, fieldsOf, listOf, numberOf, stringOf } from "./loose.ts";
+import type { Step } from "./trace.ts";
+
+/** Gives the ATIF document that a reference under `root` names, or `undefined` if it cannot be had. */
+export type OpenDocument = (reference: string, root: Fields) => Fields | undefined;
+
+/** How agents that give no exit code field write it in a result. */
+const EXIT_CODE =
+  /(?:<returncode>|"(?:returncode|exit_code)": ?|^Exit [cC]ode:? |\bexited with code |(?:completed|finished) with exit code )(-?\d+)/m;
+const RUNNING = /^(?:Process running with session|Command still running|\[The command has no new output after)/m;
+const SUMMARY =
+  /^(?:Performed context summarization|This session is being continued from|Another language model started)/;
+
+/** Throws an `InputError` that says why `value` is not an ATIF 1 trajectory. */
+export function checkAtif(value: unknown): Fields {
+  const document = fieldsOf(value);
+  const version = stringOf(document.schema_version);
+  if (!version?.startsWith("ATIF-v")) throw new InputError("not an ATIF trajectory: no ATIF schema_version");
+  if (!version.startsWith("ATIF-v1.")) throw new InputError(`${version} is not supported; ATIF 1.0 to 1.8 are`);
+  if (listOf(document.steps).length === 0) throw new InputError("the trajectory has no steps");
+  return document;
+}
+
+/** The files that a document continues in or delegates to. */
+export function referencesOf(document: Fields): string[] {
+  const delegated = listOf(document.steps).flatMap((step) => delegationsOf(fieldsOf(step)));
+  const paths = [document.continued_trajectory_ref, ...delegated.map((reference) => reference.trajectory_path)];
+  const nested = listOf(document.subagent_trajectories).flatMap((embedded) => referencesOf(fieldsOf(embedded)));
+  return [...paths.flatMap((path) => stringOf(path) ?? []), ...nested];
+}
+
+/** The steps of some trajectories in the order they happened, continuations and subagents included, copies not. */
+export function stepsOf(roots: readonly Fields[], open: OpenDocument): Step[] {
+  const steps: Step[] = [];
+  const visited = new Set<Fields>();
+  const ownIds = new Set<number>();
+
+  function visit(document: Fields | undefined, root: Fields, subagent?: string): void {
+    if (!document || visited.has(document)) return;
+    visited.add(document);
+    const follow = (path: unknown): Fields | undefined => (stringOf(path) ? open(String(path), root) : undefined);
+    const embedded = listOf(document.subagent_trajectories).map(fieldsOf);
+    for (const raw of listOf(document.steps).map(fieldsOf)) {
+      if (raw.is_copied_context === true) continue;
+      const id = document === roots[0] && Number.isInteger(raw.step_id) ? Number(raw.step_id) : 0;
+      steps.push(stepOf(raw, ownIds.has(id) ? 0 : id, subagent));
+      ownIds.add(id);
+      for (const { trajectory_id, trajectory_path } of delegationsOf(raw)) {
+        const child = embedded.find((one) => one.trajectory_id === trajectory_id) ?? follow(trajectory_path);
+        visit(child, root, stringOf(fieldsOf(child?.agent).name) ?? "subagent");
+      }
+    }
+    visit(follow(document.continued_trajectory_ref), root, subagent);
+  }
+
+  for (const root of roots) visit(root, root);
+  let last = steps.reduce((highest, step) => Math.max(highest, step.id), 0);
+  for (const step of steps) step.id ||= ++last;
+  return steps;
+}
+
+function stepOf(raw: Fields, id: number, subagent: string | undefined): Step {
+  const source = raw.source === "agent" || raw.source === "user" ? raw.source : "system";
+  const extra = fieldsOf(raw.extra);
+  const message = contentOf(raw.message);
+  const results = resultsOf(raw).map(resultOf);
+  const codes = results.flatMap((result) => result.exitCode ?? []);
+  const problems = listOf(extra.problems).map(String);
+  const calls = listOf(raw.tool_calls)
+    .map(fieldsOf)
+    .map((call) => callOf(stringOf(call.function_name) ?? "", call.arguments));
+  return {
+    id,
+    source,
+    subagent: subagent ?? (extra.is_sidechain === true ? "subagent" : undefined),
+    message,
+    reasoning: contentOf(raw.reasoning_content),
+    calls: source === "agent" && calls.length === 0 && !("problems" in extra) ? callsInText(message) : calls,
+    output: results.map((result) => result.text).join("\n"),
+    exitCode: codes.find((code) => code !== 0) ?? codes[0],
+    running: results.at(-1)?.running ?? false,
+    hiddenBytes: results.reduce((total, result) => total + result.hiddenBytes, 0),
+    problems,
+    fired: listOf(extra.fired).map(String),
+    rewrite: Boolean(extra.context_management) || (source !== "agent" && SUMMARY.test(message)),
+    promptTokens: numberOf(fieldsOf(raw.metrics).prompt_tokens),
+  };
+}
+
+function resultOf(result: Fields): Pick<Step, "exitCode" | "running" | "hiddenBytes"> & { text: string } {
+  const text = contentOf(result.content).trimEnd();
+  const extra = fieldsOf(result.extra);
+  const bytes = numberOf(extra.output_bytes);
+  if (bytes !== undefined) {
+    const hiddenBytes = Math.max(0, bytes - Buffer.byteLength(text));
+    return { text, exitCode: numberOf(extra.exit_code), running: extra.running === true, hiddenBytes };
+  }
+  const edges = text.length > 500 ? `${text.slice(0, 200)}\n${text.slice(-300)}` : text;
+  const written = EXIT_CODE.exec(edges)?.[1];
+  const exitCode = numberOf(extra.exit_code) ?? (written === undefined ? undefined : Number(written));
+  return { text, exitCode, running: RUNNING.test(edges), hiddenBytes: 0 };
+}
+
+function resultsOf(step: Fields): Fields[] {
+  return listOf(fieldsOf(step.observation).results).map(fieldsOf);
+}
+
+/** Before ATIF 1.2 a result held one reference, not a list. */
+function delegationsOf(step: Fields): Fields[] {
+  return resultsOf(step).flatMap(({ subagent_trajectory_ref: held }) => (held ? [held].flat().map(fieldsOf) : []));
+}
+
+function contentOf(value: unknown): string {
+  if (typeof value === "string") return value;
+  return listOf(value)
+    .map(fieldsOf)
+    .map((part) => (typeof part.text === "string" ? part.text : `[${stringOf(part.type) ?? "attachment"}]`))
+    .join("\n");
+}
