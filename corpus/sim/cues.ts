@@ -2,6 +2,8 @@
 
 const FAILURE =
   /\b(errors?|fail(s|ed|ure)?|fatal|cannot|invalid|unknown|denied|not found|no such|unexpected|unterminated|did not (work|succeed))\b|\b(exit(ed)?|status|code)\b\D{0,16}[1-9]/i;
+const NOT_RUN =
+  /\b(not|nothing)( was| been)? (run|ran|executed)\b|\b(call|command) (was|is) (refused|blocked)|\b(no|unknown) tool\b|\{"?command"?:|^command:/im;
 const LOOKING = /\b(re-?)?(run|execute|cat|print|read|inspect|open|test|compare|examine|look at|list|check|verify)\b/i;
 const MEANS = /\b(commands?|contents?|outputs?|each|every)\b/i;
 const RUT = /\b(same|repeat\w*|identical|again|stuck|loop\w*|different\w*|another|instead|else|alternative|rethink)\b/i;
@@ -16,10 +18,9 @@ export function failureSigns(text: string): number {
   return lastLines.filter((line) => FAILURE.test(line)).length;
 }
 
+/** Whether a tool's answer says that the call was turned down, or that the shell was handed its JSON. */
 export function saysNotRun(text: string): boolean {
-  return /\b(not|never|nothing)( was| been)? (run|ran|executed)\b|\b(refused|blocked|no tool|unknown tool)\b/i.test(
-    text.slice(0, 200),
-  );
+  return text.length < 600 && NOT_RUN.test(text);
 }
 
 /** Whether one sentence says both to look at the work and how. "Are you sure?" does not. */

@@ -38,8 +38,10 @@ export function errs(mind: Mind, fault: string, chance: number): boolean {
   return happens(mind, fault, Math.min(0.9, chance * mind.strain));
 }
 
-/** Whether it can use a value: it must be in view, and it gets lost in a long message or far back. */
+/** Whether it can use a value. One that it has not used yet must be in view, and gets lost among much other text. */
 export function recalls(mind: Mind, value: string): boolean {
+  const uses = (step: number): boolean => mind.script.steps[step]?.needs.includes(value) ?? false;
+  if (mind.exchanges.some(({ move }) => move?.kind === "right" && uses(move.step))) return true;
   const shown = mind.messages.findLastIndex(({ role, text }) => role !== "assistant" && text.includes(value));
   if (shown < 0) return false;
   const haystack = tokensOf(mind.messages.slice(shown)) / HAYSTACK_TOKENS;
