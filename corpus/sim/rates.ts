@@ -4,17 +4,17 @@
  */
 export const RATES = {
   /** Writing a reply that holds no well-formed call. */
-  malformed: 0.07,
+  malformed: 0.1,
   /** Copying its own malformed reply: when told nothing, when asked again, and when shown a well-formed call. */
-  malformedAgain: { untold: 0.95, asked: 0.7, shown: 0.45 },
+  malformedAgain: { untold: 0.95, asked: 0.8, shown: 0.5 },
   /** Going on as if the output that it made up were real. */
   believesInvention: 0.5,
   /** Listing the folder first, unless it was shown the files. */
   looksAround: 0.6,
   /** Writing a step's failing version: with and without having seen the files that the step names. */
-  error: { informed: 0.12, blind: 0.22 },
+  error: { informed: 0.12, blind: 0.26 },
   /** Writing a step's silently wrong version. */
-  slip: 0.16,
+  slip: 0.12,
   /** Letting the shell expand text that was meant literally. */
   quoting: 0.15,
   /** Claiming to be done with steps left. */
@@ -22,11 +22,11 @@ export const RATES = {
   /** Taking in one visible sign of failure. Each sign is a chance of its own. */
   noticesSign: 0.55,
   /** Repeating a command that it saw fail, and one that worked. */
-  entersRut: { failed: 0.4, worked: 0.02 },
+  entersRut: { failed: 0.55, worked: 0.06 },
   /** Leaving a rut: by itself, after any new message, and after one that speaks of the rut. */
   leavesRut: { alone: 0.05, interrupted: 0.4, told: 0.85 },
   /** Searching for what it was not shown: in a file that holds the whole output, or by running the command again. */
-  searches: { saved: 0.9, again: 0.25 },
+  searches: { saved: 0.9, again: 0.15 },
   /** Checking its work before a claim: by itself, and when the prompt asks for that. */
   checks: { alone: 0.1, prompted: 0.3 },
   /** Going back to work after a refused claim, by what the refusal holds. */
@@ -40,7 +40,7 @@ export const RATES = {
 } as const;
 
 /** It gives up after this many malformed replies in a row, or runs of one command. */
-export const PATIENCE = { malformed: 4, repeats: 6 } as const;
+export const PATIENCE = { malformed: 3, repeats: 6 } as const;
 
 /** Faults are twice as likely this many tokens after the task was last stated. */
 export const DRIFT_TOKENS = 4000;

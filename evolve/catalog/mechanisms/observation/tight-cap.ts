@@ -5,7 +5,7 @@ export default mechanism("observation", {
   purpose: "Shows only the last lines of an output, where results and errors usually are.",
   order: 50,
   group: "output-cap",
-  params: { lines: { value: 8, min: 4, max: 200 } },
+  params: { lines: { value: 4, min: 2, max: 200 } },
   hooks: {
     afterTool({ text }, { params }) {
       const lines = text.trimEnd().split("\n");
