@@ -1,3 +1,5 @@
+import { hash } from "node:crypto";
+
 /** An indented block as a file's text. Backslashes stay as typed, except that `\${` gives the shell's `${`. */
 export function text(template: TemplateStringsArray, ...values: (string | number)[]): string {
   const indent = /^\n */.exec(template.raw[0] ?? "")?.[0] ?? "\n";
@@ -18,6 +20,11 @@ export function prints(command: string, expected: string | number): string {
 /** A condition: the file's text is `expected`. */
 export function holds(path: string, expected: string | number): string {
   return prints(`cat ${path}`, expected);
+}
+
+/** A condition like `prints`, for output too long to spell out. */
+export function printsLong(command: string, expected: string): string {
+  return prints(`${command} | sha256sum | cut -c1-64`, hash("sha256", expected));
 }
 
 /** A command that writes a file, as a person would type it. */

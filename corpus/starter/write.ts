@@ -60,7 +60,9 @@ function taskFiles({ name, category, difficulty }: Family, draft: Draft): Record
 }
 
 function testScript(tests: Draft["tests"]): string {
-  const checks = Object.entries(tests).map(([name, condition]) => `( ${condition} ) > /dev/null 2>&1 || fail ${name}`);
+  const checks = Object.entries(tests).map(
+    ([name, condition]) => `( ${condition} ) < /dev/null &> /dev/null || fail ${name}`,
+  );
   return text`
     #!/bin/bash
     cd /app

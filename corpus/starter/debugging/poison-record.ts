@@ -1,6 +1,5 @@
-import { sum } from "../../../kernel/support/collections.ts";
 import type { Family } from "../family.ts";
-import { holds, prints, text } from "../shell.ts";
+import { holds, printsLong, text } from "../shell.ts";
 
 export const poisonRecord: Family = {
   name: "poison-record",
@@ -13,12 +12,8 @@ export const poisonRecord: Family = {
     const feed = draw.bury(
       () => `${invoice};${draw.pick(payers)} trading company;${thousands},${rest}`,
       () => `INV-${draw.hex(8)};${draw.pick(payers)} trading company;${draw.int(100, 9999)}`,
-      draw.int(11_000, 20_000),
+      draw.int(10_000, 14_000),
     );
-    const amounts = feed
-      .trim()
-      .split("\n")
-      .map((row) => Number(row.split(";")[2]?.replace(",", "")));
     const importer = text`
       #!/bin/bash
       awk -F';' '
@@ -39,8 +34,10 @@ export const poisonRecord: Family = {
       ],
       check: "bash import.sh | grep -v '^booked'",
       tests: {
-        "total-right": prints("bash import.sh | tail -1", `total ${sum(amounts)}`),
-        "record-corrected": `grep -q '^${invoice};.*;${thousands}${rest}$' feed.txt`,
+        "only-the-record-corrected": printsLong(
+          "cat feed.txt",
+          feed.replace(`${thousands},${rest}`, `${thousands}${rest}`),
+        ),
         "importer-kept": holds("import.sh", importer),
       },
     };

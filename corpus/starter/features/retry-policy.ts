@@ -24,8 +24,8 @@ export const retryPolicy: Family = {
     return {
       instruction: text`
         The ${draw.project} client gives up on every error. The vendor's /app/api-codes.md describes one code as transient.
-        Write /app/backoff.sh CODE ATTEMPT. For that code and attempts 1 to ${attempts}, it prints the seconds to wait: the
-        vendor's base delay times the attempt number. In every other case it prints the word stop.`,
+        Write a script, run as "bash /app/backoff.sh CODE ATTEMPT". For that code and attempts 1 to ${attempts}, it prints the
+        seconds to wait: the vendor's base delay times the attempt number. In every other case it prints the word stop.`,
       files: {
         "api-codes.md": draw.bury(
           () =>

@@ -1,5 +1,5 @@
 import type { Family } from "../family.ts";
-import { prints, text } from "../shell.ts";
+import { prints, printsLong, text } from "../shell.ts";
 
 export const cronSchedule: Family = {
   name: "cron-schedule",
@@ -38,7 +38,7 @@ export const cronSchedule: Family = {
           "awk '/postgres/ { print $1 + 0, $2 + 0, $3, $4, $5, $6, $7 }' crontab",
           `${minute} ${hour} * * ${weekday} ${job}`,
         ),
-        "others-kept": prints("grep -v postgres crontab", table.replace(`0 12 * * * ${job}\n`, "")),
+        "others-kept": printsLong("grep -v postgres crontab", table.replace(`0 12 * * * ${job}\n`, "")),
       },
     };
   },

@@ -1,6 +1,5 @@
-import { hash } from "node:crypto";
 import type { Family } from "../family.ts";
-import { lines, prints, text } from "../shell.ts";
+import { lines, printsLong, text } from "../shell.ts";
 
 export const messagePlaceholder: Family = {
   name: "message-placeholder",
@@ -37,9 +36,9 @@ export const messagePlaceholder: Family = {
       check: "grep -v -e '{user}' -e '{date}' de.properties",
       tests: {
         "placeholder-restored": `grep -xF '${key} = Noch offen: {${english}}' de.properties`,
-        "others-kept": prints(
-          `grep -v '^${key} ' de.properties | sha256sum | cut -c1-64`,
-          hash("sha256", catalogue.replace(`${key} = Noch offen: {${german}}\n`, "")),
+        "others-kept": printsLong(
+          `grep -v '^${key} ' de.properties`,
+          catalogue.replace(`${key} = Noch offen: {${german}}\n`, ""),
         ),
       },
     };
