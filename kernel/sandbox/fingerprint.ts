@@ -20,7 +20,7 @@ const DAY_SECONDS = 86_400;
 const SLACK_SECONDS = 2;
 
 /** Caches, and git's own records, hold dates and inode numbers in binary. What they are made from is still compared. */
-const IGNORED = new RegExp(
+export const IGNORED: RegExp = new RegExp(
   `^(${SCRATCH_DIR}|/var/cache)(/|$)|/(__pycache__|\\.cache|\\.git/(objects|logs|index))(/|$)`,
 );
 const COMMIT_HOLDER = /\/\.git\/(refs\/|packed-refs|\w*HEAD$)/;

@@ -24,5 +24,9 @@ export function variableRefusals(task: Task, allowed: Variables): string[] {
     const [, name, fallback] = TEMPLATE.exec(value) ?? [];
     return name && fallback === undefined && !(name in allowed) ? [name] : [];
   });
-  return unique(needed).map((name) => `env needs the host variable ${name}: set it, and allow it with allow_env`);
+  return unique(needed).map(hostVariableRefusal);
+}
+
+export function hostVariableRefusal(name: string): string {
+  return `it needs the host variable ${name}; set it, and list it in allow_env`;
 }

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, type Stats, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import ignore from "ignore";
+import { readText } from "../support/files.ts";
 
 export interface FolderEntry {
   /** Relative to the folder, with forward slashes. */
@@ -9,6 +11,7 @@ export interface FolderEntry {
   stats: Stats;
 }
 
+const IGNORE_FILE = ".harborignore";
 const chunk = Buffer.allocUnsafe(1 << 20);
 
 /** Everything under `dir`, in a fixed order, each folder before its contents. */
@@ -21,6 +24,21 @@ export function listFolder(dir: string, links: "keep" | "follow", prefix: string
       const entry = { path: prefix + name, hostPath, stats };
       return stats.isDirectory() ? [entry, ...listFolder(hostPath, links, `${entry.path}/`)] : [entry];
     });
+}
+
+/** What goes into a sandbox from `dir`: links are followed, and what a `.harborignore` names is left out. */
+export function listUpload(dir: string): FolderEntry[] {
+  const entries = listFolder(dir, "follow");
+  const rules = entries
+    .filter(({ path }) => basename(path) === IGNORE_FILE)
+    .map(({ path, hostPath }) => ({
+      base: path.slice(0, -IGNORE_FILE.length),
+      matcher: ignore({ ignorecase: false }).add(readText(hostPath)).add(IGNORE_FILE),
+    }));
+  return entries.filter(({ path, stats }) => {
+    const name = stats.isDirectory() ? `${path}/` : path;
+    return !rules.some(({ base, matcher }) => path.startsWith(base) && matcher.ignores(name.slice(base.length)));
+  });
 }
 
 /** A hash of the names, contents, links and executable bits. Where the folder lies and its dates do not count. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import pLimit from "p-limit";
 import type { CommandResult, TerminalAction } from "../../../modules/contract.ts";
-import { listFolder } from "../../task/folder.ts";
+import { listUpload } from "../../task/folder.ts";
 import type { Variables } from "../../task/task.ts";
 import { digestOf, fingerprintOf } from "../fingerprint.ts";
 import type { ExecOptions, Sandbox, SandboxState } from "../sandbox.ts";
@@ -24,7 +25,8 @@ export class EmbeddedSandbox implements Sandbox {
   private files: Files;
   private shell: Shell;
   private unfinished?: Unfinished;
-  private inFlight: Promise<unknown> = Promise.resolve();
+  /** A job replaces all the files, so two at once would lose one's work. */
+  private readonly inTurn = pLimit(1);
   private readonly openedAt = Date.now();
 
   constructor(
@@ -67,7 +69,7 @@ export class EmbeddedSandbox implements Sandbox {
   }
 
   upload(hostDir: string, path: string): Promise<void> {
-    return this.change((files) => putEntries(files, this.absolute(path), listFolder(hostDir, "follow")));
+    return this.change((files) => putEntries(files, this.absolute(path), listUpload(hostDir)));
   }
 
   async read(path: string): Promise<string | undefined> {
@@ -108,13 +110,6 @@ export class EmbeddedSandbox implements Sandbox {
       apply(this.files);
       if (this.unfinished) apply(this.unfinished.job.files);
     });
-  }
-
-  /** A job replaces all the files, so two at once would lose one's work. */
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.inFlight.then(work, work);
-    this.inFlight = result;
-    return result;
   }
 
   private absolute(path: string): string {

@@ -1,0 +1,141 @@
+import { z } from "zod";
+
+export type ComposeService = z.infer<typeof serviceSchema>;
+
+const SECONDS_PER_UNIT: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 1e-3, us: 1e-6 };
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const list = z.union([z.string().transform((item) => [item]), z.array(z.string())]);
+const duration = z
+  .string()
+  .transform((text) =>
+    [...text.matchAll(/([\d.]+)(ms|us|[hms])/g)].reduce(
+      (seconds, [, count, unit = "s"]) => seconds + Number(count) * (SECONDS_PER_UNIT[unit] ?? 1),
+      0,
+    ),
+  );
+const command = z.union([z.array(scalar), z.string().transform(shellWords)]).nullish();
+
+/** A name without a value asks for the host's. */
+const variables = z
+  .union([
+    z.record(z.string(), scalar.nullable()),
+    z.array(z.string()).transform((items) => Object.fromEntries(items.map(nameAndValue))),
+  ])
+  .default({});
+
+/** Compose lets a list of names stand for a table of defaults. */
+function byName<T extends z.ZodType>(options: T): z.ZodType<Record<string, z.infer<T>>> {
+  const table = z.record(
+    z.string(),
+    z.preprocess((value) => value ?? {}, options),
+  );
+  return z.preprocess(
+    (value) => (Array.isArray(value) ? Object.fromEntries(value.map((name) => [name, {}])) : (value ?? {})),
+    table,
+  );
+}
+
+/** Settings that mean nothing in a sandbox. No port is published on the host. */
+const ignored = z.unknown().optional();
+
+/** Only these keys are accepted, so any that would give a container more than its default rights is refused. */
+export const serviceSchema = z.strictObject({
+  image: z.string().optional(),
+  build: z
+    .preprocess(
+      (value) => (typeof value === "string" ? { context: value } : value),
+      z.strictObject({
+        context: z.string().default("."),
+        dockerfile: z.string().default("Dockerfile"),
+        args: variables,
+        target: z.string().optional(),
+      }),
+    )
+    .optional(),
+  command,
+  entrypoint: command,
+  environment: variables,
+  env_file: list.default([]),
+  working_dir: z.string().optional(),
+  user: scalar.optional(),
+  hostname: z.string().optional(),
+  container_name: z.string().optional(),
+  depends_on: byName(z.object({ condition: z.string().default("service_started") })).prefault({}),
+  healthcheck: z
+    .object({
+      test: z.union([z.string().transform((line) => ["CMD-SHELL", line]), z.array(scalar)]).optional(),
+      interval: duration.default(30),
+      timeout: duration.default(30),
+      start_period: duration.default(0),
+      retries: z.coerce.number().default(3),
+      disable: z.boolean().default(false),
+    })
+    .prefault({}),
+  networks: byName(z.strictObject({ aliases: z.array(z.string()).default([]) })).prefault({}),
+  network_mode: z.string().optional(),
+  volumes: z
+    .array(
+      z.union([
+        z.string(),
+        z
+          .object({
+            type: z.enum(["volume", "bind"]),
+            source: z.string(),
+            target: z.string(),
+            read_only: z.boolean().optional(),
+          })
+          .transform(({ source, target, read_only }) => `${source}:${target}${read_only ? ":ro" : ""}`),
+      ]),
+    )
+    .default([]),
+  tmpfs: list.default([]),
+  shm_size: scalar.optional(),
+  cpus: z.coerce.number().optional(),
+  mem_limit: scalar.optional(),
+  deploy: z
+    .strictObject({
+      resources: z.strictObject({
+        limits: z.object({ cpus: z.coerce.number().optional(), memory: scalar.optional() }).optional(),
+        reservations: z.strictObject({ cpus: ignored, memory: ignored }).optional(),
+      }),
+    })
+    .optional(),
+  cap_drop: list.default([]),
+  restart: z.string().optional(),
+  privileged: z.literal(false, "gives privileges on the host").optional(),
+  tty: z.boolean().optional(),
+  stdin_open: z.boolean().optional(),
+  init: ignored,
+  expose: ignored,
+  ports: ignored,
+  labels: ignored,
+  logging: ignored,
+  pull_policy: ignored,
+  stop_grace_period: ignored,
+  stop_signal: ignored,
+});
+
+export const composeSchema = z.strictObject({
+  services: byName(serviceSchema).prefault({}),
+  networks: byName(
+    z.strictObject({ driver: z.literal("bridge").optional(), internal: z.boolean().optional(), name: ignored }),
+  ).prefault({}),
+  volumes: byName(z.strictObject({ driver: z.literal("local").optional(), name: ignored })).prefault({}),
+  version: ignored,
+  name: ignored,
+});
+
+function nameAndValue(item: string): [string, string | null] {
+  const equals = item.indexOf("=");
+  return equals < 0 ? [item, null] : [item.slice(0, equals), item.slice(equals + 1)];
+}
+
+function shellWords(line: string): string[] {
+  return (line.match(/("(\\.|[^"\\])*"|'[^']*'|\\.|\S)+/gs) ?? []).map((word) =>
+    word.replace(
+      /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/gs,
+      (_, single, double, escaped) => single ?? escaped ?? double.replace(/\\(["\\$`])/g, "$1"),
+    ),
+  );
+}

@@ -1,0 +1,154 @@
+import { posix } from "node:path";
+import type { CommandResult, TerminalAction } from "../../../modules/contract.ts";
+import { MAIN_SERVICE } from "../../task/config.ts";
+import type { Phase, Variables, Verifier } from "../../task/task.ts";
+import { type ExecOptions, IMAGE_TESTS_DIR, type Sandbox, type SandboxState } from "../sandbox.ts";
+import { awaitHealth } from "../stages.ts";
+import { resolveVariables } from "../variables.ts";
+import { type Container, copyArtifact, runScript, uploadFolder } from "./archives.ts";
+import type { Deployment } from "./deployment.ts";
+import { call, flags, lastLines, sandboxFault } from "./engine.ts";
+import { quote } from "./shell/quote.ts";
+import { ROOT, type Shells } from "./shell/shells.ts";
+import { Terminal } from "./shell/terminal.ts";
+import { changedFiles, listProcesses } from "./state.ts";
+
+export interface SandboxParts extends Container {
+  /** The folders that lie outside the container's own file system. */
+  volumes: string[];
+  allowed: Variables;
+  openVerifier(verifier: Verifier): Promise<ContainerSandbox | undefined>;
+}
+
+const LOG_DIRS = "/logs/agent /logs/verifier /logs/artifacts";
+const DEFAULT_ARTIFACT = { source: "/logs/artifacts", service: MAIN_SERVICE, exclude: [] };
+const MAX_READ_BYTES = 64 * 1024 * 1024;
+
+export class ContainerSandbox implements Sandbox, Container {
+  readonly deployment: Deployment;
+  readonly shells: Shells;
+  private user?: string;
+  /** One for each user that the agent has been. */
+  private readonly terminals = new Map<string | undefined, Terminal>();
+  private startPids: number[] = [];
+  private readonly openedAt = Date.now();
+  private isClosed = false;
+
+  constructor(private readonly parts: SandboxParts) {
+    this.deployment = parts.deployment;
+    this.shells = parts.shells;
+  }
+
+  /** Gives the container what Harbor would, and waits for its health check. */
+  async prepare(phase: Phase): Promise<void> {
+    const { environment, uploadsContext } = this.deployment.plan;
+    await runScript(
+      this,
+      `mkdir -p ${quote(this.shells.workdir)} ${LOG_DIRS} && chmod 777 ${LOG_DIRS} &&
+      if [ -d /tests ]; then cp -a /tests ${IMAGE_TESTS_DIR}; fi`,
+    );
+    if (uploadsContext) await this.upload(environment.dir, ".");
+    await this.deployment.setNetwork(environment.network);
+    if (environment.healthcheck) await awaitHealth(this, environment.healthcheck);
+    this.startPids = (await listProcesses(this)).map(({ pid }) => pid);
+    await this.enter(phase);
+  }
+
+  terminal(action: TerminalAction): Promise<CommandResult> {
+    return this.currentTerminal().act(action);
+  }
+
+  /** Starts the terminal while the model writes its first reply. A failure shows at the first command. */
+  warmUp(): void {
+    this.currentTerminal()
+      .pid()
+      .catch(() => {});
+  }
+
+  exec(command: string, { timeoutSeconds, user = this.user, env = {} }: ExecOptions): Promise<CommandResult> {
+    return this.shells
+      .of(user)
+      .exec(command, this.shells.workdir, resolveVariables(env, this.parts.allowed), timeoutSeconds);
+  }
+
+  async write(path: string, text: string): Promise<void> {
+    const file = this.absolute(path);
+    const dir = quote(posix.dirname(file));
+    const script = `exec 2>&1; [ -d ${dir} ] || mkdir -p ${dir} && cat >${quote(file)}`;
+    const { status, output } = await this.shells.of(this.user).request(script, { input: Buffer.from(text) });
+    if (status !== 0) throw sandboxFault(`Could not write ${file}: ${lastLines(output.toString())}`);
+  }
+
+  async read(path: string): Promise<string | undefined> {
+    const file = quote(this.absolute(path));
+    const { status, output } = await this.shells
+      .of(ROOT)
+      .request(`[ -f ${file} ] && head -c ${MAX_READ_BYTES} ${file}`);
+    return status === 0 ? output.toString() : undefined;
+  }
+
+  upload(hostDir: string, path: string): Promise<void> {
+    return uploadFolder(this, hostDir, this.absolute(path));
+  }
+
+  async state(): Promise<SandboxState> {
+    const files = await changedFiles(this, this.parts.volumes, this.openedAt);
+    const terminals = [...this.terminals.values()];
+    // What sidecars hold cannot be compared, so they count as live.
+    if (this.deployment.plan.services.length > 1 || terminals.some(({ isBusy }) => isBusy)) {
+      return { files, liveProcesses: true };
+    }
+    const shellPids = await Promise.all(terminals.map((terminal) => terminal.pid()));
+    const own = new Set([...this.startPids, ...(await this.shells.pids())]);
+    const parents = new Map((await listProcesses(this)).map(({ pid, parent }) => [pid, parent]));
+    for (const shell of shellPids) for (let pid = shell; pid > 0; pid = parents.get(pid) ?? 0) own.add(pid);
+    return { files, liveProcesses: [...parents.keys()].some((pid) => !own.has(pid)) };
+  }
+
+  async stopAgent(): Promise<void> {
+    await this.terminals.get(this.user)?.stop();
+  }
+
+  async enter({ user, network }: Phase): Promise<void> {
+    this.user = user;
+    await this.deployment.setNetwork(network);
+  }
+
+  /** As in Harbor, a collect hook that fails is no error: the tests find out what is missing. */
+  async handOver(verifier: Verifier): Promise<Sandbox | undefined> {
+    const { deployment, shells } = this;
+    for (const { command, service, user, timeoutSeconds } of verifier.collect) {
+      const args = ["exec", ...flags("--user", user), deployment.nameOf(service), "sh", "-c", command];
+      if (service === MAIN_SERVICE) await shells.of(user).exec(command, shells.workdir, {}, timeoutSeconds);
+      else await call(deployment.engine, args, { timeoutSeconds });
+    }
+    const separate = await this.parts.openVerifier(verifier);
+    if (!separate) return undefined;
+    try {
+      for (const artifact of [DEFAULT_ARTIFACT, ...verifier.artifacts]) await copyArtifact(this, separate, artifact);
+      return separate;
+    } catch (error) {
+      await separate.close();
+      throw error;
+    }
+  }
+
+  /** The engine takes a while to remove a container. Nothing need wait for that, but the process stays up for it. */
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    for (const terminal of this.terminals.values()) terminal.close();
+    this.shells.close();
+    void this.deployment.remove();
+  }
+
+  private currentTerminal(): Terminal {
+    const terminal = this.terminals.get(this.user) ?? new Terminal(this.shells.ptyHost(this.user));
+    this.terminals.set(this.user, terminal);
+    return terminal;
+  }
+
+  private absolute(path: string): string {
+    return posix.resolve(this.shells.workdir, path);
+  }
+}
