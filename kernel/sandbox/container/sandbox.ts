@@ -29,10 +29,12 @@ export class ContainerSandbox implements Sandbox, Container {
   readonly shells: Shells;
   private user?: string;
   /** One for each user that the agent has been. */
-  private readonly terminals = new Map<string | undefined, Terminal>();
+  private readonly terminals = new Map<string, Terminal>();
   private startPids: number[] = [];
   private readonly openedAt = Date.now();
   private isClosed = false;
+  /** Other work waits for the terminal's start, so that its shell gets the same process id each time. */
+  private warm?: Promise<unknown>;
 
   constructor(private readonly parts: SandboxParts) {
     this.deployment = parts.deployment;
@@ -60,18 +62,20 @@ export class ContainerSandbox implements Sandbox, Container {
 
   /** Starts the terminal while the model writes its first reply. A failure shows at the first command. */
   warmUp(): void {
-    this.currentTerminal()
+    this.warm = this.currentTerminal()
       .pid()
       .catch(() => {});
   }
 
-  exec(command: string, { timeoutSeconds, user = this.user, env = {} }: ExecOptions): Promise<CommandResult> {
+  async exec(command: string, { timeoutSeconds, user = this.user, env = {} }: ExecOptions): Promise<CommandResult> {
+    await this.warm;
     return this.shells
       .of(user)
       .exec(command, this.shells.workdir, resolveVariables(env, this.parts.allowed), timeoutSeconds);
   }
 
   async write(path: string, text: string): Promise<void> {
+    await this.warm;
     const file = this.absolute(path);
     const dir = quote(posix.dirname(file));
     const script = `exec 2>&1; [ -d ${dir} ] || mkdir -p ${dir} && cat >${quote(file)}`;
@@ -87,8 +91,9 @@ export class ContainerSandbox implements Sandbox, Container {
     return status === 0 ? output.toString() : undefined;
   }
 
-  upload(hostDir: string, path: string): Promise<void> {
-    return uploadFolder(this, hostDir, this.absolute(path));
+  async upload(hostDir: string, path: string): Promise<void> {
+    await this.warm;
+    await uploadFolder(this, hostDir, this.absolute(path));
   }
 
   async state(): Promise<SandboxState> {
@@ -106,7 +111,7 @@ export class ContainerSandbox implements Sandbox, Container {
   }
 
   async stopAgent(): Promise<void> {
-    await this.terminals.get(this.user)?.stop();
+    await this.terminals.get(this.shells.keyOf(this.user))?.stop();
   }
 
   async enter({ user, network }: Phase): Promise<void> {
@@ -143,8 +148,9 @@ export class ContainerSandbox implements Sandbox, Container {
   }
 
   private currentTerminal(): Terminal {
-    const terminal = this.terminals.get(this.user) ?? new Terminal(this.shells.ptyHost(this.user));
-    this.terminals.set(this.user, terminal);
+    const key = this.shells.keyOf(this.user);
+    const terminal = this.terminals.get(key) ?? new Terminal(this.shells.ptyHost(this.user));
+    this.terminals.set(key, terminal);
     return terminal;
   }
 

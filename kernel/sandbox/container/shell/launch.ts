@@ -9,8 +9,9 @@ export function launchScript(markers: Markers, workdir: string, isFirst: boolean
     __lorimer_keep_prompt() { local status=$?; PROMPT_COMMAND='{ __lorimer_prompt; } 2>/dev/null'; return $status; } 2>/dev/null
     __lorimer_keep_prompt`;
   // The runtime uses up a varying number of process ids. Skipping to a round one makes `$$` the same in every rebuild.
+  // Job control takes the terminal back from a shell that was killed.
   return `trap : TERM INT QUIT; export TERM=dumb PAGER=cat GIT_PAGER=cat; first=${isFirst ? 1 : ""}
-    until ( ((BASHPID % 32 == 0)) ); do :; done
+    until ( ((BASHPID % 48 == 0)) ); do :; done; set -m
     while stty sane -echo -opost cols 200 rows 50; do
       cd ${quote(workdir)} 2>/dev/null
       bash --noediting --rcfile /dev/fd/219 -is $first 219<<<${quote(startUp)}

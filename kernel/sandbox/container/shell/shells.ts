@@ -85,7 +85,8 @@ export class Shells {
     return ["exec", "--interactive", "--workdir", "/", ...flags("--user", user === ROOT ? "0" : user)];
   }
 
-  private keyOf(user: string | undefined): string {
+  /** The same for every way to name the image's user or root. */
+  keyOf(user: string | undefined): string {
     return (user ?? this.defaultUser).replace(/^(0|0:0|root:root)?$/, ROOT);
   }
 }

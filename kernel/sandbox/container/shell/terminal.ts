@@ -113,6 +113,8 @@ export class Terminal {
       }
     }
     this.serial = serial;
+    // The shell answers Ctrl-C with an empty line.
+    this.output.add(Buffer.from(this.output.take().replace(/^\n+$/, "")));
     await this.ready();
   }
 
