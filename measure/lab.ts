@@ -63,6 +63,11 @@ export class Lab {
     return trial as Trial;
   }
 
+  /** The trial that `trial` left under these arguments, if any. Runs nothing. */
+  stored(agent: Agent, task: Task, attempt: string): Trial | undefined {
+    return readTrial(this.dirOf(this.arm(agent, task, attempt)), this.setup.scoring);
+  }
+
   /** Replays a harness against a scored trial's journal. Free. */
   replay(trial: Trial, harness: Harness): Promise<Replay> {
     const key = `${trial.name} ${harness.hash}`;

@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import { CONFIG_FILE } from "../../evolve/workspace/config.ts";
+import { splitsOf } from "../../evolve/workspace/tasks.ts";
+import { ensureWorkspace, harnessIn, isWorkspace, openWorkspace } from "../../evolve/workspace/workspace.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import { findTasks } from "../../kernel/task/read.ts";
+import { flagsOf, overridesOf } from "../options.ts";
+import { show } from "../output.ts";
+
+export async function init(command: Command, given?: string): Promise<void> {
+  const flags = flagsOf<{ base?: string }>(command);
+  const dir = given ?? flags.workspace;
+  // Bad input must not leave half a workspace behind.
+  if (flags.path && flags.path !== "starter") findTasks(flags.path);
+  const base = flags.base ? await harnessIn(flags.base) : undefined;
+  const existed = isWorkspace(dir);
+  const workspace = await ensureWorkspace(dir, overridesOf(flags), base);
+  if (existed && JSON.stringify((await openWorkspace(dir)).config) !== JSON.stringify(workspace.config)) {
+    throw new InputError(`${dir} is already a workspace. Change its settings in ${join(dir, CONFIG_FILE)}.`);
+  }
+  const splits = flags.path || workspace.config.solver?.name === "sim" ? await splitsOf(workspace, flags) : undefined;
+  const sizes = splits && {
+    train: splits.train.length,
+    validation: splits.validation.length,
+    test: splits.test.length,
+  };
+  const lorimer = dir === "." ? "lorimer" : `lorimer -C ${/^[\w./-]+$/.test(dir) ? dir : JSON.stringify(dir)}`;
+  show(command, { workspace: workspace.dir, splits: sizes }, [
+    `The workspace is ${workspace.dir}: settings in ${CONFIG_FILE}, the harness in harness/.`,
+    ...(sizes ? [`Tasks: ${sizes.train} train, ${sizes.validation} validation, ${sizes.test} test.`] : []),
+    sizes
+      ? `Next: ${lorimer} doctor, then plan or evolve observation`
+      : `Next: ${lorimer} import JOBS, or evolve MODULE -p TASKS`,
+  ]);
+}

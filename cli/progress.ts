@@ -1,0 +1,74 @@
+import { compact, dollars, duration, percent } from "../kernel/support/format.ts";
+import type { Progress } from "../kernel/support/progress.ts";
+import { type Trial, tally } from "../kernel/trial/trial.ts";
+import type { Spend } from "../measure/budget.ts";
+import type { LabWatcher } from "../measure/lab.ts";
+import { inert, say } from "./output.ts";
+
+const REDRAW_MS = 200;
+const PIPED_LINE_MS = 15_000;
+
+/** One line on stderr that is redrawn in a terminal. When piped, it is printed now and then as a plain line. */
+export class LiveLine {
+  private text: () => string = () => "";
+  private readonly timer = setInterval(() => this.draw(), process.stderr.isTTY ? REDRAW_MS : PIPED_LINE_MS).unref();
+
+  /** For work that counts its own steps. */
+  readonly progress: Progress = (label, done, total) =>
+    this.follow(() => (done < total ? `${label}: ${done} of ${total}` : ""));
+
+  follow(text: () => string): void {
+    this.text = text;
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+  }
+
+  private draw(): void {
+    const text = inert(this.text()).replace(/\s+/g, " ");
+    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text.slice(0, (process.stderr.columns || 80) - 1)}`);
+    else if (text) say(text);
+  }
+}
+
+/** Runs `work` under a live line. */
+export async function withLiveLine<T>(work: (line: LiveLine) => Promise<T>): Promise<T> {
+  const line = new LiveLine();
+  try {
+    return await work(line);
+  } finally {
+    line.close();
+  }
+}
+
+/** Shows trials, pass rate, spend and the time left for the rollouts that are queued. */
+export function rolloutWatcher(line: LiveLine, spent: () => Spend | undefined): LabWatcher {
+  const began = Date.now();
+  const trials: Pick<Trial, "outcome">[] = [];
+  let open = 0;
+  const describe = (): string => {
+    const { passed, failed, unscored } = tally(trials);
+    const { usd = 0, tokens = 0 } = spent() ?? {};
+    return [
+      `${trials.length} of ${trials.length + open} trials`,
+      passed + failed > 0 && `${percent(passed / (passed + failed))} passed`,
+      unscored > 0 && `${unscored} unscored`,
+      `${usd > 0 ? `${dollars(usd)}, ` : ""}${compact(tokens)} tokens`,
+      trials.length > 0 && open > 0 && `${duration((((Date.now() - began) / 1000) * open) / trials.length)} left`,
+    ]
+      .filter(Boolean)
+      .join(" · ");
+  };
+  return {
+    queued(count) {
+      open += count;
+      line.follow(describe);
+    },
+    finished(count, finished) {
+      open -= count;
+      trials.push(...finished.map(({ outcome }) => ({ outcome })));
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import { parse, stringify, TomlError } from "smol-toml";
+import { z } from "zod";
+import { embeddingSettingsSchema } from "../../kernel/embedding/settings.ts";
+import { type ModelSettings, modelSettingsSchema } from "../../kernel/model/settings.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import { checked, readText } from "../../kernel/support/files.ts";
+
+export const CONFIG_FILE = "lorimer.toml";
+
+const count = z.int().positive();
+const model = modelSettingsSchema.optional();
+
+/** `lorimer.toml`. */
+export const configSchema = z.strictObject({
+  format: z.literal(1, "this workspace is from a newer Lorimer; upgrade").default(1),
+  /** `auto` is containers, except that `sim` and the reference solutions take the embedded sandbox where they can. */
+  sandbox: z.enum(["auto", "container", "embedded"]).default("auto"),
+  concurrency: count.max(1000).default(4),
+  max_steps: count.max(10_000).default(300),
+  /** The host variables that tasks may ask for. */
+  allow_env: z.array(z.string()).default([]),
+  /** A Redis or Valkey URL. Left out, rollouts run in this process. */
+  queue: z.string().optional(),
+  seed: z.int().default(0),
+  solver: model,
+  /** Left out, it is the solver. The three below are the proposer when left out. */
+  proposer: model,
+  diagnoser: model,
+  reviewer: model,
+  writer: model,
+  budget: z
+    .strictObject({
+      max_usd: z.number().nonnegative().optional(),
+      max_tokens: z.int().nonnegative().optional(),
+      max_rollouts: z.int().nonnegative().optional(),
+      deadline: z.coerce.date("expected a time such as 2027-03-01T08:00").optional(),
+      /** The share of each cap that `evolve` leaves for `merge` and `eval`. */
+      held_back: z.number().min(0).max(0.9).default(0.2),
+    })
+    .prefault({}),
+  reward: z.strictObject({ key: z.string().default("reward"), threshold: z.number().default(1) }).prefault({}),
+  evolve: z
+    .strictObject({
+      batch_tasks: count.min(2).default(10),
+      attempts: count.default(3),
+      epochs: count.default(3),
+      /** Proposes from the catalog even though a model could. */
+      catalog: z.boolean().default(false),
+      proposer_command: z.string().optional(),
+    })
+    .prefault({}),
+  embedding: embeddingSettingsSchema.prefault({ type: "hashing" }),
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+/** Settings in the shape of `lorimer.toml`, such as a command's flags. Any may be left out. */
+export type Overrides = { [Key in keyof Config]?: Config[Key] extends unknown[] ? Config[Key] : Partial<Config[Key]> };
+
+/** The file's settings with `overrides` on top. */
+export function readConfig(path: string, overrides: Overrides = {}): Config {
+  const stored = parseToml(path);
+  checked(configSchema, stored, path);
+  return checked(configSchema, merged(stored, overrides), "The options");
+}
+
+/** The text of a new `lorimer.toml`. */
+export function configText(settings: Overrides): string {
+  const table = merged({ format: 1 }, settings);
+  checked(configSchema, table, "The options");
+  return `# Every setting is described in Lorimer's docs/configuration.md. Flags override these for one command.\n${stringify(table)}\n`;
+}
+
+/** The model for a role, if there is one that can do the job. `sim` only solves. */
+export function modelFor(
+  config: Config,
+  role: "diagnoser" | "proposer" | "reviewer" | "writer",
+): ModelSettings | undefined {
+  return [config[role], config.proposer, config.solver].find((settings) => settings && settings.name !== "sim");
+}
+
+type Table = Record<string, unknown>;
+
+function merged(stored: Table, overrides: Table): Table {
+  const result = { ...stored };
+  for (const [key, value] of Object.entries(overrides)) {
+    if (!isTable(value)) {
+      if (value !== undefined) result[key] = value;
+      continue;
+    }
+    const old = result[key];
+    // One model's address, key and price must not carry over to another.
+    const isSameThing = isTable(old) && (value.name === undefined || value.name === old.name);
+    const table = merged(isSameThing ? old : {}, value);
+    if (Object.keys(table).length > 0) result[key] = table;
+  }
+  return result;
+}
+
+function isTable(value: unknown): value is Table {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+function parseToml(path: string): Table {
+  try {
+    return parse(readText(path));
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw new InputError(`${path}:${error.line}: ${error.message.split("\n")[0]}`);
+  }
+}

@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { simModel } from "../../corpus/sim/model.ts";
+import { connectModel } from "../../kernel/model/connect.ts";
+import type { Model, ModelInfo } from "../../kernel/model/model.ts";
+import { localQueue } from "../../kernel/queue/queue.ts";
+import type { Rig } from "../../kernel/rollout/job.ts";
+import { containerSandbox } from "../../kernel/sandbox/container/provider.ts";
+import { embeddedSandbox } from "../../kernel/sandbox/embedded/provider.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import { Budget, type Caps } from "../../measure/budget.ts";
+import { Lab, type LabWatcher } from "../../measure/lab.ts";
+import { type Config, modelFor } from "./config.ts";
+import { withLock } from "./lock.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** What holds when a model may cost money and no cap is set. */
+export const DEFAULT_CAPS = { usd: 10, tokens: 10_000_000 };
+
+export interface LabOptions {
+  /** The tasks that the solver may be given. */
+  tasks: readonly Task[];
+  watcher?: LabWatcher;
+}
+
+/** Locks the workspace and runs `work` with its lab. */
+export function withLab<T>(workspace: Workspace, options: LabOptions, work: (lab: Lab) => Promise<T>): Promise<T> {
+  return withLock(workspace, async () => {
+    const lab = await openLab(workspace, options);
+    try {
+      return await work(lab);
+    } finally {
+      await lab.close();
+    }
+  });
+}
+
+export function spendPath({ stateDir }: Workspace): string {
+  return join(stateDir, "spend.jsonl");
+}
+
+export function capsOf({ budget }: Config): Caps {
+  const { max_usd, max_tokens, max_rollouts, deadline } = budget;
+  return { usd: max_usd, tokens: max_tokens, rollouts: max_rollouts, deadline: deadline?.getTime() };
+}
+
+export function mayCost({ price }: ModelInfo): boolean {
+  return !price || price.input > 0 || price.output > 0;
+}
+
+export async function connectSolver({ solver }: Config, tasks: readonly Task[]): Promise<Model> {
+  if (!solver) return NO_SOLVER;
+  if (solver.name !== "sim") return connectModel(solver);
+  return simModel(tasks, { protocol: solver.protocol, contextTokens: solver.context_tokens });
+}
+
+export function sandboxChooser({ sandbox, solver, allow_env: allowEnv }: Config): Rig["sandboxFor"] {
+  const providers = { container: containerSandbox({ allowEnv }), embedded: embeddedSandbox({ allowEnv }) };
+  if (sandbox !== "auto") return () => providers[sandbox];
+  if (solver && solver.name !== "sim") return () => providers.container;
+  return (task) => (task.metadata.embedded === true ? providers.embedded : providers.container);
+}
+
+async function openLab(workspace: Workspace, { tasks, watcher }: LabOptions): Promise<Lab> {
+  const { config, stateDir, trialsDir } = workspace;
+  const budget = new Budget(spendPath(workspace), capsOf(config));
+  const capped = (model: Model): Model => {
+    const { usd, tokens, rollouts } = capsOf(config);
+    const unit = model.info.price ? "usd" : "tokens";
+    if ((usd ?? tokens ?? rollouts) === undefined && mayCost(model.info)) budget.caps[unit] ??= DEFAULT_CAPS[unit];
+    return model;
+  };
+  const solver = budget.meter(capped(await connectSolver(config, tasks)), "solver");
+  const rig: Rig = { model: solver, sandboxFor: sandboxChooser(config), trialsDir };
+  const connections = new Map<object, Promise<Model>>();
+  return new Lab({
+    rig,
+    queue: localQueue(rig, config.concurrency),
+    budget,
+    scoring: config.reward,
+    maxSteps: config.max_steps,
+    repliesDir: join(stateDir, "replies"),
+    async connect(role) {
+      const settings = modelFor(config, role);
+      if (settings && !connections.has(settings)) connections.set(settings, connectModel(settings).then(capped));
+      return settings && connections.get(settings);
+    },
+    watcher,
+  });
+}
+
+/** Stands in where only reference solutions and scripts run. */
+const NO_SOLVER: Model = {
+  info: { ...simModel([]).info, name: "", hash: "", simulated: false },
+  complete: () => Promise.reject(new InputError("No model is set. Give -m provider/model, or -m sim to try it out.")),
+};

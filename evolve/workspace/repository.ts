@@ -1,0 +1,166 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { type SimpleGit, simpleGit } from "simple-git";
+import {
+  type Edit,
+  editBetween,
+  type Harness,
+  harnessOf,
+  moduleOf,
+  readHarness,
+} from "../../kernel/harness/harness.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import { readText, writeText } from "../../kernel/support/files.ts";
+import { packagePath } from "../../kernel/support/package.ts";
+
+/** The branch that holds the base harness, from which each module's branch starts. */
+export const BASE_BRANCH = "main";
+
+const COMMITTER = "Lorimer <lorimer@localhost>";
+const INCOMING = "refs/lorimer/incoming";
+const TSCONFIG = {
+  strict: true,
+  noEmit: true,
+  allowImportingTsExtensions: true,
+  module: "preserve",
+  lib: ["es2022"],
+  types: [],
+};
+
+/**
+ * `harness/`, an ordinary git repository. Commits are made without the index or the user's git identity and hooks,
+ * so they work anywhere, and leave uncommitted work alone.
+ */
+export class Repository {
+  constructor(readonly dir: string) {}
+
+  /** Builds the repository beside `dir` and moves it in, so that a kill leaves a whole one or none. */
+  static async create(dir: string, base: Harness): Promise<void> {
+    const draft = new Repository(`${dir}.new`);
+    rmSync(draft.dir, { recursive: true, force: true });
+    mkdirSync(draft.dir, { recursive: true });
+    await draft.git().raw("init", "--initial-branch", BASE_BRANCH);
+    const files = {
+      ...base.files,
+      "contract.ts": readText(packagePath("modules/contract.ts")),
+      "tsconfig.json": `${JSON.stringify({ compilerOptions: TSCONFIG }, null, 2)}\n`,
+      ".gitignore": ".*\n!.gitignore\n*~\n",
+    };
+    await draft.importCommit(`refs/heads/${BASE_BRANCH}`, [], files, "Start from the base harness");
+    await draft.git().raw("reset", "--hard");
+    renameSync(draft.dir, dir);
+  }
+
+  /** The commit that a branch, tag or hash names, if any. */
+  async resolve(ref: string): Promise<string | undefined> {
+    const found = await this.git(`${ref.replace(/\s/g, "")}^{commit}\n`).raw("cat-file", "--batch-check=%(objectname)");
+    return /^[0-9a-f]+$/.exec(found.trim())?.[0];
+  }
+
+  /** A module's branch, or the base if it has none yet. */
+  async headOf(branch: string): Promise<string> {
+    const head = (await this.resolve(`refs/heads/${branch}`)) ?? (await this.resolve(`refs/heads/${BASE_BRANCH}`));
+    if (!head) throw new InputError(`${this.dir} has no branch ${BASE_BRANCH}. Put the base harness on one.`);
+    return head;
+  }
+
+  async harnessAt(commit: string): Promise<Harness> {
+    const listed = (await this.git().raw("ls-tree", "-r", "-z", "--name-only", commit)).split("\0");
+    const paths = listed.filter((path) => moduleOf(path) && path.endsWith(".ts"));
+    const separator = randomUUID();
+    const blobs = await this.git(paths.map((path) => `${commit}:${path}\n`).join("")).raw(
+      "cat-file",
+      `--batch=${separator}`,
+    );
+    const texts = blobs.split(`${separator}\n`).map((blob) =>
+      blob
+        .slice(0, -1)
+        .replace(/^\uFEFF/, "")
+        .replaceAll("\r\n", "\n"),
+    );
+    return harnessOf(Object.fromEntries(paths.map((path, index) => [path, texts[index + 1] ?? ""])));
+  }
+
+  /** Commits `harness` on a branch, which starts from the base if it is new. `merged` are further parents. */
+  async commit(branch: string, harness: Harness, message: string, merged: readonly string[] = []): Promise<string> {
+    const head = await this.headOf(branch);
+    const before = await this.harnessAt(head);
+    const edit = editBetween(before, harness);
+    await this.importCommit(INCOMING, [head, ...merged], edit, message);
+    const commit = (await this.resolve(INCOMING)) as string;
+    const isCheckedOut = (await this.currentBranch()) === branch;
+    if (isCheckedOut) {
+      const working = readHarness(this.dir).files;
+      this.write(Object.fromEntries(Object.entries(edit).filter(([path]) => working[path] === before.files[path])));
+    }
+    await this.git().raw("update-ref", `refs/heads/${branch}`, commit);
+    if (isCheckedOut) await this.git().raw("reset", "--", ...Object.keys(edit));
+    return commit;
+  }
+
+  /** The newest commit on a branch whose message holds `text`. */
+  async findCommit(branch: string, text: string): Promise<string | undefined> {
+    const found = await this.git().raw(
+      "log",
+      "-1",
+      "--format=%H",
+      "--fixed-strings",
+      `--grep=${text}`,
+      await this.headOf(branch),
+    );
+    return found.trim() || undefined;
+  }
+
+  /** What the working tree changes, outside the modules too. */
+  async uncommitted(): Promise<Edit> {
+    const { files } = await this.git().status();
+    const outside = files.map(({ path }) => path).filter((path) => !(moduleOf(path) && path.endsWith(".ts")));
+    const textOf = (path: string): string | null =>
+      existsSync(join(this.dir, path)) ? readText(join(this.dir, path)) : null;
+    return {
+      ...editBetween(await this.harnessAt("HEAD"), readHarness(this.dir)),
+      ...Object.fromEntries(outside.map((path) => [path, textOf(path)])),
+    };
+  }
+
+  /** Checks out a branch that already holds the working tree's uncommitted edit. */
+  async switchTo(branch: string): Promise<void> {
+    this.write(editBetween(readHarness(this.dir), await this.harnessAt(await this.headOf(branch))));
+    await this.git().raw("symbolic-ref", "HEAD", `refs/heads/${branch}`);
+    await this.git().raw("reset");
+  }
+
+  async currentBranch(): Promise<string> {
+    return (await this.git().raw("branch", "--show-current")).trim();
+  }
+
+  /** By default simple-git takes a silent non-zero exit for success. */
+  git(input?: string): SimpleGit {
+    return simpleGit({
+      baseDir: this.dir,
+      input: () => input,
+      errors: (error, { exitCode, stdErr }) => error ?? (exitCode === 0 ? undefined : Buffer.concat(stdErr)),
+    });
+  }
+
+  private async importCommit(ref: string, parents: readonly string[], edit: Edit, message: string): Promise<void> {
+    const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
+    const stream = [
+      `commit ${ref}\ncommitter ${COMMITTER} now\n${data(`${message.replaceAll("\0", "")}\n`)}`,
+      ...parents.map((parent, index) => `${index === 0 ? "from" : "merge"} ${parent}\n`),
+      ...Object.entries(edit).map(([path, text]) =>
+        text === null ? `D ${JSON.stringify(path)}\n` : `M 100644 inline ${JSON.stringify(path)}\n${data(text)}`,
+      ),
+      "done\n",
+    ];
+    await this.git(stream.join("")).raw("fast-import", "--force", "--done", "--date-format=now");
+  }
+
+  private write(edit: Edit): void {
+    for (const [path, text] of Object.entries(edit)) {
+      if (text === null) rmSync(join(this.dir, path), { force: true });
+      else writeText(join(this.dir, path), text);
+    }
+  }
+}

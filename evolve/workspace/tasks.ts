@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import picomatch from "picomatch";
+import { loadSplits } from "../../corpus/split/load.ts";
+import {
+  findManifest,
+  MANIFEST_FILE,
+  type Manifest,
+  rebaseManifest,
+  type Split,
+  writeManifest,
+} from "../../corpus/split/manifest.ts";
+import { splitTasks } from "../../corpus/split/split.ts";
+import { writeStarterTasks } from "../../corpus/starter/write.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import { findTasks } from "../../kernel/task/read.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import { readTrials } from "../../kernel/trial/read.ts";
+import type { Workspace } from "./workspace.ts";
+
+export type Splits = Record<Split, Task[]>;
+
+/** `-p`, `-i` and `-x`. */
+export interface TaskChoice {
+  /** A task, a folder of tasks, or `starter`. */
+  path?: string;
+  include?: readonly string[];
+  exclude?: readonly string[];
+}
+
+/** Where the starter tasks go when `sim` takes them unasked, and when `-p starter` asks for them. */
+const STARTER = { implied: "starter", asked: "starter-asked" };
+
+/** The workspace's splits. Tasks are split the first time that they are given, and remembered. */
+export async function splitsOf(workspace: Workspace, choice: TaskChoice = {}): Promise<Splits> {
+  const stored = findManifest(workspace.stateDir);
+  const isImplied = stored?.tasks.every(({ dir }) => dir.startsWith(`${STARTER.implied}/`));
+  const isSim = workspace.config.solver?.name === "sim";
+  if (!choice.path && isImplied && workspace.config.solver && !isSim) {
+    throw new InputError(
+      "This workspace has only the starter tasks. Give yours with -p, or pay for these with -p starter.",
+    );
+  }
+  if (!choice.path && !stored && !isSim) throw new InputError("This workspace has no tasks yet. Give them with -p.");
+  const isNew = !stored || (choice.path && isImplied);
+  if (choice.path && stored && !isNew) refuseOthers(workspace, stored, chooseTasks(workspace, choice));
+  const manifest = isNew ? await split(workspace, choice) : stored;
+  const { train, validation, test } = loadSplits(manifest, workspace.stateDir);
+  const isChosen = nameFilter(choice);
+  return { train: train.filter(isChosen), validation: validation.filter(isChosen), test: test.filter(isChosen) };
+}
+
+/** The splits if there are any, whoever the solver is. */
+export function storedSplits({ stateDir }: Workspace): Splits | undefined {
+  const manifest = findManifest(stateDir);
+  return manifest && loadSplits(manifest, stateDir);
+}
+
+export function allTasks({ train, validation, test }: Splits): Task[] {
+  return [...train, ...validation, ...test];
+}
+
+/** The tasks at `choice.path`, or the starter tasks. One that cannot be read is an error, unless it is filtered out. */
+export function chooseTasks(workspace: Workspace, choice: TaskChoice): Task[] {
+  const path = folderOf(workspace, choice);
+  const { tasks, problems } = findTasks(path);
+  const isChosen = nameFilter(choice);
+  const [problem, ...others] = problems.filter((broken) => isChosen({ name: broken.path }));
+  if (problem) {
+    const more = others.length > 0 ? `, and ${others.length} more that lorimer corpus list shows` : "";
+    throw new InputError(`${problem.reason}\nFix that task${more}, or leave it out with -x ${basename(problem.path)}.`);
+  }
+  const chosen = tasks.filter(isChosen);
+  if (chosen.length > 0) return chosen;
+  throw new InputError(
+    tasks.length > 0 ? `-i and -x leave none of the tasks in ${path}.` : `${path} holds no task.toml.`,
+  );
+}
+
+async function split(workspace: Workspace, choice: TaskChoice): Promise<Manifest> {
+  const { stateDir, trialsDir, config } = workspace;
+  const path = folderOf(workspace, choice);
+  const made = findManifest(path);
+  // Trials of an earlier split may have been mined or gated on.
+  const used = readTrials(trialsDir, config.reward).filter(({ attempt, model }) => model && !/^\d+$/.test(attempt));
+  const alreadyMined = new Set(used.map(({ task }) => task));
+  const manifest = made
+    ? rebaseManifest(made, path, stateDir)
+    : splitTasks(chooseTasks(workspace, choice), { baseDir: stateDir, seed: config.seed, alreadyMined });
+  loadSplits(manifest, stateDir);
+  writeManifest(stateDir, manifest);
+  return manifest;
+}
+
+function refuseOthers({ stateDir }: Workspace, stored: Manifest, tasks: readonly Task[]): void {
+  const known = new Set([...stored.tasks, ...stored.excluded].map(({ name }) => name));
+  const stranger = tasks.find(({ name }) => !known.has(name));
+  if (!stranger) return;
+  const fix = `Use a new workspace, or delete ${join(stateDir, MANIFEST_FILE)} to split again.`;
+  throw new InputError(`This workspace's tasks are already split, and ${stranger.name} is not among them.\n${fix}`);
+}
+
+function folderOf({ stateDir }: Workspace, { path }: TaskChoice): string {
+  if (path && (path !== "starter" || existsSync(path))) return path;
+  const dir = join(stateDir, path ? STARTER.asked : STARTER.implied);
+  if (!findManifest(stateDir) || !existsSync(dir)) writeStarterTasks(dir);
+  return dir;
+}
+
+/** Globs match a task's name with or without its `org/` part. */
+function nameFilter({ include = [], exclude = [] }: TaskChoice): (task: { name: string }) => boolean {
+  const matches = (name: string, globs: readonly string[]): boolean =>
+    globs.some((glob) => glob !== "" && [name, basename(name)].some((form) => picomatch.isMatch(form, glob)));
+  return ({ name }) => (include.length === 0 || matches(name, include)) && !matches(name, exclude);
+}

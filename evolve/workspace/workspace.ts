@@ -1,0 +1,70 @@
+import { existsSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { baselineHarness, type Harness, readHarness } from "../../kernel/harness/harness.ts";
+import { describeHarness } from "../../kernel/harness/load.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import { writeText } from "../../kernel/support/files.ts";
+import { CONFIG_FILE, type Config, configText, type Overrides, readConfig } from "./config.ts";
+import { BASE_BRANCH, Repository } from "./repository.ts";
+
+export interface Workspace {
+  dir: string;
+  /** `.lorimer/` */
+  stateDir: string;
+  /** A Harbor job folder. */
+  trialsDir: string;
+  /** `lorimer.toml`, with the command's overrides. */
+  config: Config;
+  repository: Repository;
+}
+
+export function isWorkspace(dir: string): boolean {
+  return existsSync(join(dir, CONFIG_FILE));
+}
+
+export async function openWorkspace(path: string, overrides: Overrides = {}): Promise<Workspace> {
+  const dir = resolve(path);
+  if (!isWorkspace(dir))
+    throw new InputError(`${dir} has no ${CONFIG_FILE}. Run lorimer init, or name a workspace with -C.`);
+  const config = readConfig(join(dir, CONFIG_FILE), overrides);
+  const repository = new Repository(join(dir, "harness"));
+  if (!existsSync(join(repository.dir, ".git"))) {
+    throw new InputError(
+      `${repository.dir} is not a git repository. Restore it, or move it away and run lorimer init.`,
+    );
+  }
+  return { dir, stateDir: join(dir, ".lorimer"), trialsDir: join(dir, ".lorimer/trials"), config, repository };
+}
+
+/** Opens a workspace, first making whatever of it is missing. A new one keeps `settings` in its `lorimer.toml`. */
+export async function ensureWorkspace(path: string, settings: Overrides = {}, base?: Harness): Promise<Workspace> {
+  const [dir, harnessDir] = [resolve(path), resolve(path, "harness")];
+  if (!isWorkspace(dir)) {
+    if (existsSync(harnessDir))
+      throw new InputError(`${harnessDir} is in the way. Make the workspace in another folder.`);
+    const text = configText(settings);
+    writeText(join(dir, ".lorimer/.gitignore"), "*\n");
+    writeText(join(dir, CONFIG_FILE), text);
+  }
+  if (!existsSync(harnessDir)) await Repository.create(harnessDir, base ?? baselineHarness());
+  return openWorkspace(dir, settings);
+}
+
+/** A harness by name: `base`, a branch, tag or commit, or a folder. With no name, `harness/` as it stands. */
+export async function findHarness({ repository }: Workspace, name?: string): Promise<Harness> {
+  const commit = name && (await repository.resolve(name === "base" ? BASE_BRANCH : name));
+  if (!commit) return harnessIn(name ?? repository.dir);
+  const harness = await repository.harnessAt(commit);
+  await describeHarness(harness);
+  return harness;
+}
+
+/** The harness in a folder, checked. An exported release keeps its own under `modules/`. */
+export async function harnessIn(dir: string): Promise<Harness> {
+  const folders = statSync(dir, { throwIfNoEntry: false })?.isDirectory() ? [dir, join(dir, "modules")] : [];
+  const harness = folders.map(readHarness).find(({ files }) => Object.keys(files).length > 0);
+  if (!harness)
+    throw new InputError(`No harness is called ${dir}. Give base, a module's branch, a release or a folder.`);
+  await describeHarness(harness);
+  return harness;
+}

@@ -1,0 +1,57 @@
+import type { ModelInfo } from "../kernel/model/model.ts";
+import { tokensOf } from "../kernel/model/model.ts";
+import { costOf } from "../kernel/model/prices.ts";
+import { mean } from "../kernel/support/collections.ts";
+import type { Trial } from "../kernel/trial/trial.ts";
+import type { Budget } from "./budget.ts";
+
+/** What one rollout takes on average. */
+export interface RolloutCost {
+  /** Left out if the price is not known. */
+  usd?: number;
+  tokens: number;
+  seconds: number;
+  /** How many trials it was measured on. With none, it is an assumption. */
+  trials: number;
+}
+
+/** A rollout of some 25 steps with a warm prompt cache. */
+const ASSUMED = { steps: 25, input: 16_000, cacheRead: 14_500, cacheWrite: 1500, output: 400, seconds: 12 };
+
+/** From the model's whole, scored trials among `trials`. */
+export function rolloutCost({ hash, price }: ModelInfo, trials: readonly Trial[]): RolloutCost {
+  const known = trials.filter(({ modelHash, outcome, fork }) => modelHash === hash && outcome !== "unscored" && !fork);
+  if (known.length === 0) {
+    const { steps, input, output, seconds } = ASSUMED;
+    return {
+      usd: price && steps * costOf(price, ASSUMED),
+      tokens: steps * (input + output),
+      seconds: steps * seconds,
+      trials: 0,
+    };
+  }
+  return {
+    usd: price && mean(known.map(({ usage }) => usage.usd)),
+    tokens: mean(known.map(({ usage }) => tokensOf(usage))),
+    // A simulated model's seconds are not spent.
+    seconds: mean(known.map(({ seconds, simulated }) => (simulated ? 0 : seconds))),
+    trials: known.length,
+  };
+}
+
+/** How many more rollouts fit under the tightest cap. Infinite if none binds. */
+export function rolloutsLeft(
+  { caps, spent }: Pick<Budget, "caps" | "spent">,
+  cost: RolloutCost,
+  concurrency: number,
+): number {
+  const fits = (left: number, each: number | undefined): number => (each ? left / each : Number.POSITIVE_INFINITY);
+  const { usd = Infinity, tokens = Infinity, rollouts = Infinity, deadline = Infinity } = caps;
+  const counts = [
+    fits(usd - spent.usd, cost.usd),
+    fits(tokens - spent.tokens, cost.tokens),
+    rollouts - spent.rollouts,
+    fits(((deadline - Date.now()) / 1000) * concurrency, cost.seconds),
+  ];
+  return Math.max(0, Math.floor(Math.min(...counts)));
+}
