@@ -18,7 +18,7 @@ export const RATES = {
   /** Letting the shell expand text that was meant literally. */
   quoting: 0.15,
   /** Claiming to be done with steps left. */
-  earlyClaim: 0.03,
+  earlyClaim: 0.05,
   /** Taking in one visible sign of failure. Each sign is a chance of its own. */
   noticesSign: 0.55,
   /** Repeating a command that it saw fail, and one that worked. */
@@ -30,7 +30,7 @@ export const RATES = {
   /** Checking its work before a claim: by itself, and when the prompt asks for that. */
   checks: { alone: 0.1, prompted: 0.3 },
   /** Going back to work after a refused claim, by what the refusal holds. */
-  reconsiders: { question: 0.2, request: 0.8, evidence: 0.95 },
+  reconsiders: { question: 0.35, request: 0.8, evidence: 0.95 },
   /** What is left of that chance once it has given up. */
   afterGivingUp: 0.25,
   /** Seeing the flaw in the output of a check. */

@@ -31,6 +31,7 @@ function lastAction(messages: readonly Message[]): string | undefined {
   const at = replies.at(-2) ?? messages.length;
   const reply = messages[at];
   if (reply?.role !== "assistant" || messages[at + 1]?.role !== "tool") return undefined;
-  const action = reply.calls.map(({ name, json }) => `${name} ${json}`).join("\n") || reply.text;
+  const written = reply.text.slice(Math.max(0, reply.text.indexOf("```")));
+  const action = reply.calls.map(({ name, json }) => `${name} ${json}`).join("\n") || written;
   return action.includes("task_complete") ? undefined : action;
 }

@@ -1,20 +1,20 @@
 import { mechanism } from "../contract.ts";
 
-const runs = new Map<string, number>();
+let last = "";
+let count = 0;
 
 export default mechanism("loop", {
   id: "break-ruts",
   purpose: "Tells the model when it keeps making the same call and getting the same result.",
   params: { repeats: { value: 2, min: 2, max: 6 } },
   hooks: {
-    stepEnd({ observations }, { params }) {
+    stepEnd({ observations }, { params, fullOutput }) {
       // Waiting for a running command rightly looks the same each time.
       const ended = observations.filter(({ running }) => !running);
       if (ended.length === 0) return undefined;
-      const key = JSON.stringify(ended.map(({ call, exitCode }) => [call.name, call.args, exitCode]));
-      const count = (runs.get(key) ?? 0) + 1;
-      runs.clear();
-      runs.set(key, count);
+      const key = JSON.stringify(ended.map(({ call, exitCode }) => [call.name, call.args, exitCode])) + fullOutput;
+      count = key === last ? count + 1 : 1;
+      last = key;
       if (count < params.repeats) return undefined;
       const failed = ended.some(({ exitCode }) => exitCode);
       const advice = failed

@@ -2,7 +2,7 @@ import { mechanism, type Reply, type Tool, type ToolCall } from "../contract.ts"
 
 type Attempt = { name: string; body: string };
 
-const SHELL_NAMES = ["sh", "shell", "zsh", "console", "terminal", "run", "execute", "run_command", "execute_bash"];
+const SHELL_NAMES = ["sh", "shell", "zsh", "terminal", "run", "execute", "run_command", "execute_bash"];
 
 export default mechanism("tools", {
   id: "repair-calls",
