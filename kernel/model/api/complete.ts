@@ -4,7 +4,7 @@ import type { Reply, Tool } from "../../../modules/contract.ts";
 import { type Model, type ModelInfo, type ModelRequest, type ModelResult, NO_USAGE } from "../model.ts";
 import type { ModelSettings } from "../settings.ts";
 import { estimateInput, usageOf } from "../usage.ts";
-import { type Generated, openClient } from "./client.ts";
+import { type Generated, openClient } from "./clients/client.ts";
 import type { ServerFacts } from "./discover.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { outage } from "./faults.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { encodeBody } from "../../../kernel/model/api/body.ts";
+import { encodeBody } from "../../../kernel/model/api/clients/body.ts";
 import { toPrompt } from "../../../kernel/model/api/history.ts";
 import type { Message } from "../../../modules/contract.ts";
 import { OPENING, scripted } from "./support.ts";

@@ -1,9 +1,9 @@
 import { type AnthropicLanguageModelOptions, createAnthropic } from "@ai-sdk/anthropic";
 import type { LanguageModelV3Message, LanguageModelV3Prompt } from "@ai-sdk/provider";
-import type { ModelSettings } from "../settings.ts";
+import type { ModelSettings } from "../../settings.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { httpFetch } from "../http.ts";
 import type { Client } from "./client.ts";
-import type { Endpoint } from "./endpoint.ts";
-import { httpFetch } from "./http.ts";
 
 type Thinking = Pick<AnthropicLanguageModelOptions, "thinking" | "effort">;
 type Effort = ModelSettings["reasoning_effort"];

@@ -1,11 +1,11 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, type JSONObject, type LanguageModelV3Content } from "@ai-sdk/provider";
 import { z } from "zod";
-import type { ModelSettings } from "../settings.ts";
+import type { ModelSettings } from "../../settings.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { httpFetch } from "../http.ts";
 import { encodeBody } from "./body.ts";
 import type { Call, Client, Generated } from "./client.ts";
-import type { Endpoint } from "./endpoint.ts";
-import { httpFetch } from "./http.ts";
 
 type Body = Record<string, unknown>;
 type ChatMessage = { role: string; content: unknown; reasoning_content?: string };

@@ -1,7 +1,7 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from "@ai-sdk/provider";
-import type { ModelSettings } from "../settings.ts";
-import type { Endpoint } from "./endpoint.ts";
-import type { ProviderState } from "./reply.ts";
+import type { ModelSettings } from "../../settings.ts";
+import type { Endpoint } from "../endpoint.ts";
+import type { ProviderState } from "../reply.ts";
 
 /** One attempt through the AI SDK's provider layer, with what one API needs added. It throws the SDK's errors. */
 export type Client = (call: Call) => Promise<Generated>;

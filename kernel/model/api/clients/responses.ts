@@ -1,9 +1,9 @@
 import { createOpenAI } from "@ai-sdk/openai";
-import { hashOf } from "../../support/hash.ts";
-import type { ModelSettings } from "../settings.ts";
+import { hashOf } from "../../../support/hash.ts";
+import type { ModelSettings } from "../../settings.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { httpFetch } from "../http.ts";
 import type { Client } from "./client.ts";
-import type { Endpoint } from "./endpoint.ts";
-import { httpFetch } from "./http.ts";
 
 /** OpenAI's Responses API. Nothing is stored there, so reasoning comes back encrypted and travels with the history. */
 export function responsesClient({ url, id, key }: Endpoint, settings: ModelSettings): Client {
