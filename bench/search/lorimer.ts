@@ -58,14 +58,20 @@ function simulatedTestbed(search: Search, editOf: (id: string) => SimulatedEdit)
     return { task, spent: search.spent - before };
   }
 
-  function run({ task, arms, fork }: Pair): PairResult {
+  function runForked({ task, arms }: Pair): PairResult {
     const before = search.spent;
-    const [first, second] = [arms[0].map(editOf), arms[1].map(editOf)];
-    const edit = second.at(-1) as SimulatedEdit;
-    const scores = fork
-      ? [search.resume(task, first, edit, false), search.resume(task, first, edit, true)]
-      : [search.roll(task, first), search.roll(task, second)];
-    return { passed: [scores[0] === 1, scores[1] === 1], costs: [1, 1], spent: search.spent - before, forked: fork };
+    const [parent, edit] = [arms[0].map(editOf), editOf(arms[1].at(-1) as string)];
+    const passes = (fires: boolean): boolean => search.resume(task, parent, edit, fires) === 1;
+    return { passed: [passes(false), passes(true)], costs: [1, 1], spent: search.spent - before, forked: true };
+  }
+
+  function runWhole({ task, arms, watched }: Pair): PairResult {
+    const edits = watched.map(editOf);
+    const first = search.rollWatching(task, arms[0].map(editOf), edits);
+    const second = search.rollWatching(task, arms[1].map(editOf), edits);
+    const result: PairResult = { passed: [first.passed, second.passed], costs: [1, 1], spent: 2, forked: false };
+    const acting = ({ fires }: typeof first): Set<string> => new Set(watched.filter((_, index) => fires[index]));
+    return first.passed === second.passed ? result : { ...result, acts: [acting(first), acting(second)] };
   }
 
   return {
@@ -78,7 +84,7 @@ function simulatedTestbed(search: Search, editOf: (id: string) => SimulatedEdit)
       reached: trials.flatMap((trial, task) => (reaches(id, trial) ? [{ task, step: 0, rest: editOf(id).rest }] : [])),
       recorded: trials.length,
     }),
-    run: async (pairs) => pairs.map(run),
+    run: async (pairs) => pairs.map((pair) => (pair.fork ? runForked(pair) : runWhole(pair))),
     excludes: async () => false,
   };
 }

@@ -75,6 +75,22 @@ export class Search {
     return Number(this.random() < extra.reduce(withEdit, this.rates[task] as number));
   }
 
+  /** A whole rollout that also tells which of the `watched` edits fired in it, or would have. */
+  rollWatching(
+    task: number,
+    extra: readonly SimulatedEdit[],
+    watched: readonly SimulatedEdit[],
+  ): { passed: boolean; fires: boolean[] } {
+    this.spent++;
+    const fires = watched.map(({ reach }) => this.random() < reach);
+    const rate = extra.reduce((rate, edit) => {
+      const fired = edit.sign === 0 ? false : fires[watched.indexOf(edit)];
+      if (fired === undefined) return withEdit(rate, edit);
+      return fired ? whereFired(rate, edit) : rate;
+    }, this.rates[task] as number);
+    return { passed: this.random() < rate, fires };
+  }
+
   /** A continuation of a trial that `edit` reaches, under the kept edits and `extra`, with or without `edit` firing. */
   resume(task: number, extra: readonly SimulatedEdit[], edit: SimulatedEdit, fires: boolean): number {
     this.payForRest(edit.rest);

@@ -4,7 +4,7 @@ import { allFinished, sum } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
-import { idsOf, type Recording, taskAt } from "../../measure/decide/ledger.ts";
+import { idsOf, liveEntries, type Recording, taskAt } from "../../measure/decide/ledger.ts";
 import type { Pair, PairResult, Recorded, Testbed } from "../../measure/decide/testbed.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { type BenefitState, editOf, harnessWith } from "./state.ts";
@@ -74,7 +74,7 @@ export class TrialTestbed implements Testbed {
     return { take, trial, recorded: { task, spent: trial.name === old.trial.name ? 0 : paidShare(trial) } };
   }
 
-  private async runPair({ serial, task: number, arms, fork }: Pair): Promise<PairResult> {
+  private async runPair({ serial, task: number, arms, fork, watched }: Pair): Promise<PairResult> {
     const task = this.task(number);
     const harnesses: [Harness, Harness] = [this.harness(arms[0]), this.harness(arms[1])];
     // Both harnesses are in the label, so that no arm is a stored trial of some other comparison.
@@ -88,12 +88,28 @@ export class TrialTestbed implements Testbed {
       forks ?? (await allFinished(inTurn(harnesses).map((harness) => this.lab.trial(harness, task, attempt)))),
     );
     const [first, second] = trials;
+    const scored = trials.every(isScored);
+    const disagree = scored && first.outcome !== second.outcome;
     return {
-      ...(trials.every(isScored) && { passed: [first.outcome === "passed", second.outcome === "passed"] }),
+      ...(scored && { passed: [first.outcome === "passed", second.outcome === "passed"] }),
+      ...(disagree && {
+        acts: [await this.acting(first, arms[0], watched), await this.acting(second, arms[1], watched)],
+      }),
       costs: [costOf(first), costOf(second)],
       spent: sum(trials.map(paidShare)),
       forked: forks !== undefined,
     };
+  }
+
+  /** The watched edits that would have changed a trial of this arm, had they been switched the other way. */
+  private async acting(trial: Trial, arm: readonly string[], watched: readonly string[]): Promise<Set<string>> {
+    const live = idsOf(liveEntries(this.state.ledger));
+    const acting = new Set<string>();
+    for (const edit of watched) {
+      const switched = live.filter((id) => arm.includes(id) !== (id === edit));
+      if (await this.lab.reach(trial, this.harness(switched))) acting.add(edit);
+    }
+    return acting;
   }
 
   private harness(edits: readonly string[]): Harness {

@@ -1,6 +1,6 @@
 import { sum } from "../../kernel/support/collections.ts";
 import { type Belief, expectedMove } from "./belief.ts";
-import { HYPOTHESES, movesOf, oddsOf } from "./hypotheses.ts";
+import { HYPOTHESES, movesOf, tiltsOf } from "./hypotheses.ts";
 import { type Entry, type Ledger, reachOf, type TaskRecord, taskAt } from "./ledger.ts";
 import type { Pair, PairResult } from "./testbed.ts";
 
@@ -14,11 +14,9 @@ const FAMILY_CAP = 16;
 /** What a task's record keeps of itself at each new rollout. */
 const MEMORY = 0.97;
 
-/**
- * Adds one pair to the evidence on every edit that it tested. The two arms share a task, so its difficulty cancels,
- * and what the other edits are expected to have done is set aside first.
- */
-export function absorb(ledger: Ledger, { task, tested, fork }: Experiment, result: PairResult): void {
+/** Adds one pair to the evidence on every edit that it tested. */
+export function absorb(ledger: Ledger, experiment: Experiment, result: PairResult): void {
+  const { task, tested, fork } = experiment;
   const { passed, costs, forked } = result;
   for (const { belief } of tested) {
     belief.entry.spent += result.spent / tested.length;
@@ -26,28 +24,23 @@ export function absorb(ledger: Ledger, { task, tested, fork }: Experiment, resul
   }
   if (!passed) return;
   const record = taskAt(ledger, task);
-  const odds = oddsOf(record);
-  const moves = movesOf(odds);
-  const difference = Number(passed[1]) - Number(passed[0]);
+  const moves = movesOf(record);
   const logRatio = costs[0] > 0 && costs[1] > 0 ? Math.log(costs[1] / costs[0]) : 0;
-  const expected = sum(tested.map(({ belief, arm }) => (2 * arm - 1) * expectedMove(belief, moves)));
-  const expectedCost = sum(tested.map(({ belief, arm }) => (2 * arm - 1) * belief.logCost));
+  const expectedRatio = sum(tested.map(({ belief, arm }) => (2 * arm - 1) * belief.logCost));
 
   for (const { belief, arm } of tested) {
     const { entry } = belief;
-    const sign = 2 * arm - 1;
     // A fork shows the effect where the edit acts, undiluted by the trials that it does not reach.
     const scale = forked ? 1 / reachOf(entry) : 1;
-    const flips = entry.flips[record.family] ?? 0;
-    const weight = 1 / (1 + flips / FAMILY_CAP) ** 2;
-    const others = sign * expected - expectedMove(belief, moves);
-    weigh(entry, { difference: sign * difference, noise: odds.noise, moves, others, scale, weight });
-    if (difference !== 0) entry.flips[record.family] = flips + 1;
-    addCost(entry, sign * (logRatio - expectedCost) + belief.logCost, scale);
+    moves.forEach((move, shape) => {
+      entry.exposure[shape] = (entry.exposure[shape] as number) + scale * Math.abs(move);
+    });
+    addCost(entry, (2 * arm - 1) * (logRatio - expectedRatio) + belief.logCost, scale);
     count(fork ? entry.forked : entry.pooled, task, arm, passed, costs);
-    if (fork && !forked) entry.fellBack++;
-    if (tested.length > 1) entry.shared++;
+    entry.fellBack += Number(fork && !forked);
+    entry.shared += Number(tested.length > 1);
   }
+  if (passed[0] !== passed[1]) absorbFlip(record, experiment, result, passed[0] ? 0 : 1);
   if (!forked) for (const pass of passed) noteRollout(record, pass);
 }
 
@@ -56,36 +49,44 @@ export function noteRollout(task: TaskRecord, passed: boolean): void {
   task.runs = task.runs * MEMORY + 1;
 }
 
-interface Sighting {
-  /** The arm with the edit less the arm without: 1, 0 or -1. */
-  difference: number;
-  noise: number;
-  moves: readonly number[];
-  /** The difference that the other edits are expected to make. */
-  others: number;
-  scale: number;
-  weight: number;
-}
+/**
+ * An edit that does nothing is as likely to be in the arm that won as in the arm that lost, whatever the task and the
+ * other edits are like. Each hypothesis is scored on how much better it foresaw where the edit was.
+ */
+function absorbFlip(
+  task: TaskRecord,
+  { tested, watched }: Experiment,
+  { acts, forked }: PairResult,
+  winner: 0 | 1,
+): void {
+  const tilts = tiltsOf(task);
+  const loser = winner === 0 ? 1 : 0;
+  const credits = tested.map(({ belief, arm }) => (arm === winner ? Math.max(0, expectedMove(belief, tilts.pass)) : 0));
+  const blames = tested.map(({ belief, arm }) => (arm === loser ? Math.max(0, expectedMove(belief, tilts.fail)) : 0));
+  const [credit, blame] = [sum(credits), sum(blames)];
 
-function weigh(entry: Entry, { difference, noise, moves, others, scale, weight }: Sighting): void {
-  const { likelihood } = entry;
-  const reach = reachOf(entry);
-  const ifNothing = chanceOf(difference, others, noise);
-  let top = 0;
-  HYPOTHESES.forEach(({ shape, size }, index) => {
-    const shift = others + Math.min(size, reach) * scale * (moves[shape] as number);
-    const value = (likelihood[index] as number) * (1 + weight * (chanceOf(difference, shift, noise) / ifNothing - 1));
-    likelihood[index] = value;
-    if (value > top) top = value;
+  tested.forEach(({ belief: { entry }, arm }, index) => {
+    entry.flips++;
+    const replayed = acts !== undefined && watched.includes(entry.id);
+    const [inWinner, inLoser] = replayed ? [acts[winner].has(entry.id), acts[loser].has(entry.id)] : [true, true];
+    if (!inWinner && !inLoser) return;
+    const reach = reachOf(entry);
+    const scale = forked || replayed ? 1 / reach : 1;
+    // What the other edits already explain says less about this one.
+    const toPass = inWinner ? scale / (1 + credit - (credits[index] as number)) : 0;
+    const toFail = inLoser ? scale / (1 + blame - (blames[index] as number)) : 0;
+    const flips = entry.familyFlips[task.family] ?? 0;
+    const weight = 1 / (1 + flips / FAMILY_CAP) ** 2;
+    entry.familyFlips[task.family] = flips + 1;
+    const odds = HYPOTHESES.map(({ shape, size }, hypothesis) => {
+      const ifInWinner = Math.max(0.05, 1 + Math.min(size, reach) * toPass * (tilts.pass[shape] as number));
+      const ifInLoser = Math.max(0.05, 1 + Math.min(size, reach) * toFail * (tilts.fail[shape] as number));
+      const lead = (ifInWinner - ifInLoser) / (ifInWinner + ifInLoser);
+      return (entry.odds[hypothesis] as number) * (1 + weight * (arm === winner ? lead : -lead));
+    });
+    const top = Math.max(...odds);
+    entry.odds = odds.map((value) => value / top);
   });
-  if (top > 1e100 || top < 1e-100) entry.likelihood = likelihood.map((value) => value / top);
-}
-
-/** The chance of a win, tie or loss, when wins outweigh losses by `shift` and equal arms disagree with `noise`. */
-function chanceOf(difference: number, shift: number, noise: number): number {
-  const lead = Math.max(-0.95, Math.min(0.95, shift));
-  const disagree = Math.sqrt(noise * noise * (1 - lead * lead) + lead * lead);
-  return difference === 0 ? 1 - disagree : (disagree + difference * lead) / 2;
 }
 
 function addCost({ logCost }: Entry, logRatio: number, scale: number): void {

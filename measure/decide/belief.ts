@@ -1,11 +1,12 @@
 import { mean } from "../../kernel/support/collections.ts";
-import { HYPOTHESES, movesOf, oddsOf, posteriorOf } from "./hypotheses.ts";
+import { HYPOTHESES, likelihoodOf, movesOf, posteriorOf } from "./hypotheses.ts";
 import { type Entry, type Ledger, liveEntries, reachOf } from "./ledger.ts";
 import { DOUBLING_PRICE, MARGIN, SAVING_CAP } from "./policy.ts";
 
 /** What the evidence so far says of an edit. Its worth is its effect on the pass rate less the price of its cost. */
 export interface Belief {
   entry: Entry;
+  likelihood: number[];
   worth: number;
   /** The standard deviation of `worth`. */
   doubt: number;
@@ -25,7 +26,7 @@ const COST_NOISE = 0.3;
 
 /** The beliefs about all kept and pending edits. */
 export function beliefsOf(ledger: Ledger): Belief[] {
-  const moves = ledger.tasks.map((task) => movesOf(oddsOf(task)));
+  const moves = ledger.tasks.map((task) => movesOf(task));
   const meanMoves = (moves[0] ?? []).map((_, shape) => mean(moves.map((task) => task[shape] as number)));
   return liveEntries(ledger).map((entry) => beliefOf(entry, ledger.prior, meanMoves));
 }
@@ -39,7 +40,8 @@ function beliefOf(entry: Entry, prior: readonly number[], meanMoves: readonly nu
   const reach = reachOf(entry);
   const cost = costOf(entry);
   const credit = Math.min(SAVING_CAP, (-cost.sure * DOUBLING_PRICE) / Math.LN2);
-  const posterior = posteriorOf(prior, entry.likelihood);
+  const likelihood = likelihoodOf(entry);
+  const posterior = posteriorOf(prior, likelihood);
   const sizes = meanMoves.map(() => 0);
   let [worth, square, upside, gain, loss] = [0, 0, 0, 0, 0];
   HYPOTHESES.forEach(({ shape, size }, index) => {
@@ -55,7 +57,7 @@ function beliefOf(entry: Entry, prior: readonly number[], meanMoves: readonly nu
   });
   const stake = upside - Math.max(0, worth) + (cost.unproven * DOUBLING_PRICE) / Math.LN2;
   const doubt = Math.sqrt(Math.max(0, square - worth ** 2));
-  return { entry, worth, doubt, gain, loss, stake, sizes, logCost: cost.sure };
+  return { entry, likelihood, worth, doubt, gain, loss, stake, sizes, logCost: cost.sure };
 }
 
 /** A saving counts as far as it passes 2.5 standard errors, and an increase as far as it passes one. */

@@ -2,7 +2,7 @@ import { mean, sum } from "../../kernel/support/collections.ts";
 import { type Random, seededRandom, shuffled } from "../../kernel/support/random.ts";
 import type { Experiment } from "./absorb.ts";
 import type { Belief } from "./belief.ts";
-import { HYPOTHESES, movesOf, oddsOf } from "./hypotheses.ts";
+import { HYPOTHESES, movesOf, noiseOf, rateOf } from "./hypotheses.ts";
 import {
   type Entry,
   idsOf,
@@ -21,6 +21,10 @@ import { FORK_CAP, LEAST_STAKE, POOL_SIZE, REBUILD_COST, ROLLOUT_PRICE } from ".
 const BATCH = 6;
 /** The share of pooled pairs that goes to all tasks alike, whatever they promise. */
 const EVEN_SHARE = 0.3;
+/** In the pool, an edit with less reach than this is replayed against the pairs that disagree. */
+const WATCH_BELOW = 0.75;
+/** How much more a pooled pair tells for being run on a well-chosen task, as a fork may not be. */
+const CHOICE_GAIN = 2;
 /** Evidence comes slowly, so its worth is judged over this many rollouts for each edit. */
 const HORIZON = 100;
 /** The variance of a pair's difference on a task worth running. */
@@ -35,7 +39,7 @@ export function inDoubt(ledger: Ledger, beliefs: readonly Belief[]): Belief[] {
 
 /** What forks cost for the evidence that costs 1 in a pool of this size. */
 export function forkPrice(entry: Entry, poolSize: number): number {
-  return (reachOf(entry) ** 2 * forkCost(entry) * poolSize) / 2;
+  return priceByForks(entry) / priceByPool(entry, poolSize);
 }
 
 /** The next pairs to run, within `allowance`. None, if more evidence is not worth its price. */
@@ -45,8 +49,9 @@ export function nextExperiments(ledger: Ledger, beliefs: readonly Belief[], allo
     ({ entry }) => forkPrice(entry, doubted.length) < 1 && openForks(ledger, entry).length > 0,
   );
   const pool = doubted.filter((belief) => !forkable.includes(belief));
-  const worthForking = forkable.filter((belief) => yieldOf(belief, forkPrice(belief.entry, 1)) > ROLLOUT_PRICE);
-  const worthPooling = mean(pool.map((belief) => yieldOf(belief, 1 / pool.length))) > ROLLOUT_PRICE;
+  const worthForking = forkable.filter((belief) => yieldOf(belief, priceByForks(belief.entry)) > ROLLOUT_PRICE);
+  const worthPooling =
+    mean(pool.map((belief) => yieldOf(belief, priceByPool(belief.entry, pool.length)))) > ROLLOUT_PRICE;
 
   const experiments: Experiment[] = [];
   let left = allowance;
@@ -62,6 +67,19 @@ export function nextExperiments(ledger: Ledger, beliefs: readonly Belief[], allo
   const random = seededRandom(Math.imul(ledger.serial + 1, 0x9e3779b1));
   const tasks = nextTasks(ledger, Math.floor(Math.min(Math.max(BATCH, pool.length), left / 2)));
   return [...experiments, ...tasks.map((task) => pooledExperiment(ledger, pool, task, random))];
+}
+
+/** These two are against whole pairs that test the edit alone. */
+function priceByForks(entry: Entry): number {
+  return (reachOf(entry) ** 2 * forkCost(entry)) / 2;
+}
+
+function priceByPool(entry: Entry, poolSize: number): number {
+  return poolSize === 1 ? 1 : (isWatched(entry) ? reachOf(entry) : 1) / poolSize / CHOICE_GAIN;
+}
+
+function isWatched(entry: Entry): boolean {
+  return reachOf(entry) < WATCH_BELOW;
 }
 
 /** What a forked pair costs, in whole rollouts. */
@@ -92,7 +110,7 @@ function forkedExperiment(ledger: Ledger, belief: Belief, recording: Recording):
   recording.forks++;
   const parent = idsOf(ledger.kept);
   const arms: Experiment["arms"] = [parent, [...parent, belief.entry.id]];
-  return { serial: ledger.serial++, task: recording.task, arms, fork: true, tested: [{ belief, arm: 1 }] };
+  return { serial: ledger.serial++, task: recording.task, arms, fork: true, watched: [], tested: [{ belief, arm: 1 }] };
 }
 
 /** Each edit goes to an arm by the toss of a coin. Of edits that exclude each other, one takes part. */
@@ -108,7 +126,15 @@ function pooledExperiment(ledger: Ledger, pool: readonly Belief[], task: number,
   const live = idsOf(liveEntries(ledger));
   const editsOf = (arm: 0 | 1): string[] =>
     live.filter((id, index) => (arms.get(id) ?? (index < ledger.kept.length ? arm : undefined)) === arm);
-  return { serial: ledger.serial++, task, arms: [editsOf(0), editsOf(1)], fork: false, tested };
+  const watched = tested.map(({ belief }) => belief.entry).filter(isWatched);
+  return {
+    serial: ledger.serial++,
+    task,
+    arms: [editsOf(0), editsOf(1)],
+    fork: false,
+    watched: idsOf(watched),
+    tested,
+  };
 }
 
 /** Tasks take turns, and those on which a gain would stand out most from the noise come round more often. */
@@ -126,8 +152,7 @@ function nextTasks(ledger: Ledger, count: number): number[] {
 }
 
 function promiseOf(task: TaskRecord, prior: readonly number[]): number {
-  const odds = oddsOf(task);
-  const moves = movesOf(odds);
+  const moves = movesOf(task);
   const signal = sum(
     HYPOTHESES.map(
       ({ shape, size }, index) => size && (prior[index] as number) * Math.max(0, moves[shape] as number) ** 2,
@@ -135,5 +160,5 @@ function promiseOf(task: TaskRecord, prior: readonly number[]): number {
   );
   // A task that has failed every time may be beyond any edit.
   const alive = task.passes > 0 ? 1 : 1 / (1 + task.runs / 10);
-  return (alive * signal) / odds.noise;
+  return (alive * signal) / noiseOf(rateOf(task));
 }

@@ -1,6 +1,6 @@
 import { sum } from "../../kernel/support/collections.ts";
 import { type Belief, expectedMove } from "./belief.ts";
-import { movesOf, oddsOf } from "./hypotheses.ts";
+import { movesOf } from "./hypotheses.ts";
 import { type Entry, idsOf, type Ledger, talliesOf, taskAt } from "./ledger.ts";
 import type { Pair, PairResult } from "./testbed.ts";
 
@@ -44,6 +44,11 @@ export function guard(ledger: Ledger, beliefs: readonly Belief[], entry: Entry):
   };
 }
 
+/** About how many rollouts the guard will need: a pair for each task, and some to confirm and for the anchor. */
+export function guardCost(ledger: Ledger, entry: Entry): number {
+  return 3 * tasksToCheck(ledger, entry).length + 6;
+}
+
 /** Whole rollouts of the harness with the edit, against the harness without it or against the anchor. */
 export function guardPairs(
   ledger: Ledger,
@@ -52,7 +57,7 @@ export function guardPairs(
 ): Pair[] {
   const kept = idsOf(ledger.kept);
   const arms: Pair["arms"] = [type === "anchor" ? [] : kept, [...kept, entry.id]];
-  return tasks.map((task) => ({ serial: ledger.serial++, task, arms, fork: false }));
+  return tasks.map((task) => ({ serial: ledger.serial++, task, arms, fork: false, watched: [] }));
 }
 
 export function noteGuardPair(
@@ -95,7 +100,7 @@ function tasksToCheck(ledger: Ledger, entry: Entry): number[] {
     ledger.recordings.map(({ task }) => task).filter((task) => ledger.stale === 0 && !reached.has(task)),
   );
   const untried = [...ledger.tasks.keys()]
-    .filter((task) => oddsOf(taskAt(ledger, task)).rate >= 0.4 && taskAt(ledger, task).passes > 0)
+    .filter((task) => taskAt(ledger, task).passes > taskAt(ledger, task).runs / 3)
     .filter((task) => !covered.has(task) && !untouched.has(task));
   return [...new Set([...suspects, ...untried.slice(0, Math.max(0, COVER - covered.size))])];
 }
@@ -103,7 +108,7 @@ function tasksToCheck(ledger: Ledger, entry: Entry): number[] {
 /** The loss on a task that always passed, expected of the edits kept since the anchor last ran and of this one. */
 function driftOf(ledger: Ledger, beliefs: readonly Belief[], entry: Entry): number {
   const unchecked = [...ledger.kept.slice(ledger.kept.findLastIndex(({ anchor }) => anchor) + 1), entry];
-  const moves = movesOf({ rate: 1, noise: 0 });
+  const moves = movesOf({ passes: 100, runs: 100 });
   return -sum(
     beliefs.filter((belief) => unchecked.includes(belief.entry)).map((belief) => expectedMove(belief, moves)),
   );

@@ -1,21 +1,51 @@
 import { sum } from "../../kernel/support/collections.ts";
-import type { TaskRecord } from "./ledger.ts";
+import { type Entry, reachOf, type TaskRecord } from "./ledger.ts";
 
-/** What recent rollouts say of a task. */
-export interface Odds {
-  rate: number;
-  /** The chance that two rollouts of one harness disagree. */
-  noise: number;
+/** A task's unknown pass rate, as a beta distribution with these two weights. */
+interface Rate {
+  up: number;
+  down: number;
 }
 
-/** The ways in which an edit can move a task's pass rate, and the chance of each before any evidence. */
-const SHAPES: readonly { chance: number; moves: (odds: Odds) => number }[] = [
-  { chance: 0.15, moves: ({ rate }) => 1 - rate }, // rescues failures
-  { chance: 0.07, moves: ({ noise }) => 2 * noise }, // lifts only the tasks that can already go either way
-  { chance: 0.2, moves: ({ rate }) => -rate }, // breaks successes
-  { chance: 0.1, moves: ({ noise }) => -2 * noise },
-  { chance: 0.06, moves: ({ rate }) => 1 - 2 * rate }, // rescues some and breaks others
+/** A way in which an edit can move pass rates. Each function is for an effect of size 1. */
+interface Shape {
+  /** Before any evidence. */
+  chance: number;
+  /** The change in a task's pass rate. */
+  moves(rate: Rate): number;
+  /** In a pair that disagrees: how much likelier it makes the one arm's pass, and the other's failure, as shares. */
+  tilts(rate: Rate): [number, number];
+}
+
+const RESCUES: Omit<Shape, "chance"> = {
+  moves: ({ up, down }) => down / (up + down),
+  tilts: ({ up, down }) => [(down + 1) / up, -1],
+};
+const BREAKS: Omit<Shape, "chance"> = {
+  moves: ({ up, down }) => -up / (up + down),
+  tilts: ({ up, down }) => [-1, (up + 1) / down],
+};
+
+/** Moves only the tasks that can already go either way. */
+function nudges(sign: number): Omit<Shape, "chance"> {
+  return {
+    moves: (rate) => 2 * sign * noiseOf(rate),
+    tilts: ({ up, down }) => [(4 * sign * (down + 1)) / (up + down + 2), (-4 * sign * (up + 1)) / (up + down + 2)],
+  };
+}
+
+const SHAPES: readonly Shape[] = [
+  { chance: 0.17, ...RESCUES },
+  { chance: 0.05, ...nudges(1) },
+  { chance: 0.22, ...BREAKS },
+  { chance: 0.06, ...nudges(-1) },
+  {
+    chance: 0.04,
+    moves: (rate) => RESCUES.moves(rate) + BREAKS.moves(rate),
+    tilts: (rate) => [RESCUES.tilts(rate)[0] - 1, BREAKS.tilts(rate)[1] - 1],
+  },
 ];
+export const SHAPE_COUNT = SHAPES.length;
 const SIZES = [0.0125, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8];
 const SIZE_CHANCES = [0.18, 0.24, 0.22, 0.14, 0.1, 0.07, 0.05];
 
@@ -29,6 +59,8 @@ const FIRST_PRIOR = [
   1 - sum(SHAPES.map(({ chance }) => chance)),
   ...SHAPES.flatMap(({ chance }) => SIZE_CHANCES.map((sizeChance) => chance * sizeChance)),
 ];
+/** Most real tasks nearly always pass or nearly always fail, so a task's first rollouts say much. */
+const RATE_PRIOR = 0.5;
 /** How many edits' evidence the first prior is worth. */
 const PRIOR_WEIGHT = 8;
 
@@ -36,16 +68,35 @@ export function firstPrior(): number[] {
   return [...FIRST_PRIOR];
 }
 
-/** Most real tasks nearly always pass or nearly always fail, so one rollout says much. */
-export function oddsOf({ passes, runs }: TaskRecord): Odds {
-  const [up, down] = [passes + 0.35, runs - passes + 0.45];
-  const total = up + down;
-  return { rate: up / total, noise: Math.max(0.04, (2 * up * down) / (total * (total + 1))) };
+export function rateOf({ passes, runs }: Pick<TaskRecord, "passes" | "runs">): Rate {
+  return { up: passes + RATE_PRIOR, down: runs - passes + RATE_PRIOR };
 }
 
-/** How far an edit of each shape, at size 1, moves a task. */
-export function movesOf(odds: Odds): number[] {
-  return SHAPES.map(({ moves }) => moves(odds));
+/** The chance that two rollouts of one harness disagree. */
+export function noiseOf({ up, down }: Rate): number {
+  return (2 * up * down) / ((up + down) * (up + down + 1));
+}
+
+/** How far an effect of each shape, at size 1, moves a task's pass rate. */
+export function movesOf(task: Pick<TaskRecord, "passes" | "runs">): number[] {
+  const rate = rateOf(task);
+  return SHAPES.map(({ moves }) => moves(rate));
+}
+
+export function tiltsOf(task: TaskRecord): { pass: number[]; fail: number[] } {
+  const tilts = SHAPES.map(({ tilts }) => tilts(rateOf(task)));
+  return { pass: tilts.map(([pass]) => pass), fail: tilts.map(([, fail]) => fail) };
+}
+
+/** Which arm won is the main evidence. Ties only count against effects that would have made more pairs disagree. */
+export function likelihoodOf(entry: Entry): number[] {
+  const reach = reachOf(entry);
+  const { flips } = entry;
+  return HYPOTHESES.map(({ shape, size }, index) => {
+    const expected = Math.min(size, reach) * (entry.exposure[shape] as number);
+    const poisson = expected <= flips ? 1 : Math.exp(flips - expected + (flips && flips * Math.log(expected / flips)));
+    return (entry.odds[index] as number) * poisson;
+  });
 }
 
 export function posteriorOf(prior: readonly number[], likelihood: readonly number[]): number[] {

@@ -33,12 +33,15 @@ const entrySchema = z.object({
   /** The recorded trials that it reaches, out of `recorded`. */
   reached: z.array(reachSchema),
   recorded: z.number(),
-  /** Of each hypothesis, up to a factor. */
-  likelihood: z.array(z.number()),
+  /** How well each hypothesis explains which arm won, in the pairs that disagreed. Up to a factor. */
+  odds: z.array(z.number()),
+  /** For each shape, how many pairs an effect of size 1 would have made disagree. */
+  exposure: z.array(z.number()),
   /** Weighted sums over the logarithm of its cost against its parent's. */
   logCost: z.object({ pairs: z.number(), weight: z.number(), sum: z.number(), squares: z.number() }),
-  /** Pairs that disagreed, by family. */
-  flips: byNumber(z.number()),
+  /** The pairs that disagreed, and how many of them each family gave. */
+  flips: z.number(),
+  familyFlips: byNumber(z.number()),
   pooled: byNumber(tallySchema),
   forked: byNumber(tallySchema),
   /** Pairs of `pooled` that tested other edits too. */

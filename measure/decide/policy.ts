@@ -8,9 +8,9 @@ export const LAST_ROUND_SHARE = 0.15;
 /** The least that counts as a gain or a loss. */
 export const MARGIN = 0.003;
 /** The chance of a gain that accepts an edit while more evidence may still come, and when none will. */
-export const ACCEPT_AT = { early: 0.9, last: 0.6 };
+export const ACCEPT_AT = { early: 0.85, last: 0.47 };
 /** The chance of a gain below which an accepted edit is pruned. */
-export const PRUNE_AT = { early: 0.4, last: 0.5 };
+export const PRUNE_AT = { early: 0.4, last: 0.45 };
 /** The chance of a loss that rejects an edit. */
 export const REJECT_AT = 0.85;
 

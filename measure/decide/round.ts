@@ -3,8 +3,8 @@ import { absorb } from "./absorb.ts";
 import { type Belief, beliefsOf } from "./belief.ts";
 import { nextExperiments } from "./design.ts";
 import type { Decision } from "./evidence.ts";
-import { guard, guardPairs, noteGuardPair } from "./guard.ts";
-import { firstPrior, HYPOTHESES, learnPrior } from "./hypotheses.ts";
+import { guard, guardCost, guardPairs, noteGuardPair } from "./guard.ts";
+import { firstPrior, HYPOTHESES, learnPrior, SHAPE_COUNT } from "./hypotheses.ts";
 import { type Entry, type Ledger, liveEntries } from "./ledger.ts";
 import { renew, renewalPays } from "./recordings.ts";
 import type { Pair, PairResult, Testbed } from "./testbed.ts";
@@ -20,7 +20,7 @@ export interface Proposal {
 
 export interface Round {
   proposed: readonly Proposal[];
-  /** In whole rollouts. The first recordings, and the guard's checks in a last round, may pass it. */
+  /** In whole rollouts. The first recordings may pass it, and so may a check by the guard that began within it. */
   allowance: number;
   /** Decide every edit, since no more evidence will come. */
   last: boolean;
@@ -29,8 +29,6 @@ export interface Round {
   onDecision?: (decision: Decision) => void;
 }
 
-/** The share of a last round's allowance that is held back for the guard. */
-const GUARD_SHARE = 0.15;
 /** After this many batches without one scored pair, more would only burn the allowance. */
 const PATIENCE = 3;
 
@@ -50,9 +48,10 @@ export function newLedger(tasks: readonly { name: string; family: string }[]): L
 export function newEntry({ id, shrinks, fixed }: Proposal): Entry {
   return {
     ...{ id, shrinks, fixed, excludes: [], reached: [], recorded: 0 },
-    likelihood: HYPOTHESES.map(() => 1),
+    odds: HYPOTHESES.map(() => 1),
+    exposure: Array<number>(SHAPE_COUNT).fill(0),
     logCost: { pairs: 0, weight: 0, sum: 0, squares: 0 },
-    ...{ flips: {}, pooled: {}, forked: {}, checks: {}, shared: 0, fellBack: 0, unscored: 0, spent: 0 },
+    ...{ flips: 0, familyFlips: {}, pooled: {}, forked: {}, checks: {}, shared: 0, fellBack: 0, unscored: 0, spent: 0 },
   };
 }
 
@@ -63,14 +62,11 @@ export function newEntry({ id, shrinks, fixed }: Proposal): Entry {
 export async function decideRound(ledger: Ledger, testbed: Testbed, round: Round): Promise<void> {
   const end = ledger.spent + round.allowance;
   await admit(ledger, testbed, round);
-  const reserve = round.last && round.guard ? GUARD_SHARE * round.allowance : 0;
   for (let idle = 0; idle < PATIENCE; ) {
-    ledger.prior = learnPrior(ledger.prior, [
-      ...ledger.closed,
-      ...liveEntries(ledger).map(({ likelihood }) => likelihood),
-    ]);
     const beliefs = await settle(ledger, testbed, round, "early", end);
-    const left = end - reserve - ledger.spent;
+    ledger.prior = learnPrior(ledger.prior, [...ledger.closed, ...beliefs.map(({ likelihood }) => likelihood)]);
+    const awaitingGuard = round.last && round.guard ? acceptable(ledger, beliefs, "last") : [];
+    const left = end - ledger.spent - sum(awaitingGuard.map(({ entry }) => guardCost(ledger, entry)));
     if (renewalPays(ledger, beliefs, left)) {
       await renew(ledger, testbed, left / 4);
       continue;
@@ -82,8 +78,7 @@ export async function decideRound(ledger: Ledger, testbed: Testbed, round: Round
     idle = results.some(({ passed }) => passed) ? 0 : idle + 1;
   }
   if (!round.last) return;
-  // A check that the guard has begun is worth finishing, unless the round was given nothing to spend.
-  const beliefs = await settle(ledger, testbed, round, "last", round.allowance > 0 ? Number.POSITIVE_INFINITY : end);
+  const beliefs = await settle(ledger, testbed, round, "last", end);
   for (const belief of beliefs.filter(({ entry }) => ledger.pending.includes(entry))) {
     decide(ledger, belief, reasonToClose(belief), round.onDecision);
   }
@@ -140,11 +135,12 @@ async function runGuard(
   entry: Entry,
   end: number,
 ): Promise<"breaks" | "drifts" | "unguarded" | undefined> {
+  const affordable = ledger.spent < end;
   for (let idle = 0; idle < PATIENCE; ) {
     const guarding = guard(ledger, beliefs, entry);
     if (guarding.type === "clear") return undefined;
     if (guarding.type === "veto") return guarding.reason;
-    if (ledger.spent >= end) break;
+    if (!affordable) break;
     const pairs = guardPairs(ledger, entry, guarding);
     const results = await run(ledger, testbed, pairs);
     pairs.forEach((pair, index) => void noteGuardPair(entry, guarding.type, pair, results[index] as PairResult));

@@ -8,6 +8,8 @@ export interface Pair {
   arms: [string[], string[]];
   /** Continue the task's recorded trial, which the first arm replays, from where the second arm differs. */
   fork: boolean;
+  /** Edits to fill `acts` in for. */
+  watched: string[];
 }
 
 export interface PairResult {
@@ -19,6 +21,11 @@ export interface PairResult {
   spent: number;
   /** False if whole rollouts were run, as when the sandbox could not be rebuilt. */
   forked: boolean;
+  /**
+   * For each arm, the watched edits whose switching would have changed that trial, by dry replay. It asks the same of
+   * the arm with an edit as of the arm without. May be left out where the arms agree.
+   */
+  acts?: [Set<string>, Set<string>];
 }
 
 export interface Recorded {

@@ -58,7 +58,7 @@ export function decide(ledger: Ledger, belief: Belief, reason: Reason, listener?
   ledger.pending = ledger.pending.filter((other) => other !== entry);
   ledger.kept = ledger.kept.filter((other) => other !== entry);
   if (verdict === "accepted") ledger.kept.push(entry);
-  else ledger.closed.push(entry.likelihood);
+  else ledger.closed.push(belief.likelihood);
   if (reason === "simpler") entry.fixed = true;
   if (verdict === "accepted" || verdict === "pruned") {
     // Even an edit that replays identically leaves the recordings under another harness than the parent.
