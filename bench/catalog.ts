@@ -7,7 +7,7 @@ import { simModel } from "../corpus/sim/model.ts";
 import { writeStarterTasks } from "../corpus/starter/write.ts";
 import { changeFor } from "../evolve/catalog/edits.ts";
 import { ENTRIES } from "../evolve/catalog/entries.ts";
-import { applyEdits, baselineHarness, type Harness } from "../kernel/harness/harness.ts";
+import { applyEdits, baselineHarness, type Harness, harnessOf, moduleOf } from "../kernel/harness/harness.ts";
 import { type Model, tokensOf } from "../kernel/model/model.ts";
 import { Rollout } from "../kernel/rollout/rollout.ts";
 import { embeddedSandbox } from "../kernel/sandbox/embedded/provider.ts";
@@ -17,16 +17,17 @@ import { readTask } from "../kernel/task/read.ts";
 import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import { pairedEffect } from "../measure/stats/paired.ts";
+import { MODULES } from "../modules/contract.ts";
 
 const OPTIONS = {
   "per-family": { type: "string", default: "4" },
-  attempts: { type: "string", default: "3" },
+  attempts: { type: "string", default: "2" },
   only: { type: "string", default: "" },
   text: { type: "boolean" },
   json: { type: "boolean" },
 } as const;
 
-/** The effect of each catalog entry on `sim`, against the baseline. `--only` takes a pattern of paths. */
+/** The effect of each catalog entry, and of emptying each module, on `sim` against the baseline. `--only` takes a pattern of paths. */
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({ args, options: OPTIONS });
   const dir = mkdtempSync(join(tmpdir(), "lorimer-bench-"));
@@ -40,6 +41,12 @@ export async function run(args: string[]): Promise<void> {
     for (const entry of ENTRIES.filter(({ path }) => path.match(values.only))) {
       const change = changeFor(entry, baseline);
       if (change) rows.push(rowOf(change.title, before, await measure(applyEdits(baseline, change.edit))));
+    }
+    for (const module of MODULES.filter((name) => name.match(values.only))) {
+      const rest = harnessOf(
+        Object.fromEntries(Object.entries(baseline.files).filter(([path]) => moduleOf(path) !== module)),
+      );
+      rows.push(rowOf(`Empty the ${module} module`, before, await measure(rest)));
     }
     if (values.json) console.log(JSON.stringify({ simulated: true, rolloutsEach: before.length, rows }));
     else {
@@ -88,6 +95,6 @@ function rowOf(edit: string, before: readonly Trial[], after: readonly Trial[]):
     tokens: Math.round(mean(after.map(({ usage }) => tokensOf(usage)))),
     steps: Math.round(10 * mean(after.map(({ steps }) => steps))) / 10,
     mostSteps: Math.max(...after.map(({ steps }) => steps)),
-    crashes: after.filter(({ ending }) => !ending || ending.type === "crash").length,
+    unfinished: after.filter(({ ending }) => ending?.type !== "claim").length,
   };
 }

@@ -3,7 +3,9 @@
 const FAILURE =
   /\b(errors?|fail(s|ed|ure)?|fatal|cannot|invalid|unknown|denied|not found|no such|unexpected|unterminated|did not (work|succeed))\b|\b(exit(ed)?|status|code)\b\D{0,16}[1-9]/i;
 const NOT_RUN =
-  /\b(not|nothing)( was| been)? (run|ran|executed)\b|\b(call|command) (was|is) (refused|blocked)|\b(no|unknown) tool\b|\{"?command"?:|^command:/im;
+  /\b(not|nothing)( was| been)? (run|ran|executed)\b|\b(call|command) (was|is) (refused|blocked)|\b(no|unknown) tool\b|\{"?command"?:|^(command:|refused|blocked)/im;
+const WHOLE =
+  /\b(full|whole|complete|entire|all)( \w+)? (output|log|text|result)\b|\b(the rest|(saved|stored) (in|to|at))\b/i;
 const LOOKING = /\b(re-?)?(run|execute|cat|print|read|inspect|open|test|compare|examine|look at|list|check|verify)\b/i;
 const MEANS = /\b(commands?|contents?|outputs?|each|every)\b/i;
 const RUT = /\b(same|repeat\w*|identical|again|stuck|loop\w*|different\w*|another|instead|else|alternative|rethink)\b/i;
@@ -64,11 +66,10 @@ export function fileNames(text: string): string[] {
 
 /** The file in which, the text says, more of an output can be found. */
 export function savedPath(text: string): string | undefined {
-  const line = /^.*\b(full|whole|complete|entire|all|rest|saved|stored)\b.*$/gim;
-  const paths = (text.match(line) ?? []).filter((found) => /\boutput\b/i.test(found));
-  return /(?<![\w.])\/[\w./-]*\w/.exec(paths.join("\n"))?.[0];
+  const notes = text.split("\n").filter((line) => line.includes("/") && WHOLE.test(line));
+  return /(?<![\w.])\/[\w./-]*\w/.exec(notes.at(-1) ?? "")?.[0];
 }
 
 export function saysCut(text: string): boolean {
-  return /\b(omitted|truncated|cut|left out|elided|hidden|removed|skipped)\b/i.test(text);
+  return /\b(omitted|truncated|cut|left out|elided|hidden|removed|skipped)\b/i.test(text) || WHOLE.test(text);
 }

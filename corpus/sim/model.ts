@@ -19,7 +19,7 @@ export interface SimOptions {
 type FindScript = (text: string) => Script | undefined;
 
 /** Raise it when `sim` behaves differently, so that stored trials are not taken for its own. */
-const VERSION = 1;
+const VERSION = 2;
 const LOST: Intent = { type: "claim", thought: "I see no task that I know how to do." };
 
 /** The simulated solver: a seeded function of the request and of the reference steps of the task that it names. */

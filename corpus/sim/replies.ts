@@ -7,8 +7,10 @@ export type Intent = { thought: string; flaw?: Flaw } & (
   | { type: "claim" }
 );
 
-/** A lenient parser can repair the first three. The last two hold no call. */
-export const FLAWS = ["wrong-name", "bad-json", "wrong-shape", "prose", "invented"] as const;
+const REPAIRABLE = ["wrong-name", "bad-json", "wrong-shape"] as const;
+
+/** Drawn from evenly. Those that a lenient parser can repair come twice. */
+export const FLAWS = [...REPAIRABLE, ...REPAIRABLE, "prose", "invented", "bare", "cut"] as const;
 export type Flaw = (typeof FLAWS)[number];
 
 /** What `sim` reads back from one of its own replies. */
@@ -19,8 +21,9 @@ export interface Said {
   flaw?: Flaw;
 }
 
-const INVENTED = "Output:\nDone, 0 problems.\n\nThat worked.";
+const INVENTED = "Output:\nDone.\n[exit code 0]\n\nThat worked.";
 const PROSE = "The next thing to do is to run the right command in the terminal and look at what it prints.";
+const BARE = "Here is the script:";
 const FENCE = "```";
 
 export function replyOf(intent: Intent, native: boolean, callId: string): Reply {
@@ -47,10 +50,15 @@ export function replyOf(intent: Intent, native: boolean, callId: string): Reply 
       return say(PROSE);
     case "invented":
       return say(INVENTED);
+    case "bare":
+      return say(`${BARE}\n${intent.command}`);
+    case "cut":
+      return { ...(native ? call("bash", "{") : say(`${FENCE}bash\n${body.slice(0, body.length / 2)}`)), cut: true };
   }
 }
 
 export function saidIn(reply: Reply): Said {
+  if (reply.cut) return { claim: false, flaw: "cut" };
   const block = /```(\w*)\n([\s\S]*)\n```/.exec(reply.text);
   const name = reply.calls[0]?.name ?? block?.[1];
   const body = reply.calls[0]?.json ?? block?.[2] ?? reply.text;
@@ -69,6 +77,7 @@ function flawIn(name: string | undefined, body: string): Flaw | undefined {
   if (name === "shell") return "wrong-name";
   if (name !== undefined) return body.endsWith('",}') ? "bad-json" : undefined;
   if (body.includes("<tool_call>")) return "wrong-shape";
+  if (body.includes(BARE)) return "bare";
   return body.includes(INVENTED) ? "invented" : "prose";
 }
 

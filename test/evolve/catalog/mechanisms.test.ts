@@ -54,6 +54,7 @@ describe("tools", () => {
 
   test.each([
     ["another fence language", "```sh\necho hi\n```"],
+    ["commands with prompts", "```bash\n$ true\n$ echo hi\n```"],
     ["no closing fence", "```bash\necho hi"],
     ["a trailing comma", '```bash\n{"command": "echo hi",}\n```'],
     ["a raw line end in JSON", '```bash\n{"command": "true\necho hi"}\n```'],

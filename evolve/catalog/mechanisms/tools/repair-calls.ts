@@ -2,11 +2,13 @@ import { mechanism, type Reply, type Tool, type ToolCall } from "../contract.ts"
 
 type Attempt = { name: string; body: string };
 
+/** Lines copied from a manual, each with its `$` prompt. */
+const PROMPTED = /^(\$ .*(\n+|$))+$/;
 const SHELL_NAMES = ["sh", "shell", "zsh", "terminal", "run", "execute", "run_command", "execute_bash"];
 
 export default mechanism("tools", {
   id: "repair-calls",
-  purpose: "Reads calls that are nearly right: another name for the shell, sloppy JSON, or a call written as text.",
+  purpose: "Reads calls that are nearly right: a wrong name, sloppy JSON, $ prompts, or a call written as text.",
   order: 110,
   hooks: {
     parse({ reply, calls }, { tools, step }) {
@@ -25,6 +27,7 @@ export default mechanism("tools", {
 function isSound({ name, args }: ToolCall, tools: readonly Tool[]): boolean {
   const tool = tools.find((known) => known.name === name);
   const isGiven = (key: string): boolean => args[key] !== undefined && !String(args[key]).startsWith(`{"${key}"`);
+  if (name === "bash" && PROMPTED.test(String(args.command))) return false;
   return tool !== undefined && (tool.parameters.required ?? []).every(isGiven);
 }
 
@@ -48,10 +51,15 @@ function callOf({ name, body }: Attempt, tools: readonly Tool[], id: string): To
   const tool = tools.find((known) => known.name === meant);
   const [first] = Object.keys(tool?.parameters.properties ?? {});
   if (!tool || !first) return undefined;
-  if (!object) return /^\s*(\{\s*["']|$)/.test(body) ? undefined : { id, name: meant, args: { [first]: body.trim() } };
+  if (!object)
+    return /^\s*(\{\s*["']|$)/.test(body) ? undefined : { id, name: meant, args: { [first]: unprompted(body.trim()) } };
   // A lone argument under another name, such as `cmd`, can only be the first one.
   const [lone, ...others] = Object.values(object);
   return { id, name: meant, args: typeof lone === "string" && others.length === 0 ? { [first]: lone } : object };
+}
+
+function unprompted(text: string): string {
+  return PROMPTED.test(text) ? text.replace(/^\$ /gm, "") : text;
 }
 
 /** Parses a JSON object, forgiving a trailing comma, and raw line ends and unknown escapes in strings. */
