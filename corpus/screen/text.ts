@@ -1,3 +1,5 @@
+import { groupBy, unique } from "../../kernel/support/collections.ts";
+
 /** A sentence that this many different instructions share is their template, and says nothing of any one task. */
 const TEMPLATE_USES = 5;
 
@@ -8,26 +10,23 @@ export function wordsOf(text: string): string[] {
 }
 
 /** Sentences, list items and lines of code. A line break before a lower-case word is only wrapping. */
-export function sentencesOf(text: string): string[] {
+function sentencesOf(text: string): string[] {
   return text
     .split(/(?<=[.!?。])\s+|\n(?![a-z])/)
     .map((sentence) => sentence.replace(/\s+/g, " ").trim())
     .filter((sentence) => sentence !== "");
 }
 
-/** Each text without the sentences that many of the others have too. A text that has nothing else is kept whole. */
-export function withoutTemplate(texts: readonly string[]): string[] {
-  const sentences = new Map(texts.map((text) => [text, sentencesOf(text)]));
-  const uses = countOf([...sentences.values()].flatMap((own) => [...new Set(own)]));
-  return texts.map((text) => {
-    const all = sentences.get(text) ?? [];
-    const own = all.filter((sentence) => (uses.get(sentence) ?? 0) < TEMPLATE_USES);
-    return own.length === 0 || own.length === all.length ? text : own.join("\n");
-  });
+/** The sentences that many of `texts` share. */
+export function templateOf(texts: readonly string[]): Set<string> {
+  const sentences = unique(texts).flatMap((text) => unique(sentencesOf(text)));
+  const groups = [...groupBy(sentences, (sentence) => sentence)];
+  return new Set(groups.filter(([, uses]) => uses.length >= TEMPLATE_USES).map(([sentence]) => sentence));
 }
 
-export function countOf(items: Iterable<string>): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return counts;
+/** A text that has nothing but `sentences` is kept whole. */
+export function withoutSentences(text: string, sentences: ReadonlySet<string>): string {
+  const all = sentencesOf(text);
+  const own = all.filter((sentence) => !sentences.has(sentence));
+  return own.length === 0 || own.length === all.length ? text : own.join("\n");
 }

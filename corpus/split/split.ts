@@ -3,7 +3,7 @@ import { groupBy, mean } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { joinFamilies, type Link } from "./families.ts";
+import { joinFamilies } from "./families.ts";
 import { type Manifest, relativeDir, SPLITS, type Split } from "./manifest.ts";
 
 export interface SplitOptions {
@@ -12,8 +12,8 @@ export interface SplitOptions {
   seed?: number;
   /** Names of tasks or families whose trials were mined. Their families stay out of test. */
   alreadyMined?: ReadonlySet<string>;
-  /** Tasks known to be near-duplicates, beyond those that their words give away. */
-  links?: readonly Link[];
+  /** Groups of names known to be near-duplicates, beyond those that their words give away. */
+  duplicates?: readonly (readonly string[])[];
   /** By task name. Each split gets a like spread of them. */
   passRates?: ReadonlyMap<string, number>;
 }
@@ -31,7 +31,7 @@ interface Family {
 /** Deals whole families into the three splits. It runs nothing, and the order of `tasks` makes no difference. */
 export function splitTasks(tasks: readonly Task[], options: SplitOptions): Manifest {
   const { baseDir, seed = 0, passRates } = options;
-  const joined = joinFamilies(tasks, options.links);
+  const joined = joinFamilies(tasks, options.duplicates);
   const isMined = minedTest(options.alreadyMined ?? new Set());
   const minedNames = new Set(tasks.filter(isMined).map(({ name }) => name));
   const groups = groupBy(joined, ({ family }) => family);
@@ -61,7 +61,7 @@ export function splitTasks(tasks: readonly Task[], options: SplitOptions): Manif
 }
 
 /** Harbor names one task `regex-log` or `terminal-bench/regex-log`, depending on the dataset's version. */
-export function minedTest(names: ReadonlySet<string>): (task: Pick<Task, "name" | "family" | "dir">) => boolean {
+function minedTest(names: ReadonlySet<string>): (task: Task) => boolean {
   const bare = new Set([...names].map((name) => basename(name)));
   return ({ name, family, dir }) => [name, family, dir].some((known) => bare.has(basename(known)));
 }

@@ -1,6 +1,8 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { APICallError, embedMany } from "ai";
-import { InputError, messageOf, StoppedError } from "../support/errors.ts";
+import { resolveEndpoint } from "../model/api/endpoint.ts";
+import { httpFetch } from "../model/api/http.ts";
+import { withRetries } from "../model/api/retry.ts";
+import { InputError, StoppedError } from "../support/errors.ts";
 import { hashOf } from "../support/hash.ts";
 import type { Embedder } from "./embedder.ts";
 import type { EndpointSettings } from "./settings.ts";
@@ -10,6 +12,7 @@ import { addScaled, evenPieces, normalize } from "./vectors.ts";
 const PIECE_CHARACTERS = 1200;
 /** The default limit of Hugging Face's Text Embeddings Inference, the lowest among common servers. */
 const PIECES_PER_REQUEST = 32;
+const PATIENCE = { timeoutSeconds: 300, maxRetries: 5 };
 
 /** Any server with OpenAI's `/embeddings`. A long text is sent in pieces, and their vectors are averaged. */
 export async function endpointEmbedder(settings: EndpointSettings): Promise<Embedder> {
@@ -35,21 +38,19 @@ export async function endpointEmbedder(settings: EndpointSettings): Promise<Embe
 }
 
 function requester({ model, base_url, api_key_env }: EndpointSettings): (texts: string[]) => Promise<number[][]> {
-  const apiKey = api_key_env && process.env[api_key_env];
-  if (api_key_env && !apiKey) throw new InputError(`Set ${api_key_env}: the embedding settings name it as the key.`);
-  const embedding = createOpenAICompatible({ name: "embedding", baseURL: base_url, apiKey }).embeddingModel(model);
+  const endpoint = resolveEndpoint({ name: `embedding/${model}`, base_url, api_key_env }, process.env);
+  const apiKey = endpoint.key?.value;
+  const provider = createOpenAICompatible({ name: "embedding", baseURL: endpoint.url, apiKey, fetch: httpFetch });
   return async (texts) => {
-    try {
-      // A cut through a surrogate pair would not be valid UTF-8; the round trip mends it.
-      const values = texts.map((text) => Buffer.from(text).toString());
-      const { embeddings } = await embedMany({ model: embedding, values, abortSignal: AbortSignal.timeout(300_000) });
-      if (embeddings.length !== texts.length) throw new Error(`${embeddings.length} vectors for ${texts.length} texts`);
-      return embeddings;
-    } catch (error) {
-      const cause = apiKey ? messageOf(error).replaceAll(apiKey, "[key]") : messageOf(error);
-      const message = `Embedding with ${model} at ${new URL(base_url).host} failed: ${cause}`;
-      const refused = APICallError.isInstance(error) && !error.isRetryable;
-      throw refused ? new InputError(`${message}\nCheck the embedding settings.`) : new StoppedError(message);
-    }
+    // A cut through a surrogate pair would not be valid UTF-8; the round trip mends it.
+    const values = texts.map((text) => Buffer.from(text).toString());
+    const send = async (abortSignal: AbortSignal): Promise<number[][]> =>
+      (await provider.embeddingModel(model).doEmbed({ values, abortSignal })).embeddings;
+    const result = await withRetries(send, endpoint, PATIENCE);
+    if (result.type === "answer" && result.value.length === texts.length) return result.value;
+    const cause = result.type === "outage" ? result.message : "it did not give a vector for each text";
+    const message = `Embedding with ${model} failed: ${apiKey ? cause.replaceAll(apiKey, "[key]") : cause}`;
+    if (result.type === "outage" && result.retryable) throw new StoppedError(message);
+    throw new InputError(`${message}\nCheck the embedding settings.`);
   };
 }

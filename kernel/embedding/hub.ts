@@ -1,10 +1,9 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import type { Response } from "undici";
 import writeFileAtomic from "write-file-atomic";
 import { readText, writeText } from "../support/files.ts";
-
-const DOWNLOAD_TIMEOUT_MS = 30 * 60_000;
 
 /**
  * The path of a file of a Hugging Face model, in the cache that Hugging Face's own clients keep. A cached file
@@ -27,6 +26,10 @@ export async function hubFile(model: string, file: string): Promise<string | und
   return path;
 }
 
+export function userCacheDir(): string {
+  return process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+}
+
 async function mainCommit(model: string, ref: string): Promise<string> {
   if (existsSync(ref)) return readText(ref).trim();
   const response = await request("HEAD", `${model}/resolve/main/config.json`);
@@ -41,7 +44,8 @@ async function request(method: string, path: string): Promise<Response> {
   if (/^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE)) throw new Error("it is not in the cache, and HF_HUB_OFFLINE is set");
   const url = `${(HF_ENDPOINT || "https://huggingface.co").replace(/\/$/, "")}/${path}`;
   const headers: Record<string, string> = HF_TOKEN ? { authorization: `Bearer ${HF_TOKEN}` } : {};
-  const response = await fetch(url, { method, headers, signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) }).catch(() => {
+  const { EnvHttpProxyAgent, fetch } = await import("undici");
+  const response = await fetch(url, { method, headers, dispatcher: new EnvHttpProxyAgent() }).catch(() => {
     throw new Error(`no answer from ${new URL(url).host}`);
   });
   if (!response.ok && response.status !== 404) throw new Error(`status ${response.status} from ${url}`);
@@ -49,6 +53,6 @@ async function request(method: string, path: string): Promise<Response> {
 }
 
 function cacheDir(): string {
-  const { HF_HUB_CACHE, HF_HOME, XDG_CACHE_HOME } = process.env;
-  return HF_HUB_CACHE || join(HF_HOME || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "huggingface"), "hub");
+  const { HF_HUB_CACHE, HF_HOME } = process.env;
+  return HF_HUB_CACHE || join(HF_HOME || join(userCacheDir(), "huggingface"), "hub");
 }

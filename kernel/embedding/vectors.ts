@@ -6,6 +6,13 @@ export function normalize(vector: Float32Array): Float32Array {
   return vector;
 }
 
+/** The unit vector along the sum of `vectors`. */
+export function direction(vectors: Iterable<Float32Array>, dimensions: number): Float32Array {
+  const total = new Float32Array(dimensions);
+  for (const vector of vectors) addScaled(total, vector, 1);
+  return normalize(total);
+}
+
 export function dot(a: Float32Array, b: Float32Array): number {
   let total = 0;
   for (let i = 0; i < a.length; i++) total += (a[i] as number) * (b[i] as number);

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { groupBy, unique } from "../../kernel/support/collections.ts";
+import { readText } from "../../kernel/support/files.ts";
+import type { Entry } from "./entries.ts";
+import type { Sighting } from "./evidence.ts";
+
+interface Repository {
+  /** The entry's position. */
+  holder: number;
+  /** Left out for a bare name or a local path. */
+  owner?: string;
+  name: string;
+  /** The task is built from it, and does not only link to it. */
+  isSource: boolean;
+}
+
+const SOURCE_KEYS = ["source_repository", "repository", "repo", "repo_url"];
+const HOSTED = /\b(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:]([\w.-]+\/[\w.-]*\w)/gi;
+
+/** The same name under another owner may be a fork or a stranger, so it is only doubtful. */
+export function repositoryMatches(tasks: readonly Entry[], benchmark: readonly Entry[]): Sighting[] {
+  const byName = groupBy(benchmark.flatMap(repositoriesOf), ({ name }) => name);
+  return tasks.flatMap(repositoriesOf).flatMap((ours) =>
+    (byName.get(ours.name) ?? [])
+      .filter((theirs) => ours.isSource || theirs.isSource)
+      .map((theirs): Sighting => {
+        const strong = !ours.owner || !theirs.owner || ours.owner === theirs.owner;
+        const full = [theirs.owner, theirs.name].filter(Boolean).join("/");
+        const detail = strong ? `the same repository (${full})` : `its repository may be a fork of ${full}`;
+        return { task: ours.holder, match: theirs.holder, kind: "repository", strong, score: 0, detail };
+      }),
+  );
+}
+
+function repositoriesOf({ id, instruction, metadata, dir }: Entry, holder: number): Repository[] {
+  const dockerfile = dir && join(dir, "environment", "Dockerfile");
+  const commands = dockerfile && existsSync(dockerfile) ? readText(dockerfile).replaceAll("\\\n", " ") : "";
+  const sources = [
+    ...SOURCE_KEYS.map((key) => metadata[key]).filter((value) => typeof value === "string"),
+    ...hosted(String(metadata.source ?? "")),
+    ...hosted(commands.match(/git +(clone|remote add|fetch) [^;&\n]*/g)?.join(" ") ?? ""),
+    // SWE-bench names its tasks owner__name-number.
+    ...(id.match(/(?<=^|\/)[\w.-]+?__[\w.-]+(?=-\d+$)/) ?? []).map((name) => name.replace("__", "/")),
+  ];
+  return unique([...sources, ...hosted(instruction)])
+    .map((address) => ({ holder, ...parse(address), isSource: sources.includes(address) }))
+    .filter(({ name }) => name !== "");
+}
+
+function hosted(text: string): string[] {
+  return [...text.matchAll(HOSTED)].map(([, path]) => path as string);
+}
+
+function parse(address: string): Pick<Repository, "owner" | "name"> {
+  const path = (hosted(address)[0] ?? address).toLowerCase().replace(/\/?(\.git)?\/?$/, "");
+  const [name = "", owner] = path.split(/[/:\\]/).reverse();
+  return /^([/.~]|file:|[a-z]:\\)/.test(path) ? { name } : { owner, name };
+}

@@ -1,0 +1,112 @@
+import { join } from "node:path";
+import { userCacheDir } from "../../kernel/embedding/hub.ts";
+import { DEFAULT_SENTENCE_MODEL } from "../../kernel/embedding/settings.ts";
+import { groupBy, unique } from "../../kernel/support/collections.ts";
+import type { Progress } from "../../kernel/support/progress.ts";
+import { describesTask, lexicalDuplicates, linkedGroups } from "./duplicates.ts";
+import type { Entry } from "./entries.ts";
+import type { Evidence, Sighting } from "./evidence.ts";
+import { fileMatches } from "./files.ts";
+import { exactMatches, lexicalMatches } from "./lexical.ts";
+import { meaningReader } from "./meaning.ts";
+import { repositoryMatches } from "./repositories.ts";
+import { DEFAULT_THRESHOLD, type ReadView, semanticDuplicates, semanticMatches } from "./semantic.ts";
+import { type View, viewsOf } from "./views.ts";
+
+export interface ScreenOptions {
+  /** A name on Hugging Face, or a folder. With `false` nothing is downloaded and rewordings are missed: say so. */
+  sentenceModel?: string | false;
+  /** The likeness in meaning, from 0 to 1, that flags a task. */
+  threshold?: number;
+  cacheDir?: string;
+  progress?: Progress;
+}
+
+/** A task beside the benchmark task that is most like it. */
+export interface Overlap {
+  task: Entry;
+  match: Entry;
+  /** How alike the two instructions are. It is 0 if only a repository or a file is shared. */
+  score: number;
+  evidence: Pick<Evidence, "kind" | "detail">[];
+  /** The ids of every benchmark task that it overlaps as surely, `match` first. */
+  matches: string[];
+}
+
+export interface Screening {
+  /** Most alike first. */
+  flagged: Overlap[];
+  /** Not flagged, but worth a person's look. */
+  doubtful: Overlap[];
+  /** Groups of ids that are near-duplicates of each other within the corpus. */
+  duplicates: string[][];
+}
+
+/** Finds the tasks that overlap the benchmark. Throws `InputError` if the sentence model cannot be loaded. */
+export async function screenTasks(
+  tasks: readonly Entry[],
+  benchmark: readonly Entry[],
+  options: ScreenOptions = {},
+): Promise<Screening> {
+  const { threshold = DEFAULT_THRESHOLD } = options;
+  const [ours, theirs] = viewsOf(tasks, benchmark);
+  const read = await readViews([...ours, ...theirs], options);
+  const [readOurs, readTheirs] = [read.slice(0, ours.length), read.slice(ours.length)];
+  const sightings = [
+    ...exactMatches(tasks, benchmark),
+    ...lexicalMatches(ours, theirs),
+    ...semanticMatches(readOurs, readTheirs, threshold),
+    ...repositoryMatches(tasks, benchmark),
+    ...fileMatches(tasks, benchmark),
+  ];
+  const overlaps = [...groupBy(sightings, ({ task }) => task)]
+    .map(([task, own]) => nearestOverlap(tasks[task] as Entry, own, benchmark))
+    .sort((a, b) => b.overlap.score - a.overlap.score);
+  const described = readOurs.filter(({ text }) => describesTask(text));
+  const groups = linkedGroups(
+    tasks.map(({ id }) => id),
+    lexicalDuplicates(tasks.map(({ instruction }) => instruction)),
+    semanticDuplicates(described, threshold),
+  );
+  return {
+    flagged: overlaps.filter(({ strong }) => strong).map(({ overlap }) => overlap),
+    doubtful: overlaps.filter(({ strong }) => !strong).map(({ overlap }) => overlap),
+    duplicates: groups.filter((group) => group.length > 1),
+  };
+}
+
+async function readViews(views: readonly View[], options: ScreenOptions): Promise<ReadView[]> {
+  const { sentenceModel = DEFAULT_SENTENCE_MODEL, cacheDir = join(userCacheDir(), "lorimer", "screen") } = options;
+  if (sentenceModel === false) return [];
+  const { loadSentenceModel } = await import("../../kernel/embedding/sentence-model.ts");
+  const meaningOf = meaningReader(await loadSentenceModel(sentenceModel), cacheDir);
+  const read: ReadView[] = [];
+  for (const view of views) {
+    read.push({ ...view, ...(await meaningOf(view.text)) });
+    options.progress?.("Reading instructions", read.length, views.length);
+  }
+  return read;
+}
+
+function nearestOverlap(
+  task: Entry,
+  sightings: readonly Sighting[],
+  benchmark: readonly Entry[],
+): { overlap: Overlap; strong: boolean } {
+  const strong = sightings.some((sighting) => sighting.strong);
+  const candidates = [...groupBy(sightings, ({ match }) => match)]
+    .filter(([, signs]) => signs.some((sign) => sign.strong === strong))
+    .map(([index, signs]) => {
+      const match = benchmark[index] as Entry;
+      const kinds = [...groupBy(signs, ({ kind }) => kind).values()];
+      const best = kinds.map((some) => some.reduce((a, b) => (b.score > a.score ? b : a)));
+      const score = Math.round(1000 * Math.max(...best.map((sign) => sign.score))) / 1000;
+      return { match, score, evidence: best.map(({ kind, detail }) => ({ kind, detail })) };
+    });
+  // A task is contained in its longer variants too, so among equals an exact copy and the same name come first.
+  const rank = ({ match, score, evidence }: (typeof candidates)[number]): number =>
+    score + (match.id === task.id ? 0.1 : 0) + evidence.length / 100;
+  const ranked = candidates.sort((a, b) => rank(b) - rank(a));
+  const nearest = ranked[0] as (typeof candidates)[number];
+  return { strong, overlap: { task, ...nearest, matches: unique(ranked.map(({ match }) => match.id)) } };
+}
