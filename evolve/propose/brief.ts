@@ -37,7 +37,7 @@ export function briefText(brief: Brief, stopped?: Stopped): string {
     module,
     hooks: HOOKS[module].join(", "),
     powers: POWERS[module].join(", "),
-    contract: readText(packagePath("modules/contract.ts")).trim(),
+    contract: contractText(),
     files: Object.entries(harness.files).flatMap(([path, source]) =>
       moduleOf(path) === module ? { path, source } : [],
     ),
@@ -46,6 +46,11 @@ export function briefText(brief: Brief, stopped?: Stopped): string {
       .join(", "),
     findings,
     tried,
+    notes: brief.notes,
     stopped: stopped && { ...stopped.proposal, reasons: stopped.reasons, diff: diffOf(harness, stopped.proposal.edit) },
   });
+}
+
+export function contractText(): string {
+  return readText(packagePath("modules/contract.ts")).trim();
 }

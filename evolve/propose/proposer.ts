@@ -1,6 +1,8 @@
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
+import type { Conversation } from "../../kernel/model/converse.ts";
 import type { Finding, Symptom } from "../../mining/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
+import type { Wait } from "./turns.ts";
 
 export interface Proposer {
   name: "model" | "catalog" | "command";
@@ -21,6 +23,21 @@ export interface Brief {
   wanted: number;
   /** Counts from 1. */
   round: number;
+  /** Markdown on the batch and on what the ledger holds. */
+  notes?: string;
+  /** Ways to experiment, for a proposer that can use tools. */
+  aids?: readonly Aid[];
+}
+
+/** Adds tools or guidance to one candidate's conversation. */
+export type Aid = <Answer>(conversation: Conversation<Answer>, candidate: Candidate) => Promise<Conversation<Answer>>;
+
+/** One of a round's drafts, as it stands. */
+export interface Candidate {
+  name: string;
+  edit(): Edit;
+  /** Slow work goes through this, so that the other candidates go on meanwhile. */
+  wait: Wait;
 }
 
 export interface Proposal {
@@ -29,6 +46,8 @@ export interface Proposal {
   /** The failure that it targets, and why this should help. */
   rationale: string;
   targets?: Symptom;
+  /** What should change, and the opaque ids of the failing training tasks that should pass. */
+  prediction?: { effect: string; fixes: string[] };
   edit: Edit;
 }
 

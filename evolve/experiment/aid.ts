@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { diffOf } from "../../kernel/harness/diff.ts";
+import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
+import { SYMPTOMS } from "../../mining/finding.ts";
+import type { Aid } from "../propose/proposer.ts";
+import { traceOf } from "./replay.ts";
+import type { Study } from "./study.ts";
+import { experimentTools } from "./tools.ts";
+import { stepsView, testsView, trialView } from "./views.ts";
+
+const sentence = z.string().min(1).max(600);
+const ids = z.array(z.string()).min(1).max(12);
+
+/** Gives a candidate the experiments, the traces, the ledger and a view of its peers. */
+export function studyAid(study: Study): Aid {
+  return async (conversation, candidate) => {
+    const own: Study["candidates"][number] = { ...candidate };
+    study.candidates.push(own);
+    const { pool } = study.setup;
+    const experiments = pool.left() > 0 ? experimentTools(study, candidate) : [];
+    return {
+      ...conversation,
+      prompt: `${conversation.prompt}\n\nThe pool has ${pool.left()} experiment units left.`,
+      tools: [...conversation.tools, traceTool(study), ...experiments, ...peerTools(study, own), ...lessonTools(study)],
+    };
+  };
+}
+
+function traceTool(study: Study): ModelTool<never> {
+  const { lab, blind } = study.setup;
+  return modelTool(
+    "trace",
+    `Shows ${blind ? "the counters of " : ""}a trial's steps. The fewer steps, the more of each. Free.`,
+    z.object({ trial: z.string(), from: z.int().default(1), count: z.int().min(1).max(40).default(15) }),
+    ({ trial: id, from, count }) => {
+      const { task, trial } = study.trial(id) ?? {};
+      if (!task || !trial) return `${id} is no scored trial of this round.`;
+      const steps = traceOf(lab, trial);
+      const shown = steps.filter((step) => step.id >= from).slice(0, count);
+      const heading = `${trialView(trial, blind)}${testsView(task, trial.failedTests)}. Its last step is ${steps.at(-1)?.id}.`;
+      return `${heading}\n${stepsView(shown, blind)}`;
+    },
+  );
+}
+
+function peerTools(study: Study, own: Study["candidates"][number]): ModelTool<never>[] {
+  return [
+    modelTool(
+      "share_diagnosis",
+      "Tells the other candidates and the ledger which cause you are working on. Free.",
+      z.object({ symptom: z.enum(SYMPTOMS), text: sentence }),
+      ({ symptom, text }) => {
+        own.diagnosis = `${symptom}: ${text}`;
+        return `Kept as ${study.note({ type: "diagnosis", symptom, basis: "predicted", text, tasks: [] })}.`;
+      },
+    ),
+    modelTool(
+      "peers",
+      "Shows the other candidates' diagnoses and drafts, and this round's experiments. Free.",
+      z.object({}),
+      () => {
+        const peers = study.candidates
+          .filter((peer) => peer !== own)
+          .map(
+            ({ name, diagnosis, edit }) =>
+              `# ${name}\n${diagnosis ?? "No diagnosis yet."}\n${diffOf(study.setup.parent, edit())}`,
+          );
+        const seen = study.entries.flatMap((entry) =>
+          entry.type === "observation" ? `${entry.id}: ${entry.text}` : [],
+        );
+        return [...peers, "# Observations", ...seen].join("\n");
+      },
+    ),
+  ];
+}
+
+function lessonTools(study: Study): ModelTool<never>[] {
+  const isKnown = (type: string) => (id: string) =>
+    study.ledger.some((entry) => entry.id === id && entry.type === type);
+  return [
+    modelTool(
+      "lesson",
+      "Keeps a lesson for later rounds. It is withdrawn if a later batch contradicts what it expects in its tasks.",
+      z.object({
+        text: sentence,
+        evidence: ids.describe("Observation ids."),
+        tasks: ids.describe("Its scope: the ids of the tasks that it was seen to hold for."),
+        symptom: z.enum(SYMPTOMS),
+        expects: z.enum(["gone", "present"]).describe("What later batches will show of the symptom if it is right."),
+      }),
+      ({ text, evidence, ...scope }) => {
+        if (!evidence.every(isKnown("observation"))) return "Its evidence must be the ids of observations.";
+        if (!scope.tasks.every((id) => study.task(id))) return "Its tasks must be of this round's batch.";
+        return `Kept as ${study.note({ type: "lesson", text, evidence, scope })}.`;
+      },
+    ),
+    modelTool(
+      "withdraw",
+      "Withdraws a lesson that an observation contradicts.",
+      z.object({ lesson: z.string(), observation: z.string(), why: sentence }),
+      ({ lesson, observation, why }) => {
+        if (!isKnown("lesson")(lesson) || !isKnown("observation")(observation))
+          return "Give a lesson's id and an observation's.";
+        study.note({ type: "withdrawal", lesson, text: `${why} (${observation})` });
+        return "Withdrawn.";
+      },
+    ),
+  ];
+}

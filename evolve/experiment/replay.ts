@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import { InputError } from "../../kernel/support/errors.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import type { Outcome, Trial } from "../../kernel/trial/trial.ts";
+import type { Lab } from "../../measure/lab.ts";
+import { readPart, stepsOfParts } from "../../mining/store/bundle.ts";
+import { agentSteps, type Step } from "../../mining/trace/trace.ts";
+
+/** What a trial did to its sandbox, which can be done again with no model. */
+export interface Recording {
+  task: Task;
+  trial: Trial;
+  steps: RecordedStep[];
+}
+
+export interface RecordedStep {
+  /** The ATIF `step_id`, as findings cite it. */
+  step: number;
+  commands: string[];
+}
+
+export interface Replay {
+  outcome: Outcome;
+  failedTests: string[];
+  /** True if it ended as the recorded trial did, with the same rewards and the same failed tests. */
+  same: boolean;
+  /** Why it is unscored. */
+  fault?: string;
+}
+
+/** Keeps the steps that ran shell commands. Keys typed to a running program are not replayed. */
+export function recordingOf(lab: Lab, task: Task, trial: Trial): Recording {
+  const steps = agentSteps(traceOf(lab, trial)).map(({ id, calls }) => ({
+    step: id,
+    commands: calls.filter((call) => call.kind === "command").map((call) => call.text),
+  }));
+  return { task, trial, steps: steps.filter(({ commands }) => commands.length > 0) };
+}
+
+/** What the agent saw and did. The tests ran after it, so nothing of them is there. */
+export function traceOf(lab: Lab, trial: Trial): Step[] {
+  return stepsOfParts([readPart(join(lab.dirOf(trial), "agent", "trajectory.json"), () => {})]);
+}
+
+/** Runs the steps' commands in a fresh sandbox, then the task's tests. */
+export async function replay(lab: Lab, { task, trial, steps }: Recording): Promise<Replay> {
+  const again = await lab.trial({ commands: steps.flatMap(({ commands }) => commands) }, task, "replay");
+  const { outcome, failedTests, fault } = again;
+  return { outcome, failedTests, same: signatureOf(again) === signatureOf(trial), fault: fault?.message };
+}
+
+/** The recording with one step's commands replaced, or with that step left out. */
+export function perturbed(recording: Recording, step: number, command?: string): Recording {
+  const numbers = recording.steps.map((recorded) => recorded.step);
+  if (!numbers.includes(step)) {
+    throw new InputError(`Step ${step} ran no command. These did: ${numbers.join(", ") || "none"}.`);
+  }
+  const replacement = command ? [{ step, commands: [command] }] : [];
+  return { ...recording, steps: recording.steps.flatMap((kept) => (kept.step === step ? replacement : kept)) };
+}
+
+function signatureOf({ outcome, failedTests, rewards }: Trial): string {
+  return JSON.stringify([outcome, failedTests.toSorted(), Object.entries(rewards ?? {}).sort()]);
+}

@@ -1,0 +1,122 @@
+import type { Edit, Harness } from "../../kernel/harness/harness.ts";
+import { groupBy } from "../../kernel/support/collections.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import type { Trial } from "../../kernel/trial/trial.ts";
+import type { Lab } from "../../measure/lab.ts";
+import { opaqueId } from "../../mining/blind.ts";
+import type { Finding } from "../../mining/finding.ts";
+import type { ModuleName } from "../../modules/contract.ts";
+import type { Candidate, Proposal } from "../propose/proposer.ts";
+import type { Entry, Note } from "./ledger/entries.ts";
+import type { Pool } from "./pool.ts";
+import { type Ground, type Screened, screen } from "./screen.ts";
+
+export interface StudySetup {
+  lab: Lab;
+  module: ModuleName;
+  round: number;
+  parent: Harness;
+  /** The edits that `parent` holds. */
+  kept: readonly Edit[];
+  /** The round's batch. No other task or trial is within a proposer's reach. */
+  tasks: readonly Task[];
+  trials: readonly Trial[];
+  /** Blinded already, if `blind`. */
+  findings: readonly Finding[];
+  blind: boolean;
+  pool: Pool;
+  /** The module's entries of earlier rounds. */
+  earlier: readonly Entry[];
+}
+
+const GROUND_TASKS = 6;
+
+/** What the candidates of one round share. It speaks of tasks, trials and tests by opaque ids alone. */
+export class Study {
+  /** What this round adds to the ledger. */
+  readonly entries: Entry[] = [];
+  readonly findings: readonly Finding[];
+  /** The batch, and what experiments add to it. */
+  readonly trials: Trial[];
+  readonly candidates: (Candidate & { diagnosis?: string })[] = [];
+
+  constructor(readonly setup: StudySetup) {
+    this.trials = setup.trials.filter(({ outcome }) => outcome !== "unscored");
+    this.findings = setup.blind ? setup.findings : setup.findings.map(withOpaqueIds);
+    const byTask = [...groupBy(this.trials, ({ task }) => opaqueId("task", task))];
+    const passes = this.trials.filter(hasPassed).length;
+    this.note({
+      type: "observation",
+      source: "batch",
+      text: `${passes} of ${this.trials.length} trials passed, on ${byTask.length} tasks.`,
+      edits: setup.kept.map((edit) => hashOf(edit)),
+      passed: Object.fromEntries(byTask.map(([task, trials]) => [task, trials.every(hasPassed)])),
+    });
+    for (const { symptom, basis, summary, tasks } of this.findings) {
+      this.note({ type: "diagnosis", symptom, basis, text: summary, tasks });
+    }
+  }
+
+  get ledger(): Entry[] {
+    return [...this.setup.earlier, ...this.entries];
+  }
+
+  /** Gives the entry's id. */
+  note(note: Note): string {
+    const { module, round } = this.setup;
+    const id = `${note.type}-${hashOf(module, round, note).slice(0, 8)}`;
+    if (!this.entries.some((entry) => entry.id === id)) this.entries.push({ format: 1, id, module, round, ...note });
+    return id;
+  }
+
+  task(id: string): Task | undefined {
+    return this.setup.tasks.find(({ name }) => opaqueId("task", name) === id);
+  }
+
+  trial(id: string): Ground | undefined {
+    const trial = this.trials.find(({ name }) => opaqueId("trial", name) === id);
+    const task = this.setup.tasks.find(({ name }) => name === trial?.task);
+    return trial && task && { task, trial };
+  }
+
+  predict({ title, rationale, targets, prediction, edit }: Proposal): void {
+    const fixes = (prediction?.fixes ?? []).filter((id) => this.task(id));
+    const text = prediction?.effect ?? rationale;
+    this.note({ type: "prediction", edit: hashOf(edit), title, symptom: targets, text, fixes });
+  }
+
+  /** The ground is each task's first trial, whatever its outcome. Tasks that a candidate means to fix come first. */
+  async screen(proposals: readonly Proposal[]): Promise<Screened[]> {
+    const { lab, parent, tasks } = this.setup;
+    const named = proposals.flatMap(({ prediction }) => prediction?.fixes ?? []).flatMap((id) => this.task(id) ?? []);
+    const ground = [...new Set([...named, ...tasks])].slice(0, GROUND_TASKS).flatMap((task) => {
+      const trial = this.setup.trials.find((one) => one.task === task.name && one.outcome !== "unscored");
+      return trial ? { task, trial } : [];
+    });
+    const screened = await screen(lab, parent, proposals, ground);
+    for (const { proposal, trials, summary } of screened) {
+      // Only a trial that had failed can show a fix.
+      const retried = trials.filter(
+        ({ outcome }, at) => outcome !== "unscored" && ground[at]?.trial.outcome === "failed",
+      );
+      const passed = Object.fromEntries(retried.map((trial) => [opaqueId("task", trial.task), hasPassed(trial)]));
+      const text = `${proposal.title}: ${summary}`;
+      this.note({ type: "observation", source: "screen", text, edits: [hashOf(proposal.edit)], passed });
+    }
+    return screened;
+  }
+}
+
+function hasPassed({ outcome }: Trial): boolean {
+  return outcome === "passed";
+}
+
+function withOpaqueIds(finding: Finding): Finding {
+  const citations = finding.citations.map((cited) => ({
+    ...cited,
+    trial: opaqueId("trial", cited.trial),
+    task: opaqueId("task", cited.task),
+  }));
+  return { ...finding, tasks: finding.tasks.map((task) => opaqueId("task", task)), citations };
+}

@@ -1,0 +1,49 @@
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll, expect, test } from "vitest";
+import { openPool } from "../../../evolve/experiment/pool.ts";
+import { sum } from "../../../kernel/support/collections.ts";
+
+const dir = mkdtempSync(join(tmpdir(), "pool-"));
+afterAll(() => rmSync(dir, { recursive: true }));
+let files = 0;
+const newPath = () => join(dir, `${files++}.jsonl`);
+
+const charge = fc.nat(14).map((n) => ({ key: `experiment ${n}`, units: 1 + (n % 3) }));
+const walk = fc.array(fc.array(charge, { maxLength: 3 }), { maxLength: 10 });
+
+test("no run of kills and differing resumes is granted more than the pool holds", () => {
+  const property = fc.property(fc.array(walk, { maxLength: 4 }), fc.nat(12), (walks, size) => {
+    const path = newPath();
+    const granted = new Map();
+    for (const requests of walks) {
+      const pool = openPool(path, "round", size);
+      for (const { key, units } of requests.filter((charges) => pool.pay(charges)).flat()) granted.set(key, units);
+      appendFileSync(path, '{"format":1,"rou');
+    }
+    expect(sum([...granted.values()])).toBeLessThanOrEqual(size);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("a resume that asks the same sees the same, wherever the kill fell", () => {
+  const seen = (path, requests) => {
+    const pool = openPool(path, "round", 8);
+    return requests.map((charges) => [pool.pay(charges), pool.left()]);
+  };
+  const property = fc.property(walk, fc.nat(10), (requests, killedAt) => {
+    const path = newPath();
+    seen(path, requests.slice(0, killedAt));
+    expect(seen(path, requests)).toEqual(seen(newPath(), requests));
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("each round has a pool of its own", () => {
+  const path = newPath();
+  expect(openPool(path, "first", 2).pay([{ key: "a", units: 2 }])).toBe(true);
+  expect(openPool(path, "first", 2).pay([{ key: "b", units: 1 }])).toBe(false);
+  expect(openPool(path, "second", 2).pay([{ key: "b", units: 2 }])).toBe(true);
+});
