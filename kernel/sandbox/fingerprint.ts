@@ -26,10 +26,10 @@ export const IGNORED: RegExp = new RegExp(
 const COMMIT_HOLDER = /\/\.git\/(refs\/|packed-refs|\w*HEAD$)/;
 const PID_FILE = /(\b|_)(pids?|lock)(file)?(\.txt)?$/i;
 const NAMED_PID = /((?:\b|_)p?pid\b["']?\s*(?:is\s)?[=:]?\s*|\bprocess (?:id:? )?)\d+/gi;
-/** The names that mktemp and Python's tempfile make. */
-const TEMPORARY_NAME = /\btmp(\.[A-Za-z\d]{10}|[a-z\d_]{8})(?![\w])/g;
+/** The names that mktemp and Python's tempfile make. The latter could be any word, so it must be in `/tmp`. */
+const TEMPORARY_NAME = /\btmp\.[A-Za-z\d]{10}\b|(?<=\/tmp\/)tmp[a-z\d_]{8}\b/g;
 /** A mktemp template of the caller's own, told from a chosen name by a capital inside the random part. */
-const TEMPLATED_NAME = /(\/tmp\/[\w-]*[._-])(?![A-Z]?[a-z]*\d*\b)[A-Za-z\d]{6,10}\b/g;
+const TEMPLATED_NAME = /(\/tmp\/[\w-]*[._-])(?=\w+[A-Z])[A-Za-z\d]{6,10}\b/g;
 
 /** What is compared of one change, or `undefined` if nothing is. */
 export function digestOf({ path, kind, content }: Change, lifetime: Lifetime): string | undefined {

@@ -125,9 +125,11 @@ const stepSchema = z.object({
 });
 
 const taskSchema = z.object({
+  // Harbor now refuses any other name, but tasks from before it read this table use it for their own notes.
   task: z
-    .object({ name: z.string().regex(/^(?!.*\.\.)[a-z\d][\w.-]*\/[a-z\d][\w.-]*$/i, 'must have the form "org/name"') })
-    .optional(),
+    .object({ name: z.string().regex(/^(?!.*\.\.)[a-z\d][\w.-]*\/[a-z\d][\w.-]*$/i) })
+    .optional()
+    .catch(undefined),
   metadata: z.record(z.string(), z.unknown()).default({}),
   agent: agentSchema.prefault({}),
   verifier: verifierSchema.prefault({}),

@@ -1,6 +1,17 @@
 import { createHash } from "node:crypto";
-import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, type Stats, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
+import { basename, join, sep } from "node:path";
 import ignore from "ignore";
 import { readText } from "../support/files.ts";
 
@@ -39,6 +50,24 @@ export function listUpload(dir: string): FolderEntry[] {
     const name = stats.isDirectory() ? `${path}/` : path;
     return !rules.some(({ base, matcher }) => path.startsWith(base) && matcher.ignores(name.slice(base.length)));
   });
+}
+
+/** Following links from `path` on down, the first that is broken, goes round in a circle or leaves `root`. */
+export function strayLinkAt(path: string, root: string, above: readonly string[] = []): string | undefined {
+  if (!existsSync(path) || !isInside(path, root)) return path;
+  if (!statSync(path).isDirectory()) return undefined;
+  const real = realpathSync(path);
+  if (above.includes(real)) return path;
+  for (const name of readdirSync(path)) {
+    const stray = strayLinkAt(join(path, name), root, [...above, real]);
+    if (stray) return stray;
+  }
+  return undefined;
+}
+
+/** Both must exist. Links are followed. */
+export function isInside(path: string, root: string): boolean {
+  return (realpathSync(path) + sep).startsWith(realpathSync(root) + sep);
 }
 
 /** A hash of the names, contents, links and executable bits. Where the folder lies and its dates do not count. */

@@ -1,13 +1,15 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { sum } from "../support/collections.ts";
 import { InputError, messageOf } from "../support/errors.ts";
+import { readText } from "../support/files.ts";
 import { readConfig } from "./config.ts";
-import { type FolderEntry, hashEntries, listFolder } from "./folder.ts";
+import { type FolderEntry, hashEntries, listFolder, strayLinkAt } from "./folder.ts";
 import { environmentOf, stageOf } from "./stages.ts";
 import type { Stage, Task } from "./task.ts";
 
 const CONFIG_FILE = "task.toml";
+const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 export interface FoundTasks {
   tasks: Task[];
@@ -86,11 +88,13 @@ function hasTests({ verifier: { testDirs, environment } }: Stage): boolean {
 function checkEntry(dir: string, { path, hostPath, stats }: FolderEntry): void {
   // The engine keeps links in a build context as links. Any other link is followed, and could hand over a host file.
   if (stats.isSymbolicLink() && !path.startsWith("environment/")) {
-    const target = existsSync(hostPath) ? realpathSync(hostPath) + sep : "";
-    const isLoop = (realpathSync(dirname(hostPath)) + sep).startsWith(target);
-    if (isLoop || !target.startsWith(realpathSync(dir) + sep)) {
-      throw new InputError(`${hostPath}: a link must lead to another part of the task. Put a copy in its place.`);
-    }
+    const stray = strayLinkAt(hostPath, dir);
+    if (stray) throw new InputError(`${stray}: a link must lead to another part of the task. Put a copy in its place.`);
+  }
+  if (stats.isFile() && stats.size > 120 && stats.size < 150 && readText(hostPath).startsWith(LFS_POINTER)) {
+    throw new InputError(
+      `${hostPath}: this is a Git LFS pointer, not the file. Install git-lfs and fetch the task again.`,
+    );
   }
   if (/^(steps\/[^/]+\/)?(tests\/test|solution\/solve|workdir\/setup)\.sh$/.test(path)) {
     if (/^(\uFEFF|[^\n]*\r\n)/.test(readFileSync(hostPath, "utf8"))) {

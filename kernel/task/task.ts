@@ -1,6 +1,6 @@
 /** A Harbor task folder, read and checked. */
 export interface Task {
-  /** `[task].name`, else the folder's name. */
+  /** `[task].name` if it has the form `org/name`, else the folder's name. */
   name: string;
   dir: string;
   /** Covers every file in the folder. */

@@ -20,10 +20,13 @@ export interface CallOptions {
   input?: Buffer;
 }
 
+export const NO_ENGINE = "No container engine answers. Install and start Docker or Podman.";
+
 const MAX_REPLY_BYTES = 1024 ** 3;
 
-/** The first of the programs whose engine answers. A client alone does not count. */
-export async function findEngine(commands: readonly string[] = ["docker", "podman"]): Promise<Engine | undefined> {
+/** The chosen program, else the first of Docker and Podman, if its engine answers. A client alone does not count. */
+export async function findEngine(chosen?: string): Promise<Engine | undefined> {
+  const commands = chosen ? [chosen] : ["docker", "podman"];
   const asked = commands.map((command) => ({ command, reply: call({ command }, ["version"], { timeoutSeconds: 30 }) }));
   for (const { command, reply } of asked) {
     const { ok, stdout } = await reply;

@@ -7,7 +7,7 @@ import type { SandboxProvider } from "../sandbox.ts";
 import { allowedVariables, variableRefusals } from "../variables.ts";
 import { isOffNetworks, type Plan, planOf, type Service } from "./compose/plan.ts";
 import { Deployment } from "./deployment.ts";
-import { type Engine, findEngine } from "./engine.ts";
+import { type Engine, findEngine, NO_ENGINE } from "./engine.ts";
 import { Images } from "./images.ts";
 import { ContainerSandbox } from "./sandbox.ts";
 import { Shells } from "./shell/shells.ts";
@@ -18,8 +18,6 @@ export interface ContainerOptions {
   /** The host variables that tasks may ask for. */
   allowEnv?: readonly string[];
 }
-
-export const NO_ENGINE = "No container engine answers. Install and start Docker or Podman.";
 
 /** An environment, and the phases that run in it. It opens in the first. */
 interface Use {
@@ -47,7 +45,7 @@ export function containerSandbox(options: ContainerOptions = {}): SandboxProvide
   }
 
   async function connect(): Promise<{ engine: Engine; images: Images }> {
-    const engine = await findEngine(options.engine ? [options.engine] : undefined);
+    const engine = await findEngine(options.engine);
     if (engine) return { engine, images: new Images(engine, allowed) };
     connection = undefined;
     throw new InfrastructureError("SandboxError", NO_ENGINE);

@@ -1,4 +1,3 @@
-import type { StatementNode } from "just-bash";
 import type { Variables } from "../../task/task.ts";
 import type { Files } from "./files.ts";
 
@@ -7,8 +6,9 @@ export interface Shell {
   cwd: string;
   exported: Variables;
   unexported: Variables;
-  /** The definitions, by name. */
-  functions: Record<string, StatementNode>;
+  lastStatus: number;
+  /** The parsed definitions, by name. */
+  functions: Map<string, unknown>;
 }
 
 /** A job holds all that its command can see, so any worker can run it, and a lost worker loses nothing. */

@@ -34,7 +34,11 @@ export function embeddedSandbox({ allowEnv }: { allowEnv?: readonly string[] } =
       if (reason) throw new InputError(`${task.name}: ${reason}.`);
       const { files, workdir, env } = imageOf(task);
       const exported = { ...env, ...resolveVariables(task.environment.env, allowed) };
-      return new EmbeddedSandbox(files, { cwd: workdir, exported, unexported: {}, functions: {} }, allowed);
+      return new EmbeddedSandbox(
+        files,
+        { cwd: workdir, exported, unexported: {}, lastStatus: 0, functions: new Map() },
+        allowed,
+      );
     },
   };
 }

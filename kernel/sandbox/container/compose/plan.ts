@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { unique } from "../../../support/collections.ts";
 import { MAIN_SERVICE } from "../../../task/config.ts";
+import { strayLinkAt } from "../../../task/folder.ts";
 import { COMPOSE_FILE } from "../../../task/stages.ts";
 import type { Environment, Variables } from "../../../task/task.ts";
 import { resolveVariables } from "../../variables.ts";
@@ -59,12 +60,15 @@ export function planOf(environment: Environment, allowed: Variables): Plan {
     isInternal: environment.network === "no-network" || compose.networks[name]?.internal === true,
   }));
   const hasBuildFiles = ["Dockerfile", COMPOSE_FILE].some((file) => existsSync(join(environment.dir, file)));
+  const uploadsContext = !hasBuildFiles && existsSync(environment.dir);
+  const stray = uploadsContext && strayLinkAt(environment.dir, dirname(environment.dir));
+  if (stray) reader.refusals.push(`the link ${stray} is broken or leads outside the task's folder`);
   return {
     environment,
     services: inOrder(reader, services),
     networks: services.length > 1 || Object.keys(compose.networks).length > 0 ? networks : [],
     volumes: Object.keys(compose.volumes),
-    uploadsContext: !hasBuildFiles && existsSync(environment.dir),
+    uploadsContext,
     refusals: reader.refusals,
   };
 }

@@ -1,10 +1,11 @@
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { parse } from "yaml";
 import type { z } from "zod";
 import { messageOf } from "../../../support/errors.ts";
 import { readText } from "../../../support/files.ts";
+import { isInside } from "../../../task/folder.ts";
 import { COMPOSE_FILE } from "../../../task/stages.ts";
 import type { Environment, Variables } from "../../../task/task.ts";
 import { hostVariableRefusal, resolveVariables } from "../../variables.ts";
@@ -64,7 +65,7 @@ export class ComposeReader {
     const { dir } = this.environment;
     const path = resolve(dir, ...parts);
     if (!existsSync(path)) this.refusals.push(`${path} is missing`);
-    else if (!(realpathSync(path) + sep).startsWith(realpathSync(dirname(dir)) + sep)) {
+    else if (!isInside(path, dirname(dir))) {
       this.refusals.push(`${path} is outside the task's folder`);
     }
     return path;

@@ -23,6 +23,7 @@ const CTRL_C = "\x03";
 const START_SECONDS = 120;
 /** How long a program has to obey Ctrl-C before it is killed. */
 const INTERRUPT_SECONDS = 2;
+const PROBES = 8;
 const NEW_SHELL = "\n[The shell ended. A new one has started in the task's working directory.]\n";
 
 /** The agent's interactive bash. It prints a marker in place of a prompt, so a command's end is known at once. */
@@ -30,8 +31,9 @@ export class Terminal {
   private pty?: Pty;
   private readonly output = new CappedOutput();
   private state: "starting" | "idle" | "busy" = "starting";
-  /** The number of the last command. A prompt with an earlier number is left over from typed keys. */
   private serial = 0;
+  /** A prompt with a lower serial than this is left over from earlier input. */
+  private awaited = 0;
   private unreportedExit?: number;
   /** Typed keys can leave half a line, or more lines than prompts have shown. */
   private hasTyped = false;
@@ -84,7 +86,8 @@ export class Terminal {
   private run(command: string): void {
     this.state = "busy";
     this.unreportedExit = undefined;
-    this.pty?.write(commandLine(command, ++this.serial));
+    this.awaited = ++this.serial;
+    this.pty?.write(commandLine(command, this.awaited));
   }
 
   private type(keys: string): void {
@@ -94,28 +97,38 @@ export class Terminal {
     this.pty?.write(keys);
   }
 
-  /** Tries Ctrl-C, then kills the foreground job, then gives up on the terminal. */
+  /** Tries Ctrl-C, then kills the foreground job, then the shell, then gives up on the terminal. */
   private async interrupt(): Promise<void> {
     if (!this.pty || !(this.isBusy || this.hasTyped)) return;
-    const hasEnded = (): Promise<boolean> => this.until(() => !this.isBusy, INTERRUPT_SECONDS);
-    const killForeground = `read -r stat </proc/${this.shellPid}/stat && set -- \${stat##*) } && (($6 > 1)) && kill -9 -- -$6`;
+    const { pty, host, shellPid } = this;
+    const killForeground = `read -r stat </proc/${shellPid}/stat && set -- \${stat##*) } && (($6 > 1)) && kill -9 -- -$6`;
+    const measures = [
+      () => pty.write(CTRL_C),
+      () => host.runBeside(killForeground),
+      () => host.runBeside(`${killForeground}; kill -9 ${shellPid}`),
+      () => this.lose(pty),
+    ];
     this.state = "busy";
     this.hasTyped = false;
-    // Ctrl-C may discard a command that the shell has yet to read, so any prompt will do.
-    const { serial } = this;
-    this.serial = 0;
-    this.pty.write(CTRL_C);
-    if (!(await hasEnded())) {
-      await this.host.runBeside(killForeground);
-      if (!(await hasEnded())) {
-        await this.host.runBeside(`kill -9 ${this.shellPid}; ${killForeground}`);
-        if (!(await hasEnded())) this.lose(this.pty);
-      }
+    for (const measure of measures) {
+      // Ctrl-C may discard a command that the shell has yet to read, so any prompt will do.
+      this.awaited = 0;
+      await measure();
+      if ((await this.until(() => !this.isBusy, INTERRUPT_SECONDS)) && (await this.isListening())) break;
     }
-    this.serial = serial;
     // The shell answers Ctrl-C with an empty line.
     this.output.add(Buffer.from(this.output.take().replace(/^\n+$/, "")));
+  }
+
+  /** A Ctrl-C that comes just as a command ends makes the shell drop its next line, so that line is an empty command. */
+  private async isListening(): Promise<boolean> {
     await this.ready();
+    this.run(":");
+    for (let tries = 0; tries < PROBES; tries++) {
+      if (await this.until(() => !this.isBusy, INTERRUPT_SECONDS / PROBES)) return this.ready().then(() => true);
+      this.pty?.write(commandLine(":", this.awaited));
+    }
+    return false;
   }
 
   private async ready(): Promise<void> {
@@ -141,9 +154,9 @@ export class Terminal {
     else if (this.state === "starting") {
       if (this.shellPid === 0) this.output.take();
       this.state = "idle";
-      this.serial = 0;
+      this.awaited = 0;
       this.shellPid = Number(pid);
-    } else if (Number(serial) >= this.serial) {
+    } else if (Number(serial) >= this.awaited) {
       this.state = "idle";
       this.unreportedExit = Number(status);
     }
