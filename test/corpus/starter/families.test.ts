@@ -1,20 +1,18 @@
 import { describe, expect, test } from "vitest";
-import { writeStarterTasks } from "../../../corpus/starter/write.ts";
 import { embeddedSandbox } from "../../../kernel/sandbox/embedded/provider.ts";
-import { readTask } from "../../../kernel/task/read.ts";
 import type { Task } from "../../../kernel/task/task.ts";
+import { starterTasks } from "../../support/lab.ts";
 import {
   expectOnlySolutionPasses,
   expectSlipsFailAndMend,
   expectStepsHold,
-  freshDir,
   inSandbox,
   referenceOf,
   type,
 } from "./play.ts";
 
 const provider = embeddedSandbox();
-const tasks = writeStarterTasks(freshDir(), { perFamily: 1 }).map(readTask);
+const tasks = starterTasks({ perFamily: 1 });
 
 describe.each(tasks)("$family", (task) => {
   test("doing nothing fails and the solution passes", () => expectOnlySolutionPasses(provider, task));

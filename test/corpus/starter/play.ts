@@ -1,17 +1,11 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect } from "vitest";
+import { expect } from "vitest";
 import { REFERENCE_FILE, referenceSchema } from "../../../corpus/starter/reference.ts";
 import type { Sandbox, SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
 import { runSolution, verify } from "../../../kernel/sandbox/verify.ts";
 import { readJson } from "../../../kernel/support/files.ts";
 import type { Task } from "../../../kernel/task/task.ts";
 
-const root = mkdtempSync(join(tmpdir(), "starter tâches "));
-afterAll(() => rmSync(root, { recursive: true }));
-
-export const freshDir = () => mkdtempSync(join(root, "tasks-"));
 export const referenceOf = (task: Task) => readJson(join(task.dir, REFERENCE_FILE), referenceSchema);
 export const type = (sandbox: Sandbox, command: string) =>
   sandbox.terminal({ type: "command", command, waitSeconds: 60 });

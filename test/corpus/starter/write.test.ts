@@ -5,9 +5,10 @@ import { drawFor, MAX_PER_FAMILY } from "../../../corpus/starter/draw.ts";
 import { STARTER_FAMILIES, writeStarterTasks } from "../../../corpus/starter/write.ts";
 import { InputError } from "../../../kernel/support/errors.ts";
 import { readTask } from "../../../kernel/task/read.ts";
-import { freshDir } from "./play.ts";
+import { scratchDir } from "../../support/lab.ts";
 
-const hashes = (seed: number) => writeStarterTasks(freshDir(), { seed, perFamily: 1 }).map((dir) => readTask(dir).hash);
+const hashes = (seed: number) =>
+  writeStarterTasks(scratchDir(), { seed, perFamily: 1 }).map((dir) => readTask(dir).hash);
 
 test("a seed fixes every byte, and another seed changes every task", () => {
   const first = hashes(1);
@@ -25,7 +26,7 @@ test("no two tasks share an instruction", () => {
 });
 
 test("writing again restores the chosen tasks, whatever else is written with them", () => {
-  const dir = freshDir();
+  const dir = scratchDir();
   const tasks = writeStarterTasks(dir, { families: ["page-count"] }).map(readTask);
   expect(tasks.map((task) => task.name)).toEqual([1, 2, 3, 4].map((number) => `page-count-${number}`));
   expect(tasks[0].metadata).toMatchObject({ family: "page-count", category: "bug-repair", embedded: true });
@@ -36,5 +37,5 @@ test("writing again restores the chosen tasks, whatever else is written with the
 
 test.each([{ families: ["page-cuont"] }, { perFamily: 0 }, { perFamily: 1.5 }, { perFamily: MAX_PER_FAMILY + 1 }])(
   "%j is refused",
-  (options) => expect(() => writeStarterTasks(freshDir(), options)).toThrow(InputError),
+  (options) => expect(() => writeStarterTasks(scratchDir(), options)).toThrow(InputError),
 );
