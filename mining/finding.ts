@@ -46,7 +46,7 @@ export interface Share {
 }
 
 export interface RankedFinding extends Finding {
-  /** The distinct tasks that show it, each weighted by how much more its failures show it than successes do. */
+  /** The distinct tasks that show it, each weighted by the share of its trials that are lost to it. */
   score: number;
 }
 

@@ -1,22 +1,10 @@
 import { type Harness, mechanismIdOf, moduleOf } from "../kernel/harness/harness.ts";
 import { groupBy, mean, sum, unique } from "../kernel/support/collections.ts";
 import { HOOKS, type HookName, MODULES, type ModuleName } from "../modules/contract.ts";
+import { type Cause, causesIn, type Evidence } from "./contrast.ts";
 import { DETECTORS, type Profile } from "./detect/detect.ts";
 import type { Detector } from "./detect/detector.ts";
-import { fewCitations, type RankedFinding, type Share } from "./finding.ts";
-
-/** What the detectors saw in one bucket. Trials that the harness crashed count as failures, scored or not. */
-export interface Evidence {
-  task: string;
-  /** The agent and model. */
-  solver: string;
-  failures: Profile[];
-  successes: Profile[];
-  /** Successes under other harnesses. */
-  borrowed: Profile[];
-  /** Bare trajectories. */
-  ungraded: Profile[];
-}
+import { fewCitations, type RankedFinding } from "./finding.ts";
 
 export interface Target {
   /** The one module that may change, if there is one. */
@@ -25,23 +13,20 @@ export interface Target {
   harness?: Harness;
 }
 
-/** A task with no success of its own is compared with other tasks' successes, which is weaker evidence. */
-const ONE_SIDED_WEIGHT = 0.5;
-/** A cause is this many times as common in failures as in successes, by this many standard errors. */
-const MIN_RATIO = 1.25;
-const MIN_Z = 1;
+/** With fewer failures than this, and a smaller share of the tasks at stake, a cause is only a risk. */
+const MIN_CAUSE = { failures: 3, share: 0.02 };
 /** A wasted step matters less than a failure, and a few are normal. */
-const WASTE_WEIGHT = 0.5;
+const WASTE_WEIGHT = 0.25;
 const MIN_WASTE = { steps: 3, share: 0.1 };
 
 /** Each detector's finding, if any, as a cause of failures, as waste in successes, and as a risk where nothing was graded. */
 export function detectorFindings(evidence: readonly Evidence[], target: Target = {}): RankedFinding[] {
-  return DETECTORS.flatMap((detector) =>
-    [causeOf, wasteOf, riskOf].flatMap((judge) => {
-      const verdict = judge(detector, evidence);
-      return verdict && verdict.showing.length > 0 ? findingOf(detector, verdict, target) : [];
-    }),
-  );
+  const causes = causesIn(evidence);
+  return DETECTORS.flatMap((detector) => {
+    const cause = causes.find((one) => one.detector === detector);
+    const verdicts = [causeOf(cause, evidence, target), wasteOf(detector, evidence), riskOf(detector, evidence)];
+    return verdicts.flatMap((verdict) => (verdict?.showing.length ? findingOf(detector, verdict, target) : []));
+  });
 }
 
 export function moduleOfHook(hook: HookName): ModuleName {
@@ -55,55 +40,14 @@ interface Verdict
   showing: Profile[];
 }
 
-function causeOf(detector: Detector, evidence: readonly Evidence[]): Verdict | undefined {
-  const shows = (profile: Profile): boolean => profile.signals.has(detector);
-  const rate = (profiles: readonly Profile[]): number => mean(profiles.map((profile) => Number(shows(profile))));
-  const share = (profiles: readonly Profile[]): Share => ({
-    showing: profiles.filter(shows).length,
-    of: profiles.length,
-  });
-  const failures = share(evidence.flatMap((bucket) => bucket.failures));
-  if (failures.showing === 0) return undefined;
-  const successes = share(evidence.flatMap((bucket) => [...bucket.successes, ...bucket.borrowed]));
-  const solved = groupBy(
-    evidence.filter((bucket) => bucket.successes.length > 0),
-    (bucket) => bucket.solver,
-  );
-  const usual = new Map(
-    [...solved].map(([solver, buckets]) => [solver, mean(buckets.map((one) => rate(one.successes)))]),
-  );
-
-  const contrasts = evidence
-    .filter((bucket) => bucket.failures.length > 0)
-    .map((bucket) => {
-      const controls = [...bucket.successes, ...bucket.borrowed];
-      const expected = controls.length > 0 ? rate(controls) : (usual.get(bucket.solver) ?? 0);
-      const weight = controls.length > 0 || detector.symptom === "harness-crash" ? 1 : ONE_SIDED_WEIGHT;
-      return { bucket, weight, expected, excess: rate(bucket.failures) - expected };
-    });
-  const byTask = [...groupBy(contrasts, ({ bucket }) => bucket.task).values()];
-  const total = (key: "excess" | "expected"): number =>
-    sum(byTask.map((task) => mean(task.map((one) => one.weight * one[key]))));
-  const score = total("excess");
-  const beyondChance = detector.symptom === "harness-crash" || zOf(failures, successes) >= MIN_Z;
-  if (score <= 0 || score < (MIN_RATIO - 1) * total("expected")) return undefined;
-  if (!beyondChance && failures.showing < 2) return undefined;
-  const clearest = contrasts
-    .filter(({ excess }) => excess > 0)
-    .sort((a, b) => b.weight * b.excess - a.weight * a.excess);
-  return {
-    score,
-    basis: beyondChance ? "observed" : "predicted",
-    contrast: { failures, successes },
-    showing: clearest.flatMap(({ bucket }) => bucket.failures.filter(shows)),
-  };
-}
-
-function zOf(failures: Share, successes: Share): number {
-  if (successes.of === 0) return Number.POSITIVE_INFINITY;
-  const pooled = (failures.showing + successes.showing) / (failures.of + successes.of);
-  const error = Math.sqrt(pooled * (1 - pooled) * (1 / failures.of + 1 / successes.of));
-  return error === 0 ? 0 : (failures.showing / failures.of - successes.showing / successes.of) / error;
+function causeOf(cause: Cause | undefined, evidence: readonly Evidence[], { module }: Target): Verdict | undefined {
+  if (!cause) return undefined;
+  const { detector, score, contrast, showing, beyondChance } = cause;
+  const tasks = unique(evidence.map(({ task }) => task)).length;
+  const isWeighty = contrast.failures.showing >= MIN_CAUSE.failures || score >= MIN_CAUSE.share * tasks;
+  if (detector.symptom === "harness-crash" || (beyondChance && isWeighty)) return { score, contrast, showing };
+  // Whoever must edit one module is better served by a hint than by nothing.
+  return module || contrast.failures.showing > 1 ? { score, contrast, showing, basis: "predicted" } : undefined;
 }
 
 function wasteOf(detector: Detector, evidence: readonly Evidence[]): Verdict | undefined {

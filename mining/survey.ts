@@ -1,8 +1,8 @@
 import { isHarnessFault } from "../kernel/trial/trial.ts";
 import { outlineOf } from "./align.ts";
 import { type Bucket, closestPair, latest, type Outlined, PAIR_CANDIDATES, type Pair } from "./buckets.ts";
+import type { Evidence } from "./contrast.ts";
 import { type Profile, profileOf } from "./detect/detect.ts";
-import type { Evidence } from "./rank.ts";
 import type { Store } from "./store/store.ts";
 import type { TrialSummary } from "./store/summary.ts";
 

@@ -1,10 +1,10 @@
 import type { Detector, Rollout, Turn } from "./detector.ts";
-import { matchingLine, sightingOf } from "./rollout.ts";
+import { matchingLine, sightingOf, streaks } from "./rollout.ts";
 import { effectsOf } from "./shell.ts";
 
 const GIVES_UP =
   /\b(?:I|we) (?:cannot|can't|could not|couldn't|(?:was|am|were|are) unable to) (?:get|complete|finish|solve|fix|make)\b|\bgiv(?:e|ing) up\b/i;
-const REFUSALS = 3;
+const REFUSALS = 4;
 
 export const COMPLETION_DETECTORS: Detector[] = [
   {
@@ -38,10 +38,8 @@ export const COMPLETION_DETECTORS: Detector[] = [
     advice: "Say what is missing when refusing a claim, and cap the refusals.",
     waste: "on claims of done that keep being refused",
     find: ({ turns }) =>
-      turns
-        .filter(
-          (_, end) => end >= REFUSALS && turns.slice(end - REFUSALS, end + 1).every(({ only }) => only === "claim"),
-        )
+      streaks(turns, ({ only }) => only === "claim")
+        .flatMap((streak) => streak.slice(REFUSALS))
         .map((turn) => ({ ...sightingOf(turn), suspects: turn.fired })),
   },
 ];
@@ -53,7 +51,7 @@ interface Claim {
 }
 
 /** The claim that ended the rollout. Agents with no tool for it end on a reply that calls nothing. */
-function finalClaim({ turns, ending }: Rollout): Claim | undefined {
+export function finalClaim({ turns, ending }: Rollout): Claim | undefined {
   const last = turns.at(-1);
   if (!last || (ending && ending.type !== "claim") || last.malformed !== undefined) return undefined;
   if (last.calls.length > 0 && !last.calls.some(({ kind }) => kind === "claim")) return undefined;
@@ -64,7 +62,7 @@ function finalClaim({ turns, ending }: Rollout): Claim | undefined {
   return { turn: confirmations[0] ?? last, work };
 }
 
-function isEarly({ turn, work }: Claim): boolean {
+export function isEarly({ turn, work }: Claim): boolean {
   const last = work.at(-1);
   if (!last || GIVES_UP.test(turn.message)) return true;
   if (last.running || (last.error !== undefined && effectsOf(last.calls).at(-1) !== "look")) return true;

@@ -1,3 +1,4 @@
+import { finalClaim, isEarly } from "./completion.ts";
 import type { Detector, Sighting, Turn } from "./detector.ts";
 import { sightingOf } from "./rollout.ts";
 
@@ -14,6 +15,17 @@ export const CONTEXT_DETECTORS: Detector[] = [
     advice: "Shorten later, and keep the task, exact values and the latest steps.",
     waste: "doing again what a shortened history left out",
     find: ({ turns }) => redone(turns),
+  },
+  {
+    symptom: "context-loss",
+    hook: "beforeModel",
+    summary: "As soon as the history is shortened, the agent drops its unfinished work",
+    advice: "Keep the task and what is left to do when shortening the history.",
+    find(rollout) {
+      const claim = finalClaim(rollout);
+      const follows = claim && followsRewrite(rollout.turns, rollout.turns.indexOf(claim.turn));
+      return follows && isEarly(claim) ? [{ ...sightingOf(claim.turn), suspects: claim.turn.fired }] : [];
+    },
   },
   {
     symptom: "context-loss",
@@ -41,7 +53,7 @@ function redone(turns: readonly Turn[]): Sighting[] {
   return sightings;
 }
 
-function followsRewrite(turns: readonly Turn[], index: number): boolean {
+export function followsRewrite(turns: readonly Turn[], index: number): boolean {
   const [before, turn] = [turns[index - 1], turns[index]];
   if (!before || !turn) return false;
   if (before.replies.some((reply) => reply.rewrite)) return true;

@@ -1,6 +1,6 @@
 import { groupBy } from "../../kernel/support/collections.ts";
 import type { Detector, Turn } from "./detector.ts";
-import { sightingOf } from "./rollout.ts";
+import { sightingOf, streaks } from "./rollout.ts";
 
 const WINDOW = 6;
 const REPEATS = 2;
@@ -34,9 +34,10 @@ export const LOOP_DETECTORS: Detector[] = [
     summary: "After a reply that it cannot read, the harness gives up or does not say what was wrong",
     advice: "Tell the model why nothing ran, and let it try again.",
     find: ({ turns }) =>
-      turns
-        .filter(({ malformed, output, replies }) => malformed !== undefined && output === "" && replies.length === 0)
-        .map(sightingOf),
+      streaks(turns, ({ malformed }) => malformed !== undefined)
+        .filter((streak) => streak.length > REPEATS || streak.at(-1) === turns.at(-1))
+        .filter((streak) => streak.every(({ output, replies }) => output === "" && replies.length === 0))
+        .flatMap((streak) => streak.map(sightingOf)),
   },
   {
     symptom: "other",
@@ -45,7 +46,7 @@ export const LOOP_DETECTORS: Detector[] = [
     advice: "Stop later, or warn the model first.",
     find({ turns, ending }) {
       const last = turns.at(-1);
-      if (ending?.type !== "stop" || !last || last.malformed !== undefined) return [];
+      if (ending?.type !== "stop" || !last || last.malformed !== undefined || last.only === "claim") return [];
       return [{ ...sightingOf(last), suspects: ending.mechanism ? [ending.mechanism] : [] }];
     },
   },

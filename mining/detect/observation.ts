@@ -1,4 +1,5 @@
 import { printOf, similarity } from "../trace/print.ts";
+import { followsRewrite } from "./context.ts";
 
 import type { Detector, Turn } from "./detector.ts";
 import { matchingLine, sightingOf } from "./rollout.ts";
@@ -11,6 +12,9 @@ const ACKNOWLEDGES =
   /error|fail|not (?:found|exist|install|availab|work|right)|n't|\bno\b|miss|issue|problem|wrong|\bfix|correct|again|instead|crash|\bbug|need|unavailab|differen|debug|denied|killed/i;
 /** No harness that caps its output shows this much. */
 const FLOOD_CHARACTERS = 32_000;
+/** This much is a flood if the history had to be shortened to hold it. */
+const LONG_CHARACTERS = 12_000;
+const NARROWS = /\b(?:e?grep|rg|head|tail|sed -n|awk|less)\b/;
 /** Shorter output is hardly ever cut, and trimming white space hides a few bytes. */
 const CUT_CHARACTERS = 1000;
 const TRIMMED_BYTES = 100;
@@ -19,12 +23,14 @@ export const OBSERVATION_DETECTORS: Detector[] = [
   {
     symptom: "output-cut",
     hook: "afterTool",
-    summary: "Output is cut before the model sees it",
+    summary: "Output is cut, and the agent goes on without the rest",
     advice: "Keep the lines that matter, save the whole output to a file, and say where it is.",
     find: ({ turns }) =>
-      turns.flatMap((turn) => {
+      turns.flatMap((turn, index) => {
         const quote = cutMarkOf(turn);
-        return quote === undefined ? [] : { step: turn.id, quote, suspects: turn.fired };
+        return quote === undefined || soughtRest(turn, turns.slice(index + 1, index + 4))
+          ? []
+          : { step: turn.id, quote, suspects: turn.fired };
       }),
   },
   {
@@ -33,7 +39,23 @@ export const OBSERVATION_DETECTORS: Detector[] = [
     alsoAt: "beforeModel",
     summary: "One output floods the context",
     advice: "Cap the output, and fold lines that repeat.",
-    find: ({ turns }) => turns.filter((turn) => turn.output.length > FLOOD_CHARACTERS).map(sightingOf),
+    find: ({ turns }) =>
+      turns
+        .filter(
+          ({ output }, index) =>
+            output.length > (followsRewrite(turns, index + 1) ? LONG_CHARACTERS : FLOOD_CHARACTERS),
+        )
+        .map(sightingOf),
+  },
+  {
+    symptom: "ignored-error",
+    hook: "afterTool",
+    summary: "A command fails, and what the model is shown does not say so",
+    advice: "Show the exit code and the error text.",
+    find: ({ turns }) =>
+      turns
+        .filter(({ exitCode, output }) => exitCode && !output.includes(String(exitCode)) && !/error|fail/i.test(output))
+        .map((turn) => ({ ...sightingOf(turn), suspects: turn.fired.toReversed() })),
   },
   {
     symptom: "ignored-error",
@@ -55,6 +77,19 @@ function cutMarkOf(turn: Turn): string | undefined {
   if (hiddenBytes > TRIMMED_BYTES) return matchingLine(output, CUT_MARK) ?? sightingOf(turn).quote;
   if (output.length < CUT_CHARACTERS || !CUT_WORDS.some((word) => output.includes(word))) return undefined;
   return matchingLine(output, CUT_MARK);
+}
+
+/** Whether the agent ran the command again through a filter, or searched a file that the cut output names. */
+function soughtRest({ action, output }: Turn, later: readonly Turn[]): boolean {
+  const [command] = action.split(/[|\n]/, 1) as [string];
+  const edges = output.slice(-400) + matchingLine(output, CUT_MARK);
+  const paths = `${command} ${edges}`.match(/[\w.-]*\/[\w./-]*\w|\w+\.\w{2,4}\b/g) ?? [];
+  return later.some(
+    (next) =>
+      NARROWS.test(next.action) &&
+      next.action !== action &&
+      [command, ...paths].some((name) => next.action.includes(name)),
+  );
 }
 
 /** A failed look is an answer, not a failure. Looking into an error, or trying again, is a response to it. */

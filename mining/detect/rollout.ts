@@ -6,7 +6,7 @@ import type { Rollout, Sighting, Turn } from "./detector.ts";
 const ERROR =
   /^(?:\w+\.)*\w*(?:Error|Exception)(?::|$)|^(?:error|fatal|ERROR|FATAL|E)(?:\[\w+\])?:|^(?:FAILED|FAIL|Error in|Segmentation fault|Killed$|make(?:\[\d+\])?: \*\*\*)|: (?:fatal error:|error:|command not found|No such file or directory|Permission denied|syntax error)/m;
 const NOT_UNDERSTOOD =
-  /^Previous response had parsing errors|InputValidationError|No such tool available|provide EXACTLY ONE action|^No tool calls found|^Tool call error|^Format error|failed to parse function arguments|^unsupported call|^Missing required (?:parameter|argument)|^Validation failed for tool|^Tool \S+ (?:is not registered|not found)|^There is no tool named|^\w+ needs the argument|^"\w+" of \w+ must be a/m;
+  /^Previous response had parsing errors|InputValidationError|No such tool available|provide EXACTLY ONE action|^No tool calls found|^Tool call error|^Format error|failed to parse function arguments|^unsupported call|^Missing required (?:parameter|argument)|^Validation failed for tool|^Tool \S+ (?:is not registered|not found)/m;
 
 export function rolloutOf(steps: readonly Step[], ending: Ending | undefined): Rollout {
   const turns: Turn[] = [];
@@ -23,6 +23,21 @@ export function rolloutOf(steps: readonly Step[], ending: Ending | undefined): R
 export function sightingOf(turn: Step): Sighting {
   const words = turn.calls.find(({ kind, text }) => text !== "" && kind !== "wait")?.text ?? turn.message;
   return { step: turn.id, quote: lineAt(words.trim() || (turn.calls[0]?.tool ?? textOf(turn))) };
+}
+
+/** The stretches of consecutive turns that pass a test. */
+export function streaks(turns: readonly Turn[], test: (turn: Turn) => boolean): Turn[][] {
+  const found: Turn[][] = [];
+  let streak: Turn[] | undefined;
+  for (const turn of turns) {
+    if (!test(turn)) streak = undefined;
+    else if (streak) streak.push(turn);
+    else {
+      streak = [turn];
+      found.push(streak);
+    }
+  }
+  return found;
 }
 
 export function matchingLine(text: string, pattern: RegExp): string | undefined {
@@ -44,11 +59,9 @@ function errorOf(step: Step): string | undefined {
 }
 
 function malformedOf(turn: Turn): string | undefined {
-  if (turn.calls.length === 0 && turn.problems[0]) return lineAt(turn.problems[0]);
+  if (turn.calls.length === 0 && turn.problems) return lineAt(turn.problems[0] ?? turn.message);
+  if (turn.refused && turn.only !== "claim") return lineAt(turn.output);
   const complaint = turn.exitCode === undefined ? matchingLine(turn.output.slice(0, 200), NOT_UNDERSTOOD) : undefined;
-  if (complaint) return complaint;
   const told = turn.replies.some(({ message }) => NOT_UNDERSTOOD.test(message.slice(0, 200)));
-  // Lorimer's own steps always list what fired, and there a reply with no call is never a way to finish.
-  const idle = turn.calls.length === 0 && turn.fired.length > 0;
-  return told || idle ? sightingOf(turn).quote : undefined;
+  return complaint ?? (told ? sightingOf(turn).quote : undefined);
 }

@@ -1,11 +1,12 @@
 import type { Detector, Turn } from "./detector.ts";
-import { matchingLine, sightingOf } from "./rollout.ts";
+import { matchingLine, sightingOf, streaks } from "./rollout.ts";
 
 const BAD_QUOTING =
   /unexpected EOF while looking for matching|: event not found|here-document at line \d+ delimited by end-of-file|syntax error near unexpected token|[uU]nterminated quoted string|: bad substitution/;
 /** A here-document with a bare delimiter expands `$name` and backquotes in the file that it writes. */
 const EXPANDING_HEREDOC = /^(?=[^\n]*\b(?:cat|tee)\b)[^\n]*<<-?\s*[A-Za-z_]+[^\n]*\n#!(?:[^\\$`]|\\[\s\S])*[$`]/m;
 const INTERRUPT = /^(?:C-[cz]|\cC)$/;
+const POLL = /^sleep \d+\w? *(?:&&|;|\n) *(?:tail|cat|ps|ls)\b/;
 const LONG_WAIT = 4;
 const WAITING_SHARE = 0.15;
 const INTERRUPTS = 3;
@@ -15,7 +16,7 @@ export const TOOL_DETECTORS: Detector[] = [
     symptom: "malformed-call",
     hook: "parse",
     alsoAt: "afterModel",
-    summary: "Replies hold no call that the harness can read",
+    summary: "Replies hold no call that the harness can read and will run",
     advice: "Repair near misses when parsing, and answer the rest with a well-formed example.",
     waste: "on replies that the harness cannot read",
     find: ({ turns }) =>
@@ -59,13 +60,8 @@ export const TOOL_DETECTORS: Detector[] = [
 ];
 
 function longWaits(turns: readonly Turn[]): Turn[] {
-  const runs: Turn[][] = [[]];
-  for (const turn of turns) {
-    if (turn.only === "wait" || /^sleep \d+\w? *(?:&&|;|\n) *(?:tail|cat|ps|ls)\b/.test(turn.action))
-      runs.at(-1)?.push(turn);
-    else runs.push([]);
-  }
-  return runs.filter((run) => run.length >= LONG_WAIT).flatMap((run) => run.slice(1));
+  const waits = streaks(turns, ({ only, action }) => only === "wait" || POLL.test(action));
+  return waits.filter((streak) => streak.length >= LONG_WAIT).flatMap((streak) => streak.slice(1));
 }
 
 function expandedScript({ action }: Turn): string | undefined {
