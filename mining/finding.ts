@@ -72,5 +72,9 @@ export function bestFirst(findings: readonly RankedFinding[]): RankedFinding[] {
 
 /** The first citation of each of the first few tasks. */
 export function fewCitations(citations: readonly Citation[]): Citation[] {
-  return [...groupBy(citations, ({ task }) => task).values()].slice(0, 5).flatMap((group) => group.slice(0, 1));
+  return firstOfEachTask(citations).slice(0, 5);
+}
+
+export function firstOfEachTask<T extends { task: string }>(items: readonly T[]): T[] {
+  return [...groupBy(items, ({ task }) => task).values()].flatMap((group) => group.slice(0, 1));
 }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Progress } from "../kernel/support/progress.ts";
 import { type Tally, tally } from "../kernel/trial/trial.ts";
 import { type BucketCounts, bucketsOf, countBuckets, type Pair } from "./buckets.ts";
@@ -6,7 +7,7 @@ import { bestFirst, type RankedFinding } from "./finding.ts";
 import { detectorFindings, type Target } from "./rank.ts";
 import type { Store } from "./store/store.ts";
 import type { TrialSummary } from "./store/summary.ts";
-import { surveyBucket } from "./survey.ts";
+import { type Survey, surveyBucket } from "./survey.ts";
 
 export interface MineOptions extends Target {
   /** Nothing is read but these and `older`, so the caller's filter by split holds for all that follows. */
@@ -24,6 +25,8 @@ export interface Mined extends Tally {
   pairs: Pair[];
   /** Best first. */
   findings: RankedFinding[];
+  /** The failures that show no detector's finding: the model's own mistakes, or ones that only a diagnosis can see. */
+  unexplained: number;
 }
 
 /** The same trials give the same findings, in whatever order they come. */
@@ -31,11 +34,13 @@ export async function mine(store: Store, options: MineOptions): Promise<Mined> {
   const { older, module, harness, diagnoser, progress } = options;
   const trials = options.trials.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   const buckets = bucketsOf(trials, older);
-  const surveys = buckets.map((bucket, index) => {
-    progress?.("Mining", index + 1, buckets.length);
-    return surveyBucket(store, bucket);
-  });
-  const detected = detectorFindings(
+  const surveys: Survey[] = [];
+  for (const bucket of buckets) {
+    surveys.push(surveyBucket(store, bucket));
+    progress?.("Mining", surveys.length, buckets.length);
+    await setImmediate();
+  }
+  const { findings: detected, unexplained } = detectorFindings(
     surveys.map(({ evidence }) => evidence),
     options,
   );
@@ -44,6 +49,7 @@ export async function mine(store: Store, options: MineOptions): Promise<Mined> {
     ...tally(trials),
     simulated: trials.some((trial) => trial.simulated),
     buckets: countBuckets(buckets),
+    unexplained,
     pairs: surveys.flatMap(({ pair }) => pair ?? []),
     findings: bestFirst([...detected, ...diagnosed]).filter((finding) => !module || finding.module === module),
   };

@@ -20,13 +20,19 @@ const WASTE_WEIGHT = 0.25;
 const MIN_WASTE = { steps: 3, share: 0.1 };
 
 /** Each detector's finding, if any, as a cause of failures, as waste in successes, and as a risk where nothing was graded. */
-export function detectorFindings(evidence: readonly Evidence[], target: Target = {}): RankedFinding[] {
+export function detectorFindings(
+  evidence: readonly Evidence[],
+  target: Target = {},
+): { findings: RankedFinding[]; unexplained: number } {
   const causes = causesIn(evidence);
-  return DETECTORS.flatMap((detector) => {
+  const findings = DETECTORS.flatMap((detector) => {
     const cause = causes.find((one) => one.detector === detector);
     const verdicts = [causeOf(cause, evidence, target), wasteOf(detector, evidence), riskOf(detector, evidence)];
     return verdicts.flatMap((verdict) => (verdict?.showing.length ? findingOf(detector, verdict, target) : []));
   });
+  const explained = new Set(causes.flatMap((cause) => causeOf(cause, evidence, target)?.showing ?? []));
+  const failed = evidence.flatMap(({ failures }) => failures).filter(({ trial }) => trial.outcome === "failed");
+  return { findings, unexplained: failed.filter((failure) => !explained.has(failure)).length };
 }
 
 export function moduleOfHook(hook: HookName): ModuleName {

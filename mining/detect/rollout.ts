@@ -59,7 +59,7 @@ function errorOf(step: Step): string | undefined {
 }
 
 function malformedOf(turn: Turn): string | undefined {
-  if (turn.calls.length === 0 && turn.problems) return lineAt(turn.problems[0] ?? turn.message);
+  if (turn.calls.length === 0 && turn.needsCall) return lineAt(turn.problems[0] ?? turn.message);
   if (turn.refused && turn.only !== "claim") return lineAt(turn.output);
   const complaint = turn.exitCode === undefined ? matchingLine(turn.output.slice(0, 200), NOT_UNDERSTOOD) : undefined;
   const told = turn.replies.some(({ message }) => NOT_UNDERSTOOD.test(message.slice(0, 200)));

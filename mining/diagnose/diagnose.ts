@@ -8,7 +8,7 @@ import { allFinished, groupBy, unique } from "../../kernel/support/collections.t
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Progress } from "../../kernel/support/progress.ts";
-import { type Finding, fewCitations, type RankedFinding } from "../finding.ts";
+import { type Finding, fewCitations, firstOfEachTask, type RankedFinding } from "../finding.ts";
 import { troubleOf } from "../search/passages.ts";
 import type { Search } from "../search/search.ts";
 import type { Store } from "../store/store.ts";
@@ -54,6 +54,7 @@ export async function diagnose(
       .slice(0, diagnoser.maxCases),
   );
   const visible = new Set(surveys.map(({ bucket }) => bucket.task));
+  const failures = surveys.flatMap(({ bucket }) => bucket.failed);
   const [limit, searching] = [pLimit(AT_ONCE), pLimit(1)];
   let done = 0;
 
@@ -71,7 +72,7 @@ export async function diagnose(
     );
     const question = { one, traces, harness: one.rollouts[one.subject]?.origin === "own" ? harness : undefined };
     if (!diagnosis) {
-      const similar = await searching(() => similarFailures(question, diagnoser));
+      const similar = await searching(() => similarFailures(question, diagnoser, store, failures));
       const claims = await askForClaims(diagnoser.model, { ...question, similar: similar.map(({ text }) => text) });
       diagnosis = { format: 1, saw: similar.map(({ task }) => task), claims } satisfies Diagnosis;
       writeJson(path, diagnosis);
@@ -86,14 +87,19 @@ export async function diagnose(
 async function similarFailures(
   { one, traces }: Omit<Question, "similar">,
   { similarTrials }: Diagnoser,
+  store: Store,
+  failures: readonly TrialSummary[],
 ): Promise<{ task: string; text: string }[]> {
   if (!similarTrials || !one.rollouts.failure) return [];
   const hits = await similarTrials(troubleOf(one.rollouts.failure, traces.failure ?? []), {
     limit: 4 * SIMILAR,
     keep: ({ task, outcome }) => task !== one.task && outcome === "failed",
   });
-  const oneEach = [...groupBy(hits, ({ task }) => task).values()].flatMap((group) => group.slice(0, 1));
-  return oneEach.slice(0, SIMILAR).map(({ task, text }) => ({ task, text: excerpt(text, 700) }));
+  const oneEach = firstOfEachTask(hits);
+  return oneEach.slice(0, SIMILAR).flatMap(({ trial: name, task }) => {
+    const trial = failures.find((failure) => failure.name === name);
+    return trial ? { task, text: excerpt(troubleOf(trial, store.trace(trial)), 700) } : [];
+  });
 }
 
 /** One finding for each function and basis, in the words of the symptom that most tasks show. */

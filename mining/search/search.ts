@@ -9,10 +9,15 @@ import type { Progress } from "../../kernel/support/progress.ts";
 import type { Outcome } from "../../kernel/trial/trial.ts";
 import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../store/summary.ts";
-import type { Grain, Passage } from "./passages.ts";
+import { lineAt } from "../trace/trace.ts";
+import type { Grain } from "./passages.ts";
 import { type IndexedTable, indexKey, type Row, syncTable } from "./table.ts";
 
-export interface Hit extends Passage {
+export interface Hit {
+  /** 0 for a whole trial. */
+  step: number;
+  /** The line that has most of the words searched for. */
+  snippet: string;
   trial: string;
   task: string;
   outcome: Outcome;
@@ -40,6 +45,8 @@ export interface IndexOptions {
 
 /** Reciprocal rank fusion's usual constant. */
 const FUSION = 60;
+/** Each ranking gives this many rows more than are wanted, for the other to vouch for. */
+const SPARE = 20;
 const PROBES = 32;
 const REFINE = 3;
 
@@ -95,7 +102,7 @@ async function query(
     if (positions.length < trials.length) search.where(`trial IN (${positions.join(",")})`);
     return search
       .select(["trial", "step", "text", score])
-      .limit(by ? limit : 2 * limit)
+      .limit(by ? limit : limit + SPARE)
       .toArray();
   }
 
@@ -115,12 +122,22 @@ async function query(
     ...(by === "vector" || by === "exact" ? [] : [byText()]),
     ...(by === "text" ? [] : [byVector()]),
   ]);
-  return fused(rankings)
+  // People paste errors and commands, and a row that holds the very words should not lose to one that is merely near.
+  const verbatim = fused(rankings).filter((row) => !by && row.text.toLowerCase().includes(text.toLowerCase()));
+  return fused([...rankings, verbatim, verbatim])
     .slice(0, limit)
-    .flatMap(({ trial: position, ...row }) => {
+    .flatMap(({ trial: position, step, score, text: passage }) => {
       const trial = trials[position];
       return trial
-        ? { trial: trial.name, task: trial.task, outcome: trial.outcome, simulated: trial.simulated, ...row }
+        ? {
+            trial: trial.name,
+            task: trial.task,
+            outcome: trial.outcome,
+            simulated: trial.simulated,
+            step,
+            score,
+            snippet: snippetOf(passage, text),
+          }
         : [];
     });
 }
@@ -134,4 +151,14 @@ function fused(rankings: readonly Row[][]): (Row & { score: number })[] {
     }
   }
   return [...merged.values()].sort((a, b) => b.score - a.score);
+}
+
+function snippetOf(passage: string, text: string): string {
+  const words = text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const lines = passage.split("\n").map((line) => {
+    const places = words.map((word) => line.toLowerCase().indexOf(word)).filter((place) => place >= 0);
+    return { line, places };
+  });
+  const best = lines.reduce((a, b) => (b.places.length > a.places.length ? b : a));
+  return lineAt(best.line, best.places[0]);
 }

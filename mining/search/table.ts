@@ -102,7 +102,10 @@ function statePath({ dir }: TableOptions): string {
 }
 
 async function buildIndexes(table: Table, rows: number): Promise<void> {
-  await table.createIndex("text", { config: Index.fts({ withPosition: false }), replace: true });
+  await table.createIndex("text", {
+    config: Index.fts({ withPosition: false, removeStopWords: false }),
+    replace: true,
+  });
   if (rows < VECTOR_INDEX_ROWS) return;
   const numPartitions = Math.round(Math.sqrt(rows) / 4);
   await table.createIndex("vector", { config: Index.ivfFlat({ distanceType: "dot", numPartitions }), replace: true });

@@ -41,10 +41,15 @@ export function findTraces(paths: readonly string[]): Found {
     }
   }
 
-  const missing = paths.find((path) => !existsSync(path));
-  if (missing) throw new InputError(`${missing} does not exist. Give a Harbor job or trial folder, or an ATIF file.`);
+  checkPaths(paths);
   for (const path of paths) attempt(enclosingTrial(path) ?? path, true);
   return found;
+}
+
+export function checkPaths(paths: readonly string[]): void {
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing !== undefined)
+    throw new InputError(`${missing} does not exist. Give a Harbor job or trial folder, or an ATIF file.`);
 }
 
 function isTrialFolder(path: string, entries: readonly Dirent[]): boolean {

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { parseJson, readText, recordWriter } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
@@ -15,6 +17,8 @@ import { outcomeOf, type TrialRecord, taskKey } from "./summary.ts";
 /** The tally is of all the trials under the paths, whether or not the store had them already. */
 export interface Imported extends Tally {
   added: number;
+  /** The names of the rewards of trials that lack the one that decides. */
+  otherRewards: string[];
   skipped: Skipped[];
 }
 
@@ -27,7 +31,7 @@ interface Source {
 type Skip = (skipped: Skipped) => void;
 
 /** Copies Harbor trials and bare ATIF trajectories into the store. */
-export function importTraces(store: Store, paths: readonly string[], progress?: Progress): Imported {
+export async function importTraces(store: Store, paths: readonly string[], progress?: Progress): Promise<Imported> {
   const { trials, files, skipped } = findTraces(paths);
   const skip: Skip = (one) => skipped.push(one);
   const known = new Map(importedRecords(store.dir).map((record) => [record.id, record]));
@@ -56,11 +60,15 @@ export function importTraces(store: Store, paths: readonly string[], progress?: 
     const source = trialSource(folder, skip);
     if (source) add(source);
     progress?.("Importing", index + 1, total);
+    // Lets progress be drawn and Ctrl-C be heard.
+    await setImmediate();
   }
   for (const path of rootsAmong(files, skip)) add(bareSource(path, skip));
   progress?.("Importing", total, total);
   const outcomes = [...found.values()].map((record) => ({ outcome: outcomeOf(record, store.scoring) }));
-  return { ...tally(outcomes), added: known.size - before, skipped };
+  const unkeyed = [...found.values()].filter(({ rewards }) => rewards && !(store.scoring.key in rewards));
+  const otherRewards = unique(unkeyed.flatMap(({ rewards }) => Object.keys(rewards ?? {})));
+  return { ...tally(outcomes), added: known.size - before, otherRewards, skipped };
 }
 
 function trialSource(folder: string, skip: Skip): Source | undefined {

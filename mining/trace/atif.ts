@@ -67,7 +67,7 @@ function stepOf(raw: Fields, id: number, subagent: string | undefined): Step {
   const message = contentOf(raw.message);
   const results = resultsOf(raw).map(resultOf);
   const codes = results.flatMap((result) => result.exitCode ?? []);
-  const problems = Array.isArray(extra.problems) ? extra.problems.map(String) : undefined;
+  const needsCall = Array.isArray(extra.problems);
   const calls = listOf(raw.tool_calls)
     .map(fieldsOf)
     .map((call) => callOf(stringOf(call.function_name) ?? "", call.arguments));
@@ -77,12 +77,13 @@ function stepOf(raw: Fields, id: number, subagent: string | undefined): Step {
     subagent: subagent ?? (extra.is_sidechain === true ? "subagent" : undefined),
     message,
     reasoning: contentOf(raw.reasoning_content),
-    calls: source === "agent" && calls.length === 0 && !problems ? callsInText(message) : calls,
+    calls: source === "agent" && calls.length === 0 && !needsCall ? callsInText(message) : calls,
     output: results.map((result) => result.text).join("\n"),
     exitCode: codes.find((code) => code !== 0) ?? codes[0],
     running: results.at(-1)?.running ?? false,
     hiddenBytes: results.reduce((total, result) => total + result.hiddenBytes, 0),
-    problems,
+    problems: listOf(extra.problems).map(String),
+    needsCall,
     refused: resultsOf(raw).some((result) => Boolean(fieldsOf(result.extra).refused)),
     fired: listOf(extra.fired).map(String),
     rewrite: Boolean(extra.context_management) || (source !== "agent" && SUMMARY.test(message)),

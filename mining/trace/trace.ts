@@ -16,8 +16,10 @@ export interface Step {
   running: boolean;
   /** How many bytes of output the harness did not show, where it says. */
   hiddenBytes: number;
-  /** Why the harness could not read the reply. Only Lorimer's own trials have a list, and there every reply needs a call. */
-  problems?: string[];
+  /** Why the harness could not read the reply, where it says. */
+  problems: string[];
+  /** True in Lorimer's own trials, where a reply with no call is a mistake and never a way to finish. */
+  needsCall: boolean;
   /** True if the harness refused to run a call. */
   refused: boolean;
   /** The mechanisms that changed something. Only Lorimer's own trials name any. */
@@ -56,7 +58,7 @@ export function textOf(step: Step): string {
     step.reasoning,
     step.message,
     step.calls.length > 0 ? actionOf(step) : "",
-    ...(step.problems ?? []),
+    ...step.problems,
     step.output,
   ];
   return parts.filter(Boolean).join("\n");
