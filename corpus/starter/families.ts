@@ -1,5 +1,5 @@
 import { missingModule } from "./build/missing-module.ts";
-import { scriptMode } from "./build/script-mode.ts";
+import { releaseChecksums } from "./build/release-checksums.ts";
 import { versionPin } from "./build/version-pin.ts";
 import { faultySensor } from "./data/faulty-sensor.ts";
 import { regionalTotal } from "./data/regional-total.ts";
@@ -62,7 +62,7 @@ export const STARTER_FAMILIES: readonly Family[] = [
   renameFunction,
   sharedConstant,
   missingModule,
-  scriptMode,
+  releaseChecksums,
   versionPin,
   addColumn,
   joinTables,

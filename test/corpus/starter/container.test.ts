@@ -4,9 +4,9 @@ import { describeContainers } from "../../kernel/sandbox/engine.ts";
 import { starterTasks } from "../../support/lab.ts";
 import { expectOnlySolutionPasses, expectSlipsFailAndMend, expectStepsHold } from "./play.ts";
 
-// Each task costs an image build, so the default is two that lean on what differs most: file modes, awk and sed.
+// Each task costs an image build, so the default is two that lean on what differs most: awk, sed and checksums.
 const everything = process.env.LORIMER_TEST_ALL_STARTERS === "1";
-const families = everything ? undefined : ["script-mode", "ledger-report"];
+const families = everything ? undefined : ["restore-snapshot", "ledger-report"];
 
 describeContainers("starter tasks in a container", () => {
   test.each(starterTasks({ perFamily: 1, families }))("$family", async (task) => {
