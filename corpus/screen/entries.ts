@@ -13,6 +13,7 @@ export interface Entry {
   /** May name a source repository. */
   metadata: Record<string, unknown>;
   dir?: string;
+  hash?: string;
 }
 
 const name = z.union([z.string(), z.number().transform(String)]).nullish();
@@ -23,8 +24,8 @@ const lineSchema = z.looseObject({
   problem_statement: z.string().nullish(),
 });
 
-export function entryOf({ name, instruction, metadata, dir }: Task): Entry {
-  return { id: name, instruction, metadata, dir };
+export function entryOf({ name, instruction, metadata, dir, hash }: Task): Entry {
+  return { id: name, instruction, metadata, dir, hash };
 }
 
 /** Reads a JSONL file, a folder of tasks, or a folder of JSONL files. `problems` are the folders that it passed over. */

@@ -8,11 +8,17 @@ export const SPLITS = ["train", "validation", "test"] as const;
 export type Split = (typeof SPLITS)[number];
 
 /** A benchmark as it was when the corpus was screened against it. */
-export const benchmarkSchema = z.object({ name: z.string(), tasks: z.number(), hash: z.string() });
+const benchmarkSchema = z.object({
+  name: z.string(),
+  tasks: z.number(),
+  hash: z.string(),
+  /** False if only words, repositories and files were compared. */
+  semantic: z.boolean(),
+});
 export type Benchmark = z.infer<typeof benchmarkSchema>;
 
 /** Why a task that was found is in no split. */
-export const exclusionSchema = z.object({
+const exclusionSchema = z.object({
   name: z.string(),
   stage: z.enum(["validate", "screen", "review", "mix"]),
   reason: z.string(),
@@ -39,6 +45,8 @@ export const manifestSchema = z.object({
   /** How the pass rates were measured. */
   difficulty: z.object({ model: z.string(), attempts: z.number(), simulated: z.boolean() }).optional(),
   excluded: z.array(exclusionSchema).default([]),
+  /** How many tasks validation had not seen. Left out, it saw none. */
+  unvalidated: z.number().optional(),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 

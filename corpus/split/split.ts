@@ -5,6 +5,7 @@ import { seedOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { joinFamilies } from "./families.ts";
 import { type Manifest, relativeDir, SPLITS, type Split } from "./manifest.ts";
+import { least } from "./mix.ts";
 
 export interface SplitOptions {
   /** The manifest gives task folders relative to this one. */
@@ -12,8 +13,8 @@ export interface SplitOptions {
   seed?: number;
   /** Names of tasks or families whose trials were mined. Their families stay out of test. */
   alreadyMined?: ReadonlySet<string>;
-  /** Groups of names known to be near-duplicates, beyond those that their words give away. */
-  duplicates?: readonly (readonly string[])[];
+  /** An earlier split, whose tasks stay where they are. A family that now spans splits takes the least sealed. */
+  earlier?: Manifest;
   /** By task name. Each split gets a like spread of them. */
   passRates?: ReadonlyMap<string, number>;
 }
@@ -26,20 +27,23 @@ interface Family {
   weight: number;
   passRate: number;
   mined: boolean;
+  earlier?: Split;
 }
 
 /** Deals whole families into the three splits. It runs nothing, and the order of `tasks` makes no difference. */
 export function splitTasks(tasks: readonly Task[], options: SplitOptions): Manifest {
   const { baseDir, seed = 0, passRates } = options;
-  const joined = joinFamilies(tasks, options.duplicates);
+  const joined = joinFamilies(tasks);
   const isMined = minedTest(options.alreadyMined ?? new Set());
   const minedNames = new Set(tasks.filter(isMined).map(({ name }) => name));
+  const before = new Map(options.earlier?.tasks.map(({ name, split }) => [name, split]));
   const groups = groupBy(joined, ({ family }) => family);
   const families = [...groups].map(([name, members]) => ({
     name,
     weight: (1 / groups.size + members.length / tasks.length) / 2,
     passRate: mean(members.flatMap((task) => passRates?.get(task.name) ?? [])),
     mined: members.some((task) => minedNames.has(task.name)),
+    earlier: SPLITS.find((split) => members.some((task) => before.get(task.name) === split)),
   }));
   checkEnough(families, tasks.length);
   const splits = deal(families, seed);
@@ -61,9 +65,9 @@ export function splitTasks(tasks: readonly Task[], options: SplitOptions): Manif
 }
 
 /** Harbor names one task `regex-log` or `terminal-bench/regex-log`, depending on the dataset's version. */
-function minedTest(names: ReadonlySet<string>): (task: Task) => boolean {
-  const bare = new Set([...names].map((name) => basename(name)));
-  return ({ name, family, dir }) => [name, family, dir].some((known) => bare.has(basename(known)));
+export function minedTest(names: ReadonlySet<string>): (task: Task) => boolean {
+  const bare = new Set([...names].map((name) => basename(name).normalize()));
+  return ({ name, family, dir }) => [name, family, dir].some((known) => bare.has(basename(known).normalize()));
 }
 
 function checkEnough(families: readonly Family[], tasks: number): void {
@@ -80,23 +84,37 @@ function checkEnough(families: readonly Family[], tasks: number): void {
 
 /** Each family goes to the split that is furthest behind its share. Those with least choice go first. */
 function deal(families: readonly Family[], seed: number): Map<string, Split> {
+  const stays = ({ earlier, mined }: Family): boolean => earlier !== undefined && !(mined && earlier === "test");
   const order = families
-    .map((family) => ({ ...family, lot: seedOf(seed, family.name) }))
-    .sort(
-      (a, b) => Number(b.mined) - Number(a.mined) || b.weight - a.weight || a.passRate - b.passRate || a.lot - b.lot,
-    );
+    .map((family) => ({
+      ...family,
+      choices: stays(family) ? 1 : 3 - Number(family.mined),
+      lot: seedOf(seed, family.name),
+    }))
+    .sort((a, b) => a.choices - b.choices || b.weight - a.weight || a.passRate - b.passRate || a.lot - b.lot);
   const loads: Record<Split, number> = { train: 0, validation: 0, test: 0 };
   const splits = new Map<string, Split>();
-  for (const { name, weight, mined } of order) {
+
+  function place({ weight, mined }: Family): Split {
     const empty = SPLITS.filter((split) => loads[split] === 0);
     const open = order.length - splits.size > empty.length ? SPLITS : empty;
     const fullness = (split: Split): number => (loads[split] + weight / 2) / SHARES[split];
+    if (!mined) return least(open, fullness);
     // What was mined has shaped proposals already, so it fills train before it touches validation.
-    const fitsTrain = mined && open.includes("train") && fullness("train") <= 1;
-    const allowed = open.filter((split) => !mined || split !== "test");
-    const split = fitsTrain ? "train" : allowed.reduce((best, next) => (fullness(next) < fullness(best) ? next : best));
-    loads[split] += weight;
-    splits.set(name, split);
+    if (open.includes("train") && fullness("train") <= 1) return "train";
+    const unsealed = open.filter((split) => split !== "test");
+    return unsealed.length > 0 ? least(unsealed, fullness) : "train";
   }
+
+  for (const family of order) {
+    const split = (stays(family) && family.earlier) || place(family);
+    loads[split] += family.weight;
+    splits.set(family.name, split);
+  }
+  const empty = SPLITS.find((split) => loads[split] === 0);
+  if (empty)
+    throw new InputError(
+      `The earlier split leaves no family for ${empty}. Add tasks, or deal anew with another --seed.`,
+    );
   return splits;
 }

@@ -1,0 +1,80 @@
+import { createInterface } from "node:readline";
+import type { Command } from "commander";
+import { type Choice, storeChoice } from "../../../corpus/review/decisions.ts";
+import { type Case, describeCase, reviewCases } from "../../../corpus/review/queue.ts";
+import { readSheet, writeSheet } from "../../../corpus/review/sheet.ts";
+import { counted } from "../../../kernel/support/format.ts";
+import { type Line, say, show, styled } from "../../output.ts";
+import { withLiveLine } from "../../progress.ts";
+
+const QUESTION = "[a]ccept and keep it, [r]eject it, [s]kip, show [f]ull texts, [q]uit? ";
+const CHOICES: Record<string, Choice | undefined> = { a: "accept", r: "reject" };
+/** The lines of a screen that are not instruction text. */
+const FRAME_ROWS = 8;
+const GUTTER = " │ ";
+
+export async function review(command: Command, corpus: string): Promise<void> {
+  const flags = command.opts<{ export?: string; import?: string; all?: boolean }>();
+  const cases = await withLiveLine(({ progress }) => reviewCases(corpus, progress));
+  const decide = (one: Case, choice: Choice): void => {
+    storeChoice(corpus, one, choice);
+    one.choice = choice;
+  };
+  if (flags.import) for (const [one, choice] of readSheet(flags.import, cases)) decide(one, choice);
+  const asked = cases.filter(({ choice }) => flags.all || !choice);
+  if (flags.export) writeSheet(flags.export, asked);
+  if (!flags.import && !flags.export) await ask(asked, decide);
+
+  const namesOf = (choice?: Choice): string[] =>
+    cases.filter((one) => one.choice === choice).map(({ task }) => task.id);
+  const [accepted, rejected, undecided] = [namesOf("accept"), namesOf("reject"), namesOf()];
+  show(command, { accepted, rejected, undecided }, [
+    `${accepted.length} accepted, ${rejected.length} rejected, ${undecided.length} undecided.`,
+    ...(undecided.length > 0 ? ["Of the undecided, split leaves out the flagged and keeps the doubtful."] : []),
+    flags.export
+      ? `Wrote ${counted(asked.length, "task")}. Fill in the file, then: lorimer corpus review ${corpus} --import ${flags.export}`
+      : `Next: lorimer corpus split ${corpus}`,
+  ]);
+}
+
+/** Each answer is stored at once, so the review can stop anywhere. The end of input quits. */
+async function ask(cases: readonly Case[], decide: (one: Case, choice: Choice) => void): Promise<void> {
+  const reader = createInterface({ input: process.stdin, terminal: false });
+  const answers = reader[Symbol.asyncIterator]();
+  for (const [index, one] of cases.entries()) {
+    const heading = `\n${index + 1} of ${cases.length}, ${describeCase(one)}${one.choice ? ` (${one.choice}ed)` : ""}`;
+    say([styled("bold", heading)]);
+    sideBySide(one, Math.max(10, (process.stderr.rows || 40) - FRAME_ROWS)).forEach(say);
+    let key = "";
+    while (!/^[arsq]$/.test(key)) {
+      if (key === "f") sideBySide(one, Number.POSITIVE_INFINITY).forEach(say);
+      process.stderr.write(QUESTION);
+      const answer = String((await answers.next()).value ?? "q")
+        .trim()
+        .toLowerCase();
+      key = ["accept", "reject", "skip", "full", "quit"].find((word) => answer && word.startsWith(answer))?.[0] ?? "";
+    }
+    if (key === "q") break;
+    const choice = CHOICES[key];
+    if (choice) decide(one, choice);
+  }
+  reader.close();
+}
+
+function sideBySide({ task, match }: Case, mostRows: number): Line[] {
+  const width = Math.max(20, Math.floor(((process.stderr.columns || 120) - GUTTER.length) / 2));
+  const [left, right] = [wrap(task.instruction, width), wrap(match.instruction, width)];
+  const rows = Math.max(left.length, right.length);
+  const row = (a: string = "", b: string = ""): string => `${a.slice(0, width).padEnd(width)}${GUTTER}${b}`.trimEnd();
+  return [
+    [styled("cyan", row(`Yours: ${task.id}`, `Benchmark: ${match.id}`))],
+    ...Array.from({ length: Math.min(rows, mostRows) }, (_, index) => row(left[index], right[index])),
+    [styled("dim", rows > mostRows ? `… ${counted(rows - mostRows, "more line")}` : "")],
+  ];
+}
+
+function wrap(text: string, width: number): string[] {
+  const piece = new RegExp(`.{1,${width}}(?: +|$)|.{${width}}`, "gs");
+  const lines = text.trim().replaceAll("\t", "  ").split("\n");
+  return lines.flatMap((line) => line.match(piece) ?? [""]).map((line) => line.trimEnd());
+}

@@ -1,0 +1,72 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { addExample, addLabOptions, collect, positiveInteger } from "../options.ts";
+
+export default function declareCorpus(program: Command): void {
+  const corpus = corpusCommand(program);
+  declareList(corpus);
+  declareScreen(corpus);
+  declareReview(corpus);
+  declareSplit(corpus);
+}
+
+/** The parent of the corpus commands, made by whichever file asks first. */
+export function corpusCommand(program: Command): Command {
+  const existing = program.commands.find((command) => command.name() === "corpus");
+  return existing ?? program.command("corpus").description("build a corpus of tasks that is disjoint from a benchmark");
+}
+
+function declareList(corpus: Command): void {
+  const command = corpus
+    .command("list <path>")
+    .description("read task folders and say what is wrong with any; runs nothing")
+    .action(async (path: string) => (await import("../actions/corpus/list.ts")).list(command, path));
+  addExample(command, "lorimer corpus list tasks/");
+}
+
+function declareScreen(corpus: Command): void {
+  const command = corpus
+    .command("screen <path>")
+    .description("find tasks that overlap a benchmark, and near-duplicates; exits with 1 if any is flagged")
+    .option("--against <path>", "a benchmark: task folders, or JSONL of {id, instruction}; may be repeated", collect)
+    .option(
+      "--sentence-model <name>",
+      "an ONNX model on Hugging Face, or its folder (default: Xenova/all-MiniLM-L6-v2)",
+    )
+    .option("--no-sentence-model", "compare only words, repositories and files; misses rewordings")
+    .option("--threshold <likeness>", "the likeness in meaning that flags a task, from 0 to 1", share)
+    .option("--forget", "drop the benchmarks that this corpus was screened against before")
+    .action(async (path: string) => (await import("../actions/corpus/screen.ts")).screen(command, path));
+  addExample(command, "lorimer corpus screen tasks/ --against terminal-bench/ --against swe-bench.jsonl");
+}
+
+function declareReview(corpus: Command): void {
+  const command = corpus
+    .command("review <path>")
+    .description("accept or reject each flagged or doubtful task beside its nearest match")
+    .option("--export <file>", "write the questions to a TOML file to fill in")
+    .option("--import <file>", "take the decisions from that file")
+    .option("--all", "ask again about tasks that are already decided")
+    .action(async (path: string) => (await import("../actions/corpus/review.ts")).review(command, path));
+  addExample(command, "lorimer corpus review tasks/", "lorimer corpus review tasks/ --export review.toml");
+}
+
+function declareSplit(corpus: Command): void {
+  const command = corpus
+    .command("split <path>")
+    .description("measure difficulty, choose a mix, and lock train, validation and test in splits.json")
+    .option("-k, --attempts <count>", "rollouts of each task", positiveInteger, 3)
+    .option("--no-measure", "split without rollouts")
+    .option("--size <count>", "how many tasks to choose", positiveInteger)
+    .option("--seed <number>", "a new seed deals all families anew; otherwise earlier tasks keep their split", whole)
+    .action(async (path: string) => (await import("../actions/corpus/split.ts")).split(command, path));
+  addExample(addLabOptions(command), "lorimer corpus split tasks/ -m provider/model --max-usd 20");
+}
+
+function share(text: string): number {
+  if (!(Number(text) > 0 && Number(text) <= 1)) throw new InvalidArgumentError("Give a number above 0 and up to 1.");
+  return Number(text);
+}
+
+function whole(text: string): number {
+  return text === "0" ? 0 : positiveInteger(text);
+}

@@ -1,0 +1,54 @@
+import { groupBy } from "../../kernel/support/collections.ts";
+import { seedOf } from "../../kernel/support/hash.ts";
+import type { Task } from "../../kernel/task/task.ts";
+
+export type Difficulty = "easy" | "medium" | "hard";
+
+/** Only a task that is sometimes passed and sometimes failed gives a pair to mine, so those lead. */
+const SHARES: Record<Difficulty, number> = { easy: 0.25, medium: 0.5, hard: 0.25 };
+/** Up to this many, every task is worth more as evidence than it costs. */
+const SMALL_CORPUS = 60;
+
+export function difficultyOf(passRate: number): Difficulty {
+  if (passRate > 0.8) return "easy";
+  return passRate < 0.2 ? "hard" : "medium";
+}
+
+export interface MixOptions {
+  /** By task name. Without them all tasks count as medium. */
+  passRates?: ReadonlyMap<string, number>;
+  /** Left out, it is twice the medium tasks, but at least half of the corpus and all of a small one. */
+  size?: number;
+  seed: number;
+}
+
+/** Draws from the difficulty that is furthest behind its share, and there from the least used family and category. */
+export function chooseMix(tasks: readonly Task[], { passRates, size, seed }: MixOptions): Task[] {
+  const lots = tasks.map((task) => ({ task, lot: seedOf(seed, "mix", task.name) })).sort((a, b) => a.lot - b.lot);
+  const pools = groupBy(
+    lots.map(({ task }) => task),
+    ({ name }) => difficultyOf(passRates?.get(name) ?? 0.5),
+  );
+  const wanted = size ?? Math.max(2 * (pools.get("medium")?.length ?? 0), tasks.length / 2, SMALL_CORPUS);
+  const drawn: Record<Difficulty, number> = { easy: 0, medium: 0, hard: 0 };
+  const [families, categories] = [new Map<unknown, number>(), new Map<unknown, number>()];
+  const crowding = ({ family, metadata }: Task): number =>
+    (families.get(family) ?? 0) * tasks.length + (categories.get(metadata.category) ?? 0);
+  const chosen: Task[] = [];
+  while (chosen.length < Math.min(wanted, tasks.length)) {
+    const open = [...pools].filter(([, pool]) => pool.length > 0);
+    const [difficulty, pool] = least(open, ([kind]) => (drawn[kind] + 0.5) / SHARES[kind]);
+    const task = least(pool, crowding);
+    pool.splice(pool.indexOf(task), 1);
+    drawn[difficulty]++;
+    families.set(task.family, (families.get(task.family) ?? 0) + 1);
+    categories.set(task.metadata.category, (categories.get(task.metadata.category) ?? 0) + 1);
+    chosen.push(task);
+  }
+  return chosen;
+}
+
+/** The first of the items with the lowest cost. */
+export function least<T>(items: readonly T[], costOf: (item: T) => number): T {
+  return items.reduce((best, item) => (costOf(item) < costOf(best) ? item : best));
+}
