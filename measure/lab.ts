@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { JOURNAL_FILE, type Journal, readJournal } from "../kernel/driver/journal.ts";
+import { type Journal, journalPath, readJournal } from "../kernel/driver/journal.ts";
 import type { Harness } from "../kernel/harness/harness.ts";
 import type { Model, ModelInfo } from "../kernel/model/model.ts";
 import type { Queue } from "../kernel/queue/queue.ts";
@@ -12,7 +12,7 @@ import { readTrial } from "../kernel/trial/read.ts";
 import type { Scoring, Trial } from "../kernel/trial/trial.ts";
 import type { Budget, Role } from "./budget.ts";
 import { remembering } from "./remember.ts";
-import { dryReplay, type Reach, type Replay } from "./replay.ts";
+import { DEPARTS_AT_ONCE, dryReplay, type Reach, type Replay } from "./replay.ts";
 
 const MAX_TRIES = 3;
 /** When this many tasks in a row give no score, the fault is the machine's and not theirs. */
@@ -72,6 +72,7 @@ export class Lab {
   replay(trial: Trial, harness: Harness): Promise<Replay> {
     const key = `${trial.name} ${harness.hash}`;
     if (harness.hash === trial.harness) return Promise.resolve({ fired: trial.fired });
+    if (trial.multiStep) return Promise.resolve(DEPARTS_AT_ONCE);
     const replay = this.replays.get(key) ?? this.inTurn(() => dryReplay(trial, this.journalOf(trial), harness));
     this.replays.set(key, replay);
     return replay;
@@ -124,7 +125,7 @@ export class Lab {
   }
 
   journalOf(trial: Trial): Journal {
-    const path = join(this.dirOf(trial), JOURNAL_FILE);
+    const path = journalPath(this.dirOf(trial));
     const journal = readJournal(path);
     if (!journal) throw new InputError(`${path} is missing. Delete the trial's folder to have it run again.`);
     return journal;
@@ -160,6 +161,7 @@ export class Lab {
     attempt: string,
     { effects, step }: Pick<Reach, "effects" | "step">,
   ): Promise<Trial[] | undefined> {
+    if (trial.multiStep) return Promise.resolve(undefined);
     const point = [trial.name, effects, harnesses.map(({ hash }) => hash)];
     const arms = harnesses.map((harness, index) => this.arm(harness, task, attempt, point, index));
     const { start, effects: all } = this.journalOf(trial);

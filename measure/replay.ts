@@ -24,12 +24,15 @@ export interface Reach {
   crash?: string;
 }
 
+/** What a harness is taken to do with a trial of a multi-step task: depart from it at once. */
+export const DEPARTS_AT_ONCE: Replay = { fired: {}, reach: { step: 0, rest: 1, effects: 0 } };
+
 export async function dryReplay(trial: Trial, journal: Journal, harness: Harness): Promise<Replay> {
   const player = await Player.start(harness, journal.start);
   const effects = player.replay(journal.effects);
   const { ending, run } = player;
   player.close();
-  const fired = firingsOf(run);
+  const fired = firingsOf([run]);
   const endsAlike = ending !== undefined && isHarnessFault(ending) === isHarnessFault(trial.ending);
   if (effects === journal.effects.length && endsAlike) return { fired };
   const rest = tokensOf(usageOf(journal.effects.slice(effects))) / Math.max(1, tokensOf(trial.usage));

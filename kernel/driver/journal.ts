@@ -1,9 +1,8 @@
+import { join } from "node:path";
 import { z } from "zod";
 import { readRecords } from "../support/files.ts";
 import { usageSchema } from "../trial/trial.ts";
 import { commandResultSchema, replySchema, requestSchema } from "./schemas.ts";
-
-export const JOURNAL_FILE = "agent/journal.jsonl";
 
 /** All that a harness can know before its first effect. */
 const startSchema = z.object({
@@ -47,6 +46,11 @@ export type Answer = Effect["answer"];
 export interface Journal {
   start: Start;
   effects: readonly Effect[];
+}
+
+/** Each step of a multi-step task is a rollout of its own, with its own journal. */
+export function journalPath(trialDir: string, stage?: string): string {
+  return join(trialDir, ...(stage === undefined ? [] : ["steps", stage]), "agent/journal.jsonl");
 }
 
 /** Gives `undefined` if the rollout never began. */

@@ -84,7 +84,9 @@ export class Isolate {
     return this.guarded(() => {
       const immediate = exchange(guest, message, inputJson);
       if (immediate !== "") return JSON.parse(immediate);
-      guest.context.unwrapResult(this.runtime.executePendingJobs());
+      // A promise swallows the interrupt, so the fuel is checked between jobs too.
+      while (this.fuel >= 0 && this.runtime.hasPendingJob())
+        guest.context.unwrapResult(this.runtime.executePendingJobs(100));
       return JSON.parse(exchange(guest, { type: "poll" }));
     });
   }

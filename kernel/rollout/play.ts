@@ -4,18 +4,19 @@ import type { Harness } from "../harness/harness.ts";
 import type { ModelInfo } from "../model/model.ts";
 import { recordWriter, writeText } from "../support/files.ts";
 import { seedOf } from "../support/hash.ts";
-import type { Task } from "../task/task.ts";
+import type { Stage } from "../task/task.ts";
+import type { Job } from "./job.ts";
 import { perform, type World } from "./world.ts";
 
 /** A journal with nothing in it yet. */
-export function blankJournal(name: string, task: Task, model: ModelInfo, maxSteps: number): Journal {
+export function blankJournal(name: string, { task, maxSteps }: Job, stage: Stage, model: ModelInfo): Journal {
   const start: Start = {
     type: "start",
     format: 1,
     seed: seedOf(name),
     startedAt: Date.now(),
     maxSteps,
-    task: { instruction: task.instruction, timeoutSeconds: task.agentTimeoutSeconds, skillsDir: task.skillsDir },
+    task: { instruction: stage.instruction, timeoutSeconds: stage.agent.timeoutSeconds, skillsDir: task.skillsDir },
     model: { protocol: model.protocol, contextTokens: model.contextTokens },
   };
   return { start, effects: [] };

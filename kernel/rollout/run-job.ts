@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { JOURNAL_FILE } from "../driver/journal.ts";
+import { journalPath } from "../driver/journal.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { allFinished } from "../support/collections.ts";
 import { InfrastructureError } from "../support/errors.ts";
@@ -16,7 +16,7 @@ import { isForSandbox, rebuild } from "./world.ts";
  */
 export async function runJob(job: Job, rig: Rig): Promise<Trial[] | undefined> {
   // A journal is written only after the check, so a fork that has one passed it.
-  const hasBegun = job.arms.some(({ name }) => existsSync(join(rig.trialsDir, name, JOURNAL_FILE)));
+  const hasBegun = job.arms.some(({ name }) => existsSync(journalPath(join(rig.trialsDir, name))));
   const needsCheck = !hasBegun && job.fork?.journal.effects.some(({ request }) => isForSandbox(request));
   const sandboxes = needsCheck ? await rebuildTwice(job, rig) : [];
   if (!sandboxes) return undefined;

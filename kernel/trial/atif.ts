@@ -3,9 +3,11 @@ import { groupBy, unique } from "../support/collections.ts";
 import type { Trial } from "./trial.ts";
 
 /** A rollout as an ATIF 1.7 trajectory. Observations hold what the model was shown; the journal has the rest. */
-export function trajectoryOf(trial: Pick<Trial, "name" | "harness" | "model" | "simulated">, run: Run): object {
-  const firings = groupBy(run.fired, ({ step }) => step);
-  const firedAt = (step: number): string[] => unique((firings.get(step) ?? []).map(({ mechanism }) => mechanism));
+export function trajectoryOf(
+  trial: Pick<Trial, "name" | "harness" | "model" | "simulated" | "usage">,
+  runs: readonly Run[],
+): object {
+  const steps = runs.flatMap(stepsOf).map((step, index) => ({ step_id: index + 1, ...step }));
   return {
     schema_version: "ATIF-v1.7",
     session_id: trial.name,
@@ -13,22 +15,27 @@ export function trajectoryOf(trial: Pick<Trial, "name" | "harness" | "model" | "
       name: "lorimer",
       version: trial.harness,
       model_name: trial.model,
-      tool_definitions: run.tools.map((tool) => ({ type: "function", function: tool })),
+      tool_definitions: runs[0]?.tools.map((tool) => ({ type: "function", function: tool })),
     },
     notes: trial.simulated ? "Simulated: no real model took part." : undefined,
-    steps: run.transcript.map((entry, index) => ({
-      step_id: index + 1,
-      timestamp: new Date(run.start.startedAt + entry.seconds * 1000).toISOString(),
-      ...(entry.type === "turn" ? agentStep(entry, firedAt(entry.step)) : harnessStep(entry)),
-    })),
+    steps,
     final_metrics: {
-      total_prompt_tokens: run.usage.inputTokens,
-      total_completion_tokens: run.usage.outputTokens,
-      total_cached_tokens: run.usage.cachedTokens,
-      total_cost_usd: run.usage.usd,
-      total_steps: run.transcript.length,
+      total_prompt_tokens: trial.usage.inputTokens,
+      total_completion_tokens: trial.usage.outputTokens,
+      total_cached_tokens: trial.usage.cachedTokens,
+      total_cost_usd: trial.usage.usd,
+      total_steps: steps.length,
     },
   };
+}
+
+function stepsOf({ fired, transcript, start }: Run): object[] {
+  const firings = groupBy(fired, ({ step }) => step);
+  const firedAt = (step: number): string[] => unique((firings.get(step) ?? []).map(({ mechanism }) => mechanism));
+  return transcript.map((entry) => ({
+    timestamp: new Date(start.startedAt + entry.seconds * 1000).toISOString(),
+    ...(entry.type === "turn" ? agentStep(entry, firedAt(entry.step)) : harnessStep(entry)),
+  }));
 }
 
 function harnessStep(entry: Exclude<TranscriptEntry, TurnRecord>): object {

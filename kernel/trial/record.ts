@@ -4,7 +4,7 @@ import type { Effect } from "../driver/journal.ts";
 import type { Run } from "../driver/run.ts";
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { type Agent, type Arm, isHarness, type Job, type Rig } from "../rollout/job.ts";
-import { groupBy, unique } from "../support/collections.ts";
+import { groupBy, sum, unique } from "../support/collections.ts";
 import type { InfrastructureError } from "../support/errors.ts";
 import { writeJson, writeText } from "../support/files.ts";
 import { trajectoryOf } from "./atif.ts";
@@ -15,10 +15,10 @@ import { type Ending, scored, type Trial } from "./trial.ts";
 /** What a rollout leaves behind, however far it came. */
 export interface Happenings {
   startedAt: number;
-  /** Of a harness. */
-  run?: Run;
+  /** Of a harness: one for each step of the task that it came to. */
+  runs: Run[];
   /** Of any other agent. */
-  script?: ({ command: string } & CommandResult)[];
+  script: ({ command: string } & CommandResult)[];
   ending?: Ending;
   verification?: { rewards: Record<string, number>; output: string; failedTests: string[] };
   fault?: InfrastructureError;
@@ -26,11 +26,12 @@ export interface Happenings {
 
 /** Stores a trial as Harbor does. `result.json` goes last: a trial that has one is whole. */
 export function recordTrial(job: Job, arm: Arm, rig: Rig, happenings: Happenings): Trial {
-  const { run, script, verification } = happenings;
+  const { runs, script, verification } = happenings;
   const trial = scored(summarize(job, arm, rig, happenings), job.scoring);
   const dir = join(rig.trialsDir, arm.name);
-  if (run?.transcript.length) writeText(join(dir, "agent/trajectory.json"), JSON.stringify(trajectoryOf(trial, run)));
-  if (script) writeJson(join(dir, "agent/commands.json"), script);
+  if (runs[0]?.transcript.length)
+    writeText(join(dir, "agent/trajectory.json"), JSON.stringify(trajectoryOf(trial, runs)));
+  if (script.length > 0) writeJson(join(dir, "agent/commands.json"), script);
   if (verification) writeText(join(dir, "verifier/test-stdout.txt"), verification.output);
   const result = resultOf(trial, job.task, dir, happenings.startedAt);
   writeJson(join(dir, "config.json"), result.config);
@@ -46,13 +47,16 @@ export function usageOf(effects: readonly Effect[]): Usage {
 }
 
 /** The steps at which each mechanism fired. */
-export function firingsOf(run: Run | undefined): Trial["fired"] {
-  const byMechanism = groupBy(run?.fired ?? [], ({ mechanism }) => mechanism);
+export function firingsOf(runs: readonly Run[]): Trial["fired"] {
+  const byMechanism = groupBy(
+    runs.flatMap(({ fired }) => fired),
+    ({ mechanism }) => mechanism,
+  );
   return Object.fromEntries([...byMechanism].map(([id, firings]) => [id, unique(firings.map(({ step }) => step))]));
 }
 
 function summarize({ task, fork }: Job, arm: Arm, rig: Rig, happenings: Happenings): Omit<Trial, "outcome"> {
-  const { run, script, ending, verification, fault } = happenings;
+  const { runs, script, ending, verification, fault } = happenings;
   const model = isHarness(arm.agent) ? rig.model.info : { name: "", hash: "", simulated: false };
   return {
     format: 1,
@@ -70,10 +74,11 @@ function summarize({ task, fork }: Job, arm: Arm, rig: Rig, happenings: Happenin
     failedTests: verification?.failedTests ?? [],
     ending,
     fault: fault && { kind: fault.kind, message: fault.message, retryable: fault.retryable, source: fault.source },
-    steps: run?.step ?? script?.length ?? 0,
-    seconds: run?.seconds ?? (Date.now() - happenings.startedAt) / 1000,
-    usage: run?.usage ?? NO_USAGE,
-    fired: firingsOf(run),
+    multiStep: task.stages[0].name !== undefined || undefined,
+    steps: sum(runs.map(({ step }) => step)) + script.length,
+    seconds: runs.length > 0 ? sum(runs.map(({ seconds }) => seconds)) : (Date.now() - happenings.startedAt) / 1000,
+    usage: runs.map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
+    fired: firingsOf(runs),
     fork: fork && { parent: fork.parent, step: fork.step, inherited: usageOf(fork.journal.effects) },
   };
 }

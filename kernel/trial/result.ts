@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { pathToFileURL } from "node:url";
 import type { Task } from "../task/task.ts";
-import type { Ending, Trial } from "./trial.ts";
+import { type Ending, isHarnessFault, type Trial } from "./trial.ts";
 
 const EXCEPTIONS: Partial<Record<Ending["type"], string>> = {
   timeout: "AgentTimeoutError",
@@ -40,7 +40,7 @@ export function resultOf(
       cost_usd: usage.usd,
       metadata: { lorimer: trial },
     },
-    verifier_result: trial.rewards ? { rewards: trial.rewards } : null,
+    verifier_result: trial.rewards && !isHarnessFault(trial.ending) ? { rewards: trial.rewards } : null,
     exception_info: exceptionOf(trial, finishedAt),
     started_at: new Date(startedAt).toISOString(),
     finished_at: finishedAt,

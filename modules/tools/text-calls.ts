@@ -1,13 +1,21 @@
 import { mechanism, type Tool } from "../contract.ts";
 import { parseArguments } from "./shared/arguments.ts";
 
-const GUIDE = `To call a tool, write a fenced block named after it, then stop and wait for the result:
+const GUIDE = `To call a tool, end your reply with one fenced block named after it. To run a command:
 
 \`\`\`bash
 ls
 \`\`\`
 
-The block holds the tool's first argument as plain text, or all its arguments as one JSON object. The tools:`;
+To finish:
+
+\`\`\`task_complete
+\`\`\`
+
+A block holds the tool's first argument as plain text, or all its arguments as one JSON object.
+These are the names of blocks, not shell commands:`;
+
+const EXAMPLE = "Your reply held no fenced block. Put the command in one, like this:\n```bash\nls\n```";
 
 export default mechanism("tools", {
   id: "text-calls",
@@ -27,6 +35,7 @@ export default mechanism("tools", {
         else if (body.startsWith('{"') && !parseArguments(body)) problems.push(`The ${name} block is not valid JSON.`);
         else calls.push({ id: `call-${context.step}-${calls.length}`, name, args: argumentsOf(tool, body) });
       }
+      if (calls.length === 0 && problems.length === 0) problems.push(EXAMPLE);
       return { calls, problems };
     },
   },
