@@ -1,15 +1,24 @@
+import type { Overrides } from "../evolve/workspace/config.ts";
 import { capsOf, mayCost, withLab } from "../evolve/workspace/lab.ts";
-import type { Workspace } from "../evolve/workspace/workspace.ts";
+import { ensureWorkspace, openWorkspace, type Workspace } from "../evolve/workspace/workspace.ts";
 import { compact, counted, dollars } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { readTrials } from "../kernel/trial/read.ts";
 import type { Caps, Spend } from "../measure/budget.ts";
 import { rolloutCost } from "../measure/forecast.ts";
 import type { Lab } from "../measure/lab.ts";
+import { overridesOf, type SharedFlags } from "./options.ts";
 import { say } from "./output.ts";
 import { type LiveLine, rolloutWatcher, withLiveLine } from "./progress.ts";
 
 export const SIMULATED = "Simulated: the solver was sim, not a real model.";
+
+/** The workspace that the flags name. Tasks or a model on the command line are enough to start a new one. */
+export function workspaceFor(flags: SharedFlags, evolve: Overrides["evolve"] = {}): Promise<Workspace> {
+  const overrides = overridesOf(flags);
+  const open = flags.path || flags.model ? ensureWorkspace : openWorkspace;
+  return open(flags.workspace, { ...overrides, evolve: { ...overrides.evolve, ...evolve } });
+}
 
 /** Runs `work` with the workspace's lab, showing its rollouts on a live line. */
 export function inLab<T>(

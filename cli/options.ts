@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Overrides } from "../evolve/workspace/config.ts";
 import type { TaskChoice } from "../evolve/workspace/tasks.ts";
@@ -24,6 +25,9 @@ export interface SharedFlags extends TaskChoice {
 export function addTaskOptions(command: Command): Command {
   return command
     .option("-p, --path <tasks>", "a Harbor task, a folder of them, or starter")
+    .addOption(new Option("-d, --dataset <name@version>", "a dataset from Harbor's registry").conflicts("path"))
+    .option("--registry <url>", "the URL or path of another registry.json")
+    .hook("preAction", fetchNamedDataset)
     .option("-i, --include <glob>", "only tasks with these names; may be repeated", collect)
     .option("-x, --exclude <glob>", "leave out tasks with these names; may be repeated", collect);
 }
@@ -64,7 +68,7 @@ export function flagsOf<Own = object>(command: Command): SharedFlags & Own {
 export function overridesOf(flags: SharedFlags): Overrides {
   const isCatalog = flags.proposer === "catalog";
   return {
-    sandbox: flags.env === "docker" || flags.env === "podman" ? "container" : flags.env,
+    sandbox: flags.env,
     concurrency: flags.concurrency,
     max_steps: flags.maxSteps,
     allow_env: flags.allowEnv,
@@ -93,6 +97,17 @@ export function positiveInteger(text: string): number {
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Turns `-d` into `-p`. */
+async function fetchNamedDataset(command: Command): Promise<void> {
+  const { dataset, registry, workspace } = flagsOf<{ dataset?: string; registry?: string }>(command);
+  if (!dataset) return;
+  const { fetchDataset } = await import("../kernel/task/dataset.ts");
+  command.setOptionValue(
+    "path",
+    await fetchDataset(dataset, { cacheDir: join(workspace, ".lorimer/datasets"), registry }),
+  );
 }
 
 function amount(text: string): number {

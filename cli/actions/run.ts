@@ -1,19 +1,15 @@
 import type { Command } from "commander";
 import { findAgent, type RunResult, runTasks, tasksToRun } from "../../evolve/run.ts";
-import { ensureWorkspace, openWorkspace } from "../../evolve/workspace/workspace.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { counted, percent } from "../../kernel/support/format.ts";
-import { announceCost, describeSpend, inLab, SIMULATED } from "../lab.ts";
-import { flagsOf, overridesOf } from "../options.ts";
+import { announceCost, describeSpend, inLab, SIMULATED, workspaceFor } from "../lab.ts";
+import { flagsOf } from "../options.ts";
 import { say, show } from "../output.ts";
 
 export async function run(command: Command): Promise<void> {
   const flags = flagsOf<{ agent?: string; attempts: number }>(command);
-  const workspace = await (flags.path || flags.model ? ensureWorkspace : openWorkspace)(
-    flags.workspace,
-    overridesOf(flags),
-  );
+  const workspace = await workspaceFor(flags);
   const agent = await findAgent(workspace, flags.agent);
   const { tasks, sealed } = await tasksToRun(workspace, agent, flags);
   if (sealed.length > 0) say(`Leaving out ${counted(sealed.length, "test task")}, sealed until lorimer eval.`);

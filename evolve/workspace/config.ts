@@ -14,7 +14,7 @@ const model = modelSettingsSchema.optional();
 export const configSchema = z.strictObject({
   format: z.literal(1, "this workspace is from a newer Lorimer; upgrade").default(1),
   /** `auto` is containers, except that `sim` and the reference solutions take the embedded sandbox where they can. */
-  sandbox: z.enum(["auto", "container", "embedded"]).default("auto"),
+  sandbox: z.enum(["auto", "container", "docker", "podman", "embedded"]).default("auto"),
   concurrency: count.max(1000).default(4),
   max_steps: count.max(10_000).default(300),
   /** The host variables that tasks may ask for. */

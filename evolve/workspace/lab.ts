@@ -54,11 +54,19 @@ export async function connectSolver({ solver }: Config, tasks: readonly Task[]):
   return simModel(tasks, { protocol: solver.protocol, contextTokens: solver.context_tokens });
 }
 
-export function sandboxChooser({ sandbox, solver, allow_env: allowEnv }: Config): Rig["sandboxFor"] {
-  const providers = { container: containerSandbox({ allowEnv }), embedded: embeddedSandbox({ allowEnv }) };
-  if (sandbox !== "auto") return () => providers[sandbox];
-  if (solver && solver.name !== "sim") return () => providers.container;
-  return (task) => (task.metadata.embedded === true ? providers.embedded : providers.container);
+export function sandboxChooser(config: Config): Rig["sandboxFor"] {
+  const { sandbox, solver, allow_env: allowEnv } = config;
+  const [container, embedded] = [
+    containerSandbox({ allowEnv, engine: engineOf(config) }),
+    embeddedSandbox({ allowEnv }),
+  ];
+  if (sandbox === "embedded") return () => embedded;
+  if (sandbox !== "auto" || (solver && solver.name !== "sim")) return () => container;
+  return (task) => (task.metadata.embedded === true ? embedded : container);
+}
+
+export function engineOf({ sandbox }: Config): string | undefined {
+  return sandbox === "docker" || sandbox === "podman" ? sandbox : undefined;
 }
 
 async function openLab(workspace: Workspace, { tasks, watcher }: LabOptions): Promise<Lab> {

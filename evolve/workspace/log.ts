@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { readRecords, recordWriter } from "../../kernel/support/files.ts";
 import { evidenceSchema } from "../../measure/decide/evidence.ts";
+import type { Lab } from "../../measure/lab.ts";
 import { MODULES } from "../../modules/contract.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -33,7 +34,7 @@ const roundEvent = z.object({
   proposed: z.number(),
 });
 
-const editEvent = z.object({
+export const editEventSchema = z.object({
   ...common,
   type: z.literal("edit"),
   id: z.string(),
@@ -59,11 +60,23 @@ const editEvent = z.object({
   commit: z.string().optional(),
 });
 
-const eventSchema = z.discriminatedUnion("type", [roundEvent, editEvent]);
+const eventSchema = z.discriminatedUnion("type", [roundEvent, editEventSchema]);
 
 export type LogEvent = z.infer<typeof eventSchema>;
 export type RoundEvent = z.infer<typeof roundEvent>;
-export type EditEvent = z.infer<typeof editEvent>;
+export type EditEvent = z.infer<typeof editEventSchema>;
+
+/** The fields that every event has. */
+export function eventHead(lab: Lab, key: string): Pick<LogEvent, keyof typeof common> {
+  const { usd, tokens, rollouts } = lab.budget.spent;
+  return {
+    format: 1,
+    key,
+    at: new Date().toISOString(),
+    simulated: lab.solver.simulated,
+    spent: { usd, tokens, rollouts },
+  };
+}
 
 export function readLog(workspace: Workspace): LogEvent[] {
   return readRecords(logPath(workspace), eventSchema);

@@ -13,9 +13,15 @@ import {
 import { InputError } from "../../kernel/support/errors.ts";
 import { readText, writeText } from "../../kernel/support/files.ts";
 import { packagePath } from "../../kernel/support/package.ts";
+import type { ModuleName } from "../../modules/contract.ts";
 
 /** The branch that holds the base harness, from which each module's branch starts. */
 export const BASE_BRANCH = "main";
+
+/** Not the bare name, which git would confuse with the module's folder. */
+export function branchOf(module: ModuleName): string {
+  return `module/${module}`;
+}
 
 const COMMITTER = "Lorimer <lorimer@localhost>";
 const INCOMING = "refs/lorimer/incoming";
@@ -82,11 +88,10 @@ export class Repository {
     return harnessOf(Object.fromEntries(paths.map((path, index) => [path, texts[index + 1] ?? ""])));
   }
 
-  /** Commits `harness` on a branch, which starts from the base if it is new. `merged` are further parents. */
-  async commit(branch: string, harness: Harness, message: string, merged: readonly string[] = []): Promise<string> {
+  /** Commits an edit on a branch, which starts from the base if it is new. `merged` are further parents. */
+  async commit(branch: string, edit: Edit, message: string, merged: readonly string[] = []): Promise<string> {
     const head = await this.headOf(branch);
     const before = await this.harnessAt(head);
-    const edit = editBetween(before, harness);
     await this.importCommit(INCOMING, [head, ...merged], edit, message);
     const commit = (await this.resolve(INCOMING)) as string;
     const isCheckedOut = (await this.currentBranch()) === branch;

@@ -10,12 +10,13 @@ import {
   type Split,
   writeManifest,
 } from "../../corpus/split/manifest.ts";
-import { splitTasks } from "../../corpus/split/split.ts";
+import { minedTest, splitTasks } from "../../corpus/split/split.ts";
 import { writeStarterTasks } from "../../corpus/starter/write.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { findTasks } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { readTrials } from "../../kernel/trial/read.ts";
+import { minedTasks } from "../../mining/store/mined.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Splits = Record<Split, Task[]>;
@@ -83,11 +84,14 @@ async function split(workspace: Workspace, choice: TaskChoice): Promise<Manifest
   const made = findManifest(path);
   // Trials of an earlier split may have been mined or gated on.
   const used = readTrials(trialsDir, config.reward).filter(({ attempt, model }) => model && !/^\d+$/.test(attempt));
-  const alreadyMined = new Set(used.map(({ task }) => task));
+  const alreadyMined = new Set([...minedTasks(stateDir), ...used.map(({ task }) => task)]);
   const manifest = made
     ? rebaseManifest(made, path, stateDir)
     : splitTasks(chooseTasks(workspace, choice), { baseDir: stateDir, seed: config.seed, alreadyMined });
-  loadSplits(manifest, stateDir);
+  const seen = loadSplits(manifest, stateDir).test.find(minedTest(alreadyMined));
+  if (seen) {
+    throw new InputError(`${path} puts ${seen.name} in test, but this workspace has mined it. Use a new workspace.`);
+  }
   writeManifest(stateDir, manifest);
   return manifest;
 }

@@ -4,8 +4,9 @@ import { baselineHarness, type Harness, readHarness } from "../../kernel/harness
 import { describeHarness } from "../../kernel/harness/load.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { writeText } from "../../kernel/support/files.ts";
+import { MODULES } from "../../modules/contract.ts";
 import { CONFIG_FILE, type Config, configText, type Overrides, readConfig } from "./config.ts";
-import { BASE_BRANCH, Repository } from "./repository.ts";
+import { BASE_BRANCH, branchOf, Repository } from "./repository.ts";
 
 export interface Workspace {
   dir: string;
@@ -50,9 +51,11 @@ export async function ensureWorkspace(path: string, settings: Overrides = {}, ba
   return openWorkspace(dir, settings);
 }
 
-/** A harness by name: `base`, a branch, tag or commit, or a folder. With no name, `harness/` as it stands. */
+/** A harness by name: `base`, a module (for its branch), a branch, tag or commit, or a folder. With no name, `harness/` as it stands. */
 export async function findHarness({ repository }: Workspace, name?: string): Promise<Harness> {
-  const commit = name && (await repository.resolve(name === "base" ? BASE_BRANCH : name));
+  const module = MODULES.find((known) => known === name);
+  const branch = name === "base" ? BASE_BRANCH : module && branchOf(module);
+  const commit = branch ? await repository.headOf(branch) : name && (await repository.resolve(name));
   if (!commit) return harnessIn(name ?? repository.dir);
   const harness = await repository.harnessAt(commit);
   await describeHarness(harness);

@@ -1,0 +1,56 @@
+import type { Command } from "commander";
+import { type EvolveResult, evolveModule } from "../../evolve/search/evolve.ts";
+import { fullRollouts } from "../../evolve/search/schedule.ts";
+import { branchOf } from "../../evolve/workspace/repository.ts";
+import { splitsOf } from "../../evolve/workspace/tasks.ts";
+import { InputError, StoppedError } from "../../kernel/support/errors.ts";
+import { counted } from "../../kernel/support/format.ts";
+import { MODULES, type ModuleName } from "../../modules/contract.ts";
+import { sayEvent } from "../events.ts";
+import { announceCost, describeSpend, inLab, SIMULATED, workspaceFor } from "../lab.ts";
+import { flagsOf } from "../options.ts";
+import { show } from "../output.ts";
+
+interface Flags {
+  attempts?: number;
+  batch?: number;
+  epochs?: number;
+  proposerCommand?: string;
+}
+
+const ENDINGS: Record<EvolveResult["ending"], string> = {
+  epochs: "All epochs are done; --epochs adds more.",
+  plateau: "The proposer has nothing more to try.",
+  budget: "The budget for evolving is used up.",
+};
+
+export async function evolve(command: Command, module?: ModuleName): Promise<void> {
+  if (!module) throw new InputError(`Name a module: ${MODULES.join(", ")}.`);
+  const flags = flagsOf<Flags>(command);
+  const { attempts, batch: batch_tasks, epochs, proposerCommand: proposer_command } = flags;
+  const workspace = await workspaceFor(flags, { attempts, batch_tasks, epochs, proposer_command });
+  const splits = await splitsOf(workspace, flags);
+  const { result, spent } = await inLab(workspace, [...splits.train, ...splits.validation], async (lab) => {
+    announceCost(workspace, lab, fullRollouts(workspace.config, splits));
+    return {
+      result: await evolveModule({ workspace, lab, splits, onEvent: sayEvent }, module),
+      spent: lab.budget.spent,
+    };
+  });
+  const { rounds, accepted, rejected, undecided, pruned, ending, shortfall } = result;
+  show(command, { ...result, spent }, [
+    `${module}, after ${counted(rounds, "round")}: ${accepted} accepted, ${rejected} rejected, ${undecided} undecided, ${pruned} pruned.`,
+    ...result.edits.filter(({ verdict }) => verdict === "accepted").map(({ title }) => `  + ${title}`),
+    `${ENDINGS[ending]} This workspace has spent ${describeSpend(spent)}.`,
+    ...(result.simulated ? [SIMULATED] : []),
+    accepted > 0
+      ? `Next: lorimer merge, or evolve another module. The edits are on the branch ${branchOf(module)} of harness/.`
+      : "Next: lorimer log",
+  ]);
+  if (!shortfall) return;
+  const held = `${Math.round(100 * workspace.config.budget.held_back)}% is held back for merge and eval`;
+  throw new StoppedError(
+    `Stopped by the budget: it covers ${counted(shortfall.left, "more rollout")} and a round needs ${shortfall.needed} (${held}).\n` +
+      "Raise the cap and run the same command to go on.",
+  );
+}

@@ -1,0 +1,140 @@
+import { weighEdits } from "../gates/benefit/gate.ts";
+import { newBenefitState } from "../gates/benefit/state.ts";
+import { earlyGates } from "../gates/gates.ts";
+import type { GateName } from "../gates/verdict.ts";
+import { diffOf } from "../kernel/harness/diff.ts";
+import type { Edit, Harness } from "../kernel/harness/harness.ts";
+import { InputError } from "../kernel/support/errors.ts";
+import { hashOf } from "../kernel/support/hash.ts";
+import { readTrials } from "../kernel/trial/read.ts";
+import type { Trial } from "../kernel/trial/trial.ts";
+import type { ModuleName } from "../modules/contract.ts";
+import type { Proposal } from "./propose/proposer.ts";
+import { type Destination, recordDecision, recordRejection } from "./search/record.ts";
+import { rollOut } from "./search/round.ts";
+import { batchFrom } from "./search/schedule.ts";
+import { affordableRollouts, checkSetting, holdingBack, type Setting } from "./search/setting.ts";
+import type { Candidate } from "./search/state.ts";
+import type { EditEvent } from "./workspace/log.ts";
+import { branchOf } from "./workspace/repository.ts";
+import { allTasks } from "./workspace/tasks.ts";
+
+/** The most rollouts that one edit gets by default, besides one recording of each validation task. */
+export const DEFAULT_ALLOWANCE = 200;
+
+export interface GateResult extends Pick<EditEvent, "verdict" | "gates" | "evidence" | "commit" | "simulated"> {
+  accepted: boolean;
+  failedGate: GateName | null;
+  reasons: string[];
+}
+
+/** Gates the uncommitted edit in `harness/`. If it passes, it is committed and the module's branch is checked out. */
+export async function gateUncommitted(
+  setting: Setting,
+  module: ModuleName,
+  options: { title?: string; allowance?: number } = {},
+): Promise<GateResult> {
+  const { repository } = setting.workspace;
+  const branch = branchOf(module);
+  const edit = await repository.uncommitted();
+  if (Object.keys(edit).length === 0)
+    throw new InputError(`${repository.dir} has no uncommitted edit. Edit a file in ${module}/ first.`);
+  const [parent, edited] = [
+    await repository.harnessAt(await repository.headOf(branch)),
+    await repository.harnessAt("HEAD"),
+  ];
+  const stale = Object.keys(edit).find((path) => parent.files[path] !== edited.files[path]);
+  if (stale)
+    throw new InputError(
+      `The branch ${branch} has another version of ${stale}. Switch to that branch and make the edit there.`,
+    );
+
+  await checkSetting(setting);
+  const proposal = { title: options.title ?? `Edit ${Object.keys(edit).join(", ")}`, rationale: "", edit };
+  const destination = { module, branch };
+  const result = await holdingBack(setting, () =>
+    gateEdit(setting, destination, parent, proposal, { proposer: "hand", ...options }),
+  );
+  // The user may have gone on editing while the gates ran.
+  if (result.accepted && isSameEdit(edit, await repository.uncommitted())) await repository.switchTo(branch);
+  return result;
+}
+
+/** Takes one edit through all four gates and decides it now. */
+export async function gateEdit(
+  setting: Setting,
+  destination: Destination,
+  parent: Harness,
+  proposal: Proposal,
+  { proposer, allowance = DEFAULT_ALLOWANCE }: { proposer: string; allowance?: number },
+): Promise<GateResult> {
+  const { lab, splits } = setting;
+  const { title, rationale, edit } = proposal;
+  const module = destination.module === "integration" ? undefined : destination.module;
+  const batch = (): Promise<Trial[]> => trainingTrials(setting, parent);
+  const { passed, verdicts: gates } = await earlyGates({
+    lab,
+    parent,
+    proposal,
+    module,
+    tasks: allTasks(splits),
+    batch,
+  });
+  const id = `${destination.module}-${hashOf(parent.hash, edit).slice(0, 8)}`;
+  const candidate: Candidate = {
+    id,
+    proposer,
+    title,
+    rationale,
+    edit,
+    diff: diffOf(parent, edit),
+    gates,
+    verdict: "pending",
+    reasons: [],
+  };
+  if (!passed) return resultOf(recordRejection(setting, destination, candidate));
+
+  const rollouts = Math.min(splits.validation.length + allowance, affordableRollouts(setting));
+  const round = { lab, tasks: splits.validation, base: parent, proposed: [candidate], allowance: rollouts, last: true };
+  const { decisions, stopped } = await weighEdits(newBenefitState(), round);
+  const decision = decisions.at(-1);
+  if (stopped || !decision) throw stopped;
+  return resultOf((await recordDecision(setting, destination, candidate, decision, parent)).event);
+}
+
+/** One batch, and whatever other training trials of the harness are stored: replaying those is free. */
+async function trainingTrials(setting: Setting, harness: Harness): Promise<Trial[]> {
+  const { workspace, lab, splits } = setting;
+  const { config, trialsDir } = workspace;
+  await rollOut(setting, harness, {
+    batch: batchFrom(splits.train, 0, config.evolve.batch_tasks, config.seed),
+    attempts: 1,
+  });
+  const hashes = new Set(splits.train.map(({ hash }) => hash));
+  return readTrials(trialsDir, config.reward).filter(
+    (trial) =>
+      trial.harness === harness.hash &&
+      trial.modelHash === lab.solver.hash &&
+      hashes.has(trial.taskHash) &&
+      !trial.fork,
+  );
+}
+
+function resultOf({ verdict, gates, evidence, commit, simulated }: EditEvent): GateResult {
+  const accepted = verdict === "accepted";
+  const last = gates.at(-1);
+  return {
+    accepted,
+    failedGate: accepted ? null : (last?.gate ?? null),
+    reasons: last?.reasons ?? [],
+    verdict,
+    gates,
+    evidence,
+    commit,
+    simulated,
+  };
+}
+
+function isSameEdit(a: Edit, b: Edit): boolean {
+  return hashOf(a) === hashOf(b);
+}

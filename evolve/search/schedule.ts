@@ -1,0 +1,75 @@
+import { groupBy } from "../../kernel/support/collections.ts";
+import { seedOf } from "../../kernel/support/hash.ts";
+import { seededRandom, shuffled } from "../../kernel/support/random.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import { LAST_ROUND_SHARE, ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
+import type { Config } from "../workspace/config.ts";
+import type { Splits } from "../workspace/tasks.ts";
+import type { RoundPlan, Search } from "./state.ts";
+
+export const EDITS_PER_ROUND = 3;
+/** A search ends when this many rounds in a row bring no edit to the benefit gate. */
+const MAX_IDLE_ROUNDS = 3;
+/** On a small budget, the batch takes at most this share of what is left: the rest is for evidence. */
+const BATCH_SHARE = 0.25;
+const SMALLEST_BATCH = { tasks: 2, attempts: 2 };
+
+export type Ending = "epochs" | "plateau" | "budget";
+
+/** Why no further round will propose, if none will. `left` is how many rollouts the budget still covers. */
+export function endingOf(search: Search, config: Config, splits: Splits, left: number): Ending | undefined {
+  if (search.seen >= config.evolve.epochs * splits.train.length) return "epochs";
+  if (search.idle >= MAX_IDLE_ROUNDS) return "plateau";
+  return left < leastRollouts(search, splits) ? "budget" : undefined;
+}
+
+/** What the smallest useful round takes. */
+export function leastRollouts(search: Search, { validation }: Splits): number {
+  const recordings = search.benefit.recordings.length > 0 ? 0 : validation.length;
+  return SMALLEST_BATCH.tasks * SMALLEST_BATCH.attempts + recordings + ROLLOUTS_PER_EDIT;
+}
+
+/** What all the epochs would take if every round had edits to test. */
+export function fullRollouts({ evolve }: Config, { train, validation }: Splits): number {
+  const rounds = Math.ceil((evolve.epochs * train.length) / evolve.batch_tasks);
+  const perRound = Math.min(evolve.batch_tasks, train.length) * evolve.attempts + EDITS_PER_ROUND * ROLLOUTS_PER_EDIT;
+  return Math.round((validation.length + rounds * perRound) / (1 - LAST_ROUND_SHARE));
+}
+
+export function planRound(search: Search, config: Config, splits: Splits, left: number): RoundPlan {
+  const { epochs, batch_tasks, attempts: wanted } = config.evolve;
+  const unseen = epochs * splits.train.length - search.seen;
+  const affordable = BATCH_SHARE * left;
+  const attempts = affordable < batch_tasks * wanted ? Math.min(wanted, SMALLEST_BATCH.attempts) : wanted;
+  const size = Math.max(SMALLEST_BATCH.tasks, Math.min(batch_tasks, unseen, Math.floor(affordable / attempts)));
+  const batch = batchFrom(splits.train, search.seen, size, config.seed);
+  const recordings = search.benefit.recordings.length > 0 ? 0 : splits.validation.length;
+  const spare = (1 - LAST_ROUND_SHARE) * left - batch.length * attempts;
+  const most = Math.min(spare, Number.MAX_SAFE_INTEGER);
+  return { batch, attempts, allowance: { base: recordings, perEdit: ROLLOUTS_PER_EDIT, most }, last: false };
+}
+
+/** The round that decides what still waits. A small budget goes to it whole; a large one gives it its share. */
+export function planLastRound(search: Search, left: number): RoundPlan {
+  const { spent, pending } = search.benefit.ledger;
+  const wanted = Math.max((spent * LAST_ROUND_SHARE) / (1 - LAST_ROUND_SHARE), 2 * ROLLOUTS_PER_EDIT * pending.length);
+  const base = Math.min(wanted, left);
+  return { batch: [], attempts: 0, allowance: { base, perEdit: 0, most: base }, last: true };
+}
+
+/** `size` distinct tasks, from position `from` of the epochs laid end to end. */
+export function batchFrom(train: readonly Task[], from: number, size: number, seed: number): RoundPlan["batch"] {
+  const first = Math.floor(from / train.length);
+  const stream = [first, first + 1].flatMap((epoch) =>
+    epochOrder(train, seedOf(seed, epoch)).map(({ name }) => ({ task: name, epoch })),
+  );
+  const byTask = groupBy(stream.slice(from % train.length), ({ task }) => task);
+  return [...byTask.values()].flatMap((visits) => visits.slice(0, 1)).slice(0, size);
+}
+
+/** Families take turns, so that a batch holds as many as it can. */
+function epochOrder(train: readonly Task[], seed: number): Task[] {
+  const families = groupBy(shuffled(train, seededRandom(seed)), ({ family }) => family);
+  const turns = [...families.values()].flatMap((tasks) => tasks.map((task, turn) => ({ task, turn })));
+  return turns.sort((a, b) => a.turn - b.turn).map(({ task }) => task);
+}

@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { InputError } from "../../kernel/support/errors.ts";
+import { readTrials } from "../../kernel/trial/read.ts";
+import { rolloutCost, rolloutsLeft } from "../../measure/forecast.ts";
+import type { Lab } from "../../measure/lab.ts";
+import { catalogProposer } from "../catalog/proposer.ts";
+import { commandProposer } from "../propose/command.ts";
+import { modelProposer } from "../propose/model.ts";
+import type { Proposer } from "../propose/proposer.ts";
+import { appendLog, type LogEvent } from "../workspace/log.ts";
+import type { Splits } from "../workspace/tasks.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** What evolving, gating and merging work with. */
+export interface Setting {
+  workspace: Workspace;
+  lab: Lab;
+  splits: Splits;
+  /** Hears each event as it is logged. */
+  onEvent?(event: LogEvent): void;
+}
+
+export function logEvent({ workspace, onEvent }: Setting, event: LogEvent): void {
+  appendLog(workspace, event);
+  onEvent?.(event);
+}
+
+/** Refuses, before anything is spent, what could only fail later. */
+export async function checkSetting({ workspace, lab, splits }: Setting): Promise<void> {
+  if (!workspace.config.solver)
+    throw new InputError("No model is set. Give -m provider/model, or -m sim to try it out.");
+  if (splits.train.length < 2 || splits.validation.length < 1) {
+    const sizes = `${splits.train.length} and ${splits.validation.length}`;
+    throw new InputError(
+      `It takes at least 2 training tasks and 1 validation task, and there are ${sizes}. Add tasks.`,
+    );
+  }
+  lab.refuseUnsupported([...splits.train, ...splits.validation]);
+  for (const role of ["diagnoser", "proposer", "reviewer"] as const) await lab.model(role);
+}
+
+export async function chooseProposer({ workspace, lab }: Setting): Promise<Proposer> {
+  const { proposer_command: command, catalog } = workspace.config.evolve;
+  if (command) return commandProposer(command, join(workspace.stateDir, "proposals"));
+  const model = catalog ? undefined : await lab.model("proposer");
+  return model ? modelProposer(model) : catalogProposer();
+}
+
+/** How many more rollouts the caps cover, at the mean cost of the stored ones. */
+export function affordableRollouts({ workspace, lab }: Setting): number {
+  const { trialsDir, config } = workspace;
+  const { usd, tokens, deadline } = lab.budget.caps;
+  const trials = (usd ?? tokens ?? deadline) === undefined ? [] : readTrials(trialsDir, config.reward);
+  return rolloutsLeft(lab.budget, rolloutCost(lab.solver, trials), config.concurrency);
+}
+
+/** Runs `work` under caps that leave the held-back share for `merge` and `eval`. */
+export async function holdingBack<T>({ workspace, lab }: Setting, work: () => Promise<T>): Promise<T> {
+  const whole = lab.budget.caps;
+  const share = 1 - workspace.config.budget.held_back;
+  const { usd, tokens, rollouts, deadline } = whole;
+  lab.budget.caps = {
+    usd: usd && usd * share,
+    tokens: tokens && tokens * share,
+    rollouts: rollouts && Math.floor(rollouts * share),
+    deadline: deadline && Math.min(deadline, Date.now() + (deadline - Date.now()) * share),
+  };
+  try {
+    return await work();
+  } finally {
+    lab.budget.caps = whole;
+  }
+}

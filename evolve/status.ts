@@ -1,0 +1,63 @@
+import { findManifest, type Split } from "../corpus/split/manifest.ts";
+import { readTrials } from "../kernel/trial/read.ts";
+import { type Tally, tally } from "../kernel/trial/trial.ts";
+import { Budget, type Caps, type Spend } from "../measure/budget.ts";
+import { MODULES, type ModuleName } from "../modules/contract.ts";
+import { readSearch } from "./search/state.ts";
+import { capsOf, spendPath } from "./workspace/lab.ts";
+import { type EditEvent, readLog } from "./workspace/log.ts";
+import type { Workspace } from "./workspace/workspace.ts";
+
+export interface Status {
+  solver?: string;
+  simulated: boolean;
+  splits?: Record<Split, number>;
+  trials: Tally;
+  spent: Spend;
+  caps: Caps;
+  modules: ModuleStatus[];
+  releases: string[];
+}
+
+export interface ModuleStatus extends Record<EditEvent["verdict"] | "pending", number> {
+  module: ModuleName;
+  rounds: number;
+  /** Whether a round is under way, or was cut short and can be resumed. */
+  unfinished: boolean;
+}
+
+/** Where the workspace stands. It only reads, so it works while another command runs. */
+export async function statusOf(workspace: Workspace): Promise<Status> {
+  const { config, stateDir, trialsDir, repository } = workspace;
+  const trials = readTrials(trialsDir, config.reward);
+  const tasks = findManifest(stateDir)?.tasks;
+  const sizeOf = (wanted: Split): number => tasks?.filter(({ split }) => split === wanted).length ?? 0;
+  const edits = readLog(workspace).filter((event) => event.type === "edit");
+  return {
+    solver: config.solver?.name,
+    simulated: trials.some(({ simulated }) => simulated),
+    splits: tasks && { train: sizeOf("train"), validation: sizeOf("validation"), test: sizeOf("test") },
+    trials: tally(trials),
+    spent: new Budget(spendPath(workspace)).spent,
+    caps: capsOf(config),
+    modules: MODULES.map((module) => moduleStatus(workspace, module, edits)),
+    releases: (await repository.git().tags()).all,
+  };
+}
+
+function moduleStatus(workspace: Workspace, module: ModuleName, edits: readonly EditEvent[]): ModuleStatus {
+  const search = readSearch(workspace, module);
+  const latest = new Map(edits.filter((edit) => edit.module === module).map(({ id, verdict }) => [id, verdict]));
+  const count = (wanted: EditEvent["verdict"]): number =>
+    [...latest.values()].filter((verdict) => verdict === wanted).length;
+  return {
+    module,
+    rounds: search?.round ?? 0,
+    accepted: count("accepted"),
+    rejected: count("rejected"),
+    undecided: count("undecided"),
+    pruned: count("pruned"),
+    pending: search?.candidates.filter(({ verdict }) => verdict === "pending").length ?? 0,
+    unfinished: search !== undefined && (search.plan !== undefined || !search.settled),
+  };
+}
