@@ -42,32 +42,41 @@ export function outlineOf(steps: readonly Step[]): Outline {
 /** Needleman and Wunsch's alignment: the order-keeping match with the most similarity. */
 export function align(success: Outline, failure: Outline): Alignment {
   const width = failure.length + 1;
-  const best = new Float32Array((success.length + 1) * width);
+  const best = bestTotals(success, failure);
   const at = (s: number, f: number): number => best[s * width + f] as number;
-  const alike = (s: number, f: number): number =>
-    similarity((success[s] as Outline[0]).print, (failure[f] as Outline[0]).print);
-  const matched = (s: number, f: number): number => {
-    const score = alike(s, f);
-    return score < RELATED ? -1 : Math.fround(score + at(s + 1, f + 1));
-  };
-  for (let s = success.length - 1; s >= 0; s--) {
-    for (let f = failure.length - 1; f >= 0; f--)
-      best[s * width + f] = Math.max(matched(s, f), at(s + 1, f), at(s, f + 1));
-  }
-
   const rows: Row[] = [];
   for (let s = 0, f = 0; s < success.length || f < failure.length; ) {
     const [left, right] = [success[s], failure[f]];
+    const alike = left && right ? similarity(left.print, right.print) : 0;
     // Where matching gains and costs nothing, two unlike steps share a row, which keeps the sides level.
-    const together = left && right && (at(s, f) === matched(s, f) || at(s, f) === at(s + 1, f + 1));
-    const leftOnly = left && !together && (!right || at(s, f) === at(s + 1, f));
-    if (together) rows.push({ success: left.id, failure: right.id, similarity: alike(s++, f++) });
+    const together = left && right && at(s, f) === Math.fround(gainOf(alike) + at(s + 1, f + 1));
+    const leftOnly = left && (!right || at(s, f) === at(s + 1, f));
+    if (together) rows.push({ success: success[s++]?.id, failure: failure[f++]?.id, similarity: alike });
     else if (leftOnly) rows.push({ success: success[s++]?.id, similarity: 0 });
     else rows.push({ failure: failure[f++]?.id, similarity: 0 });
   }
   const steps = success.length + failure.length;
   const idle = new Set(failure.filter((step) => step.idle).map((step) => step.id));
   return { rows, parting: partingOf(rows, idle), closeness: steps === 0 ? 0 : (2 * at(0, 0)) / steps };
+}
+
+/** For each two positions, the most similarity that the steps from there on can add up to. */
+function bestTotals(success: Outline, failure: Outline): Float32Array {
+  const width = failure.length + 1;
+  const best = new Float32Array((success.length + 1) * width);
+  const prints = failure.map(({ print }) => print);
+  for (let s = success.length - 1; s >= 0; s--) {
+    const { print } = success[s] as Outline[0];
+    for (let f = failure.length - 1, cell = s * width + f; f >= 0; f--, cell--) {
+      const matched = gainOf(similarity(print, prints[f] as Print)) + (best[cell + width + 1] as number);
+      best[cell] = Math.max(matched, best[cell + width] as number, best[cell + 1] as number);
+    }
+  }
+  return best;
+}
+
+function gainOf(alike: number): number {
+  return alike < RELATED ? 0 : alike;
 }
 
 /**

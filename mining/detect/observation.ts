@@ -7,7 +7,8 @@ import { effectsOf } from "./shell.ts";
 
 const CUT_MARK =
   /\d+ (?:interior )?(?:bytes|characters|chars|lines|tokens) (?:omitted|truncated|elided)|omitted \d+ of \d+ lines|Observation truncated|[oO]utput truncated|<response clipped>|<elided_chars>|\.\.\.\(truncated\)|\[truncated/;
-const CUT_WORDS = ["omitted", "truncated", "elided", "clipped"];
+/** A quick test for the above. */
+const CUT_WORDS = /omitted|truncated|elided|clipped/;
 const ACKNOWLEDGES =
   /error|fail|not (?:found|exist|install|availab|work|right)|n't|\bno\b|miss|issue|problem|wrong|\bfix|correct|again|instead|crash|\bbug|need|unavailab|differen|debug|denied|killed/i;
 /** No harness that caps its output shows this much. */
@@ -15,8 +16,7 @@ const FLOOD_CHARACTERS = 32_000;
 /** This much is a flood if the history had to be shortened to hold it. */
 const LONG_CHARACTERS = 12_000;
 const NARROWS = /\b(?:e?grep|rg|head|tail|sed -n|awk|less)\b/;
-/** Shorter output is hardly ever cut, and trimming white space hides a few bytes. */
-const CUT_CHARACTERS = 1000;
+/** Trimming white space hides a few bytes. */
 const TRIMMED_BYTES = 100;
 
 export const OBSERVATION_DETECTORS: Detector[] = [
@@ -75,8 +75,7 @@ export const OBSERVATION_DETECTORS: Detector[] = [
 function cutMarkOf(turn: Turn): string | undefined {
   const { output, hiddenBytes } = turn;
   if (hiddenBytes > TRIMMED_BYTES) return matchingLine(output, CUT_MARK) ?? sightingOf(turn).quote;
-  if (output.length < CUT_CHARACTERS || !CUT_WORDS.some((word) => output.includes(word))) return undefined;
-  return matchingLine(output, CUT_MARK);
+  return CUT_WORDS.test(output) ? matchingLine(output, CUT_MARK) : undefined;
 }
 
 /** Whether the agent ran the command again through a filter, or searched a file that the cut output names. */

@@ -13,7 +13,7 @@ export function rolloutOf(steps: readonly Step[], ending: Ending | undefined): R
   for (const step of steps) {
     if (step.subagent !== undefined) continue;
     if (step.source !== "agent") turns.at(-1)?.replies.push(step);
-    else turns.push({ ...step, action: actionOf(step), replies: [], only: onlyOf(step), error: errorOf(step) });
+    else turns.push(turnOf(step));
   }
   for (const turn of turns) turn.malformed = malformedOf(turn);
   return { turns, ending };
@@ -43,6 +43,13 @@ export function streaks(turns: readonly Turn[], test: (turn: Turn) => boolean): 
 export function matchingLine(text: string, pattern: RegExp): string | undefined {
   const index = text.search(pattern);
   return index < 0 ? undefined : lineAt(text, index);
+}
+
+function turnOf(step: Step): Turn {
+  return Object.assign(
+    { action: actionOf(step), replies: [], only: onlyOf(step), error: errorOf(step), malformed: undefined },
+    step,
+  );
 }
 
 function onlyOf({ calls }: Step): Turn["only"] {

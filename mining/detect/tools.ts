@@ -53,7 +53,7 @@ export const TOOL_DETECTORS: Detector[] = [
     find: ({ turns }) =>
       turns.flatMap((turn) => {
         if (turn.only) return [];
-        const quote = matchingLine(turn.output.slice(-600), BAD_QUOTING) ?? expandedScript(turn);
+        const quote = shellComplaint(turn) ?? expandedScript(turn);
         return quote === undefined ? [] : { step: turn.id, quote };
       }),
   },
@@ -62,6 +62,11 @@ export const TOOL_DETECTORS: Detector[] = [
 function longWaits(turns: readonly Turn[]): Turn[] {
   const waits = streaks(turns, ({ only, action }) => only === "wait" || POLL.test(action));
   return waits.filter((streak) => streak.length >= LONG_WAIT).flatMap((streak) => streak.slice(1));
+}
+
+function shellComplaint({ output }: Turn): string | undefined {
+  const end = output.slice(-600);
+  return /sh:|yntax error/.test(end) ? matchingLine(end, BAD_QUOTING) : undefined;
 }
 
 function expandedScript({ action }: Turn): string | undefined {

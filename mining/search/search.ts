@@ -1,3 +1,4 @@
+import "./tuning.ts";
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { MatchQuery, type Query, type VectorQuery } from "@lancedb/lancedb";
@@ -11,7 +12,7 @@ import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../store/summary.ts";
 import { lineAt } from "../trace/trace.ts";
 import type { Grain } from "./passages.ts";
-import { type IndexedTable, indexKey, type Row, syncTable } from "./table.ts";
+import { type IndexedTable, indexKey, PARTITIONS, type Row, syncTable } from "./table.ts";
 
 export interface Hit {
   /** 0 for a whole trial. */
@@ -47,8 +48,8 @@ export interface IndexOptions {
 const FUSION = 60;
 /** Each ranking gives this many rows more than are wanted, for the other to vouch for. */
 const SPARE = 20;
-const PROBES = 32;
-const REFINE = 3;
+
+const REFINE = 4;
 
 /**
  * Hybrid vector and full-text search. The first query brings the index up to date with the files, and an index that is
@@ -109,9 +110,9 @@ async function query(
   async function byVector(): Promise<Row[]> {
     const [vector] = await options.embedder.embed([text]);
     if (!vector?.some((value) => value !== 0)) return [];
-    const nearest = indexed.table.vectorSearch(vector).distanceType("dot");
+    const nearest = indexed.table.vectorSearch(vector);
     return rowsOf(
-      by === "exact" ? nearest.bypassVectorIndex() : nearest.nprobes(PROBES).refineFactor(REFINE),
+      by === "exact" ? nearest.bypassVectorIndex() : nearest.nprobes(PARTITIONS).refineFactor(REFINE),
       "_distance",
     );
   }

@@ -36,7 +36,8 @@ const stateSchema = z.object({
 type State = z.infer<typeof stateSchema>;
 export type Row = Passage & { trial: number };
 
-const BATCH_ROWS = 8000;
+export const PARTITIONS = 16;
+const BATCH_ROWS = 4000;
 const EMBEDDED_CHARACTERS = 1500;
 /** Below this, an exact scan is as fast as an index. */
 const VECTOR_INDEX_ROWS = 30_000;
@@ -70,7 +71,7 @@ export async function syncTable(
   }
   const count = await table.countRows();
   if (count - state.builtRows > Math.min(SCANNED_ROWS, state.builtRows)) {
-    await buildIndexes(table, count);
+    await buildIndexes(table, count, embedder.dimensions);
     state.builtRows = count;
     await save();
   }
@@ -101,14 +102,20 @@ function statePath({ dir }: TableOptions): string {
   return join(dir, "state.json");
 }
 
-async function buildIndexes(table: Table, rows: number): Promise<void> {
-  await table.createIndex("text", {
-    config: Index.fts({ withPosition: false, removeStopWords: false }),
-    replace: true,
+/**
+ * Hashed words form no clusters, so probing only the nearest partitions loses recall. Vectors are quantised to four
+ * bits instead, which makes it cheap to scan them all.
+ */
+async function buildIndexes(table: Table, rows: number, dimensions: number): Promise<void> {
+  const built = (await table.listIndices()).flatMap(({ columns }) => columns);
+  if (built.length > 0) await table.optimize();
+  if (!built.includes("text"))
+    await table.createIndex("text", { config: Index.fts({ withPosition: false, removeStopWords: false }) });
+  if (built.includes("vector") || rows < VECTOR_INDEX_ROWS) return;
+  const partitions = { numPartitions: PARTITIONS };
+  await table.createIndex("vector", {
+    config: dimensions % 8 === 0 ? Index.ivfRq({ ...partitions, numBits: 4 }) : Index.ivfFlat(partitions),
   });
-  if (rows < VECTOR_INDEX_ROWS) return;
-  const numPartitions = Math.round(Math.sqrt(rows) / 4);
-  await table.createIndex("vector", { config: Index.ivfFlat({ distanceType: "dot", numPartitions }), replace: true });
 }
 
 /** Built by column, because converting row by row takes longer than all the rest. */

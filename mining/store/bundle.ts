@@ -1,14 +1,16 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, relative, resolve, sep } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
+import { groupBy } from "../../kernel/support/collections.ts";
 import { InputError, messageOf } from "../../kernel/support/errors.ts";
-import { checked, parseJson, readText, writeText } from "../../kernel/support/files.ts";
+import { checked, parseJson } from "../../kernel/support/files.ts";
 import { checkAtif, referencesOf, stepsOf } from "../trace/atif.ts";
 import type { Fields } from "../trace/loose.ts";
 import type { Step } from "../trace/trace.ts";
 
 /** A trajectory file with the files that it refers to, each under the reference that names it. */
-export type Part = { reference: string; path: string; text: string; document: Fields }[];
+export type Part = { reference: string; path: string; bytes: Buffer; document: Fields }[];
 
 export interface Skipped {
   path: string;
@@ -16,7 +18,9 @@ export interface Skipped {
 }
 
 const documentSchema = z.custom<Fields>((value) => typeof value === "object" && value !== null);
-const bundleSchema = z.object({ format: z.literal(1), parts: z.array(z.array(z.tuple([z.string(), documentSchema]))) });
+/** After the header, each file's part, reference and content. */
+const bundleSchema = z.tuple([z.object({ format: z.literal(1) })], z.tuple([z.number(), z.string(), documentSchema]));
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 
 /** Reads a trajectory and all that it refers to. What cannot be read goes to `skip`; with no trajectory, the part is empty. */
 export function readPart(path: string, skip: (skipped: Skipped) => void): Part {
@@ -26,10 +30,10 @@ export function readPart(path: string, skip: (skipped: Skipped) => void): Part {
     const file = reference === "" ? path : locate(reference, path);
     try {
       if (reference !== "") checkBeside(file, path);
-      const text = readText(file);
-      const document = checkAtif(parseJson(text, file));
+      const bytes = readFileSync(file);
+      const document = checkAtif(parseJson(new TextDecoder().decode(bytes), file));
       if (reference !== "" && file === resolve(path)) continue;
-      part.push({ reference, path: file, text, document });
+      part.push({ reference, path: file, bytes, document });
       for (const next of referencesOf(document)) references.add(next);
     } catch (error) {
       skip(skippedBy(file, error));
@@ -44,13 +48,22 @@ export function skippedBy(path: string, error: unknown): Skipped {
 
 /** Keeps the documents as they were written, so that a better reader can read them again. */
 export function writeBundle(path: string, parts: readonly Part[]): void {
-  const lists = parts.map((part) => `[${part.map(({ reference, text }) => `[${JSON.stringify(reference)},${text}]`)}]`);
-  writeText(path, `{"format":1,"parts":[${lists}]}\n`);
+  const files = parts.flatMap((part, index) =>
+    part.flatMap(({ reference, bytes }) => [
+      Buffer.from(`,[${index},${JSON.stringify(reference)},`),
+      withoutMark(bytes),
+      Buffer.from("]"),
+    ]),
+  );
+  writeFileAtomic.sync(path, Buffer.concat([Buffer.from('[{"format":1}'), ...files, Buffer.from("]\n")]), {
+    fsync: false,
+  });
 }
 
 export function readBundle(path: string): Step[] {
-  const { parts } = checked(bundleSchema, parseJson(readText(path), path), path);
-  return stepsOfParts(parts.map((part) => part.map(([reference, document]) => ({ reference, document }))));
+  const [, ...files] = checked(bundleSchema, parseJson(readFileSync(path, "utf8"), path), path);
+  const parts = [...groupBy(files, ([part]) => part).values()];
+  return stepsOfParts(parts.map((part) => part.map(([, reference, document]) => ({ reference, document }))));
 }
 
 export function stepsOfParts(parts: readonly Pick<Part[number], "reference" | "document">[][]): Step[] {
@@ -72,4 +85,8 @@ function locate(reference: string, trajectory: string): string {
   const prefix = /^(.*)trajectory\.json$/.exec(basename(trajectory))?.[1] ?? "";
   const prefixed = resolve(dirname(trajectory), prefix + reference);
   return existsSync(prefixed) ? prefixed : resolve(dirname(trajectory), reference);
+}
+
+function withoutMark(bytes: Buffer): Buffer {
+  return bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? bytes.subarray(3) : bytes;
 }

@@ -28,10 +28,14 @@ export function similarity(a: Print, b: Print): number {
   return all === 0 ? 1 : shared / all;
 }
 
+/** The usual count of set bits without branches: this is the inner loop of alignment. */
 function sharedBits(a: Print, b: Print): number {
   let count = 0;
   for (let i = 0; i < INTS; i++) {
-    for (let bits = (a[i] as number) & (b[i] as number); bits !== 0; bits &= bits - 1) count++;
+    let bits = (a[i] as number) & (b[i] as number);
+    bits -= (bits >>> 1) & 0x55555555;
+    bits = (bits & 0x33333333) + ((bits >>> 2) & 0x33333333);
+    count += Math.imul((bits + (bits >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
   }
   return count;
 }
