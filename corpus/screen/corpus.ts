@@ -20,6 +20,7 @@ export interface ScreenReport {
   semantic: boolean;
   flagged: Reported[];
   doubtful: Reported[];
+  /** Leaves out the groups that lie within one declared family. */
   duplicates: string[][];
   problems: FoundTasks["problems"];
   /** The benchmarks that `review` and `split` will use. Empty unless the path is a writable folder of tasks. */
@@ -42,6 +43,7 @@ export async function screenCorpus(
   } = options;
   const settings = { against, sentenceModel, threshold };
   const { flagged, doubtful, duplicates, benchmarks } = await screenWith(settings, entries, options.progress);
+  const families = new Map(entries.map(({ id, metadata }) => [id, metadata.family]));
   const choiceOf = storedChoices(path);
   const reported = (overlap: Overlap): Reported => {
     const { task, match, score, evidence } = overlap;
@@ -53,7 +55,9 @@ export async function screenCorpus(
     semantic: sentenceModel !== false,
     flagged: flagged.map(reported),
     doubtful: doubtful.map(reported),
-    duplicates,
+    duplicates: duplicates.filter((ids) =>
+      ids.some((id) => !families.get(id) || families.get(id) !== families.get(ids[0] ?? id)),
+    ),
     problems,
     remembered: isCorpus && isWritable(path) ? rememberScreen(path, settings, options.forget ?? false) : [],
   };

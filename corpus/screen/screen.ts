@@ -3,14 +3,14 @@ import { userCacheDir } from "../../kernel/embedding/hub.ts";
 import { DEFAULT_SENTENCE_MODEL } from "../../kernel/embedding/settings.ts";
 import { groupBy, unique } from "../../kernel/support/collections.ts";
 import type { Progress } from "../../kernel/support/progress.ts";
-import { describesTask, lexicalDuplicates, linkedGroups } from "./duplicates.ts";
+import { lexicalDuplicates, linkedGroups } from "./duplicates.ts";
 import type { Entry } from "./entries.ts";
 import type { Evidence, Sighting } from "./evidence.ts";
 import { fileMatches } from "./files.ts";
 import { exactMatches, lexicalMatches } from "./lexical.ts";
-import { meaningReader } from "./meaning.ts";
+import { compareMeanings, DEFAULT_THRESHOLD, type SemanticResult } from "./meaning/compare.ts";
+import { MeaningReader } from "./meaning/reader.ts";
 import { repositoryMatches } from "./repositories.ts";
-import { DEFAULT_THRESHOLD, type ReadView, semanticDuplicates, semanticMatches } from "./semantic.ts";
 import { type View, viewsOf } from "./views.ts";
 
 export interface ScreenOptions {
@@ -48,25 +48,22 @@ export async function screenTasks(
   benchmark: readonly Entry[],
   options: ScreenOptions = {},
 ): Promise<Screening> {
-  const { threshold = DEFAULT_THRESHOLD } = options;
-  const [ours, theirs] = viewsOf(tasks, benchmark);
-  const read = await readViews([...ours, ...theirs], options);
-  const [readOurs, readTheirs] = [read.slice(0, ours.length), read.slice(ours.length)];
+  const views = viewsOf(tasks, benchmark);
+  const semantic = await semanticResult(views, options);
   const sightings = [
     ...exactMatches(tasks, benchmark),
-    ...lexicalMatches(ours, theirs),
-    ...semanticMatches(readOurs, readTheirs, threshold),
+    ...lexicalMatches(...views),
+    ...semantic.sightings,
     ...repositoryMatches(tasks, benchmark),
     ...fileMatches(tasks, benchmark),
   ];
   const overlaps = [...groupBy(sightings, ({ task }) => task)]
     .map(([task, own]) => nearestOverlap(tasks[task] as Entry, own, benchmark))
     .sort((a, b) => b.overlap.score - a.overlap.score);
-  const described = readOurs.filter(({ text }) => describesTask(text));
   const groups = linkedGroups(
     tasks.map(({ id }) => id),
     lexicalDuplicates(tasks.map(({ instruction }) => instruction)),
-    semanticDuplicates(described, threshold),
+    semantic.duplicates,
   );
   return {
     flagged: overlaps.filter(({ strong }) => strong).map(({ overlap }) => overlap),
@@ -75,17 +72,12 @@ export async function screenTasks(
   };
 }
 
-async function readViews(views: readonly View[], options: ScreenOptions): Promise<ReadView[]> {
+async function semanticResult(views: [View[], View[]], options: ScreenOptions): Promise<SemanticResult> {
   const { sentenceModel = DEFAULT_SENTENCE_MODEL, cacheDir = join(userCacheDir(), "lorimer", "screen") } = options;
-  if (sentenceModel === false) return [];
+  if (sentenceModel === false) return { sightings: [], duplicates: [] };
   const { loadSentenceModel } = await import("../../kernel/embedding/sentence-model.ts");
-  const meaningOf = meaningReader(await loadSentenceModel(sentenceModel), cacheDir);
-  const read: ReadView[] = [];
-  for (const view of views) {
-    read.push({ ...view, ...(await meaningOf(view.text)) });
-    options.progress?.("Reading instructions", read.length, views.length);
-  }
-  return read;
+  const reader = new MeaningReader(await loadSentenceModel(sentenceModel), cacheDir);
+  return compareMeanings(reader, views, options.threshold ?? DEFAULT_THRESHOLD, options.progress);
 }
 
 function nearestOverlap(
@@ -103,9 +95,9 @@ function nearestOverlap(
       const score = Math.round(1000 * Math.max(...best.map((sign) => sign.score))) / 1000;
       return { match, score, evidence: best.map(({ kind, detail }) => ({ kind, detail })) };
     });
-  // A task is contained in its longer variants too, so among equals an exact copy and the same name come first.
+  // A task is contained in its longer variants too, so the same name and more kinds of evidence come first.
   const rank = ({ match, score, evidence }: (typeof candidates)[number]): number =>
-    score + (match.id === task.id ? 0.1 : 0) + evidence.length / 100;
+    score + (match.id === task.id ? 1 : 0) + evidence.length / 100;
   const ranked = candidates.sort((a, b) => rank(b) - rank(a));
   const nearest = ranked[0] as (typeof candidates)[number];
   return { strong, overlap: { task, ...nearest, matches: unique(ranked.map(({ match }) => match.id)) } };

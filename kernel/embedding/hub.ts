@@ -10,7 +10,7 @@ import { readText, writeText } from "../support/files.ts";
  * costs no request. Gives `undefined` if the model has no such file.
  */
 export async function hubFile(model: string, file: string): Promise<string | undefined> {
-  const repository = join(cacheDir(), `models--${model.replace("/", "--")}`);
+  const repository = join(hubCacheDir(), `models--${model.replace("/", "--")}`);
   const commit = await mainCommit(model, join(repository, "refs", "main"));
   const path = join(repository, "snapshots", commit, file);
   const knownMissing = join(repository, ".no_exist", commit, file);
@@ -52,7 +52,7 @@ async function request(method: string, path: string): Promise<Response> {
   return response;
 }
 
-function cacheDir(): string {
+export function hubCacheDir(): string {
   const { HF_HUB_CACHE, HF_HOME } = process.env;
   return HF_HUB_CACHE || join(HF_HOME || join(userCacheDir(), "huggingface"), "hub");
 }

@@ -13,10 +13,21 @@ export function direction(vectors: Iterable<Float32Array>, dimensions: number): 
   return normalize(total);
 }
 
+/** Four running totals let the processor overlap the additions. */
 export function dot(a: Float32Array, b: Float32Array): number {
-  let total = 0;
-  for (let i = 0; i < a.length; i++) total += (a[i] as number) * (b[i] as number);
-  return total;
+  let w = 0,
+    x = 0,
+    y = 0,
+    z = 0,
+    i = 0;
+  for (const end = a.length - 3; i < end; i += 4) {
+    w += (a[i] as number) * (b[i] as number);
+    x += (a[i + 1] as number) * (b[i + 1] as number);
+    y += (a[i + 2] as number) * (b[i + 2] as number);
+    z += (a[i + 3] as number) * (b[i + 3] as number);
+  }
+  for (; i < a.length; i++) w += (a[i] as number) * (b[i] as number);
+  return w + x + y + z;
 }
 
 export function addScaled(total: Float32Array, vector: ArrayLike<number>, scale: number): void {

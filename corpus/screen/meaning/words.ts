@@ -1,0 +1,50 @@
+import type { SentenceModel } from "../../../kernel/embedding/sentence-model.ts";
+import { direction } from "../../../kernel/embedding/vectors.ts";
+import { groupBy } from "../../../kernel/support/collections.ts";
+import { weighWord } from "./vocabulary.ts";
+
+/** A content word as the model read it in its context. */
+export interface Word {
+  stem: string;
+  weight: number;
+  /** Of length 1. */
+  vector: Float32Array;
+}
+
+/** One word for each stem, along the mean of its uses. */
+export function distinctWords(words: readonly Word[]): Word[] {
+  return [...groupBy(words, ({ stem }) => stem).values()].map((uses) => {
+    const first = uses[0] as Word;
+    const vectors = uses.map(({ vector }) => vector);
+    return { ...first, vector: direction(vectors, first.vector.length) };
+  });
+}
+
+/** Gives a function from a text to its content words, in order. */
+export function wordReader(model: SentenceModel): (text: string) => Promise<Word[]> {
+  const known = new Map<string, { stem: string; weight: number; tokens: number[] }>();
+  return async (text) => {
+    const pieces = (
+      withoutPaths(text).match(/[\u3040-\u9fff]|(?:(?![\u3040-\u9fff])[\p{L}\p{M}\p{N}])+|\S/gu) ?? []
+    ).map((piece) => {
+      const entry = known.get(piece) ?? { ...weighWord(piece), tokens: model.tokenize(piece) };
+      known.set(piece, entry);
+      return entry;
+    });
+    const states = await model.read(pieces.flatMap(({ tokens }) => tokens));
+    let end = 0;
+    return pieces.flatMap(({ stem, weight, tokens }) => {
+      end += tokens.length;
+      if (weight === 0 || tokens.length === 0) return [];
+      return [{ stem, weight, vector: direction(states.slice(end - tokens.length, end), model.dimensions) }];
+    });
+  };
+}
+
+/** Folders and file names are the first things that a rewording changes. A file's type stays. */
+function withoutPaths(text: string): string {
+  return text
+    .replace(/(?<![\w:/.])\.{0,2}\/(?:[\w.-]+\/)*/g, "")
+    .replace(/(?<![\w-])[\w-]+\.([a-z]{1,7})\b(?![.(]\w)/g, "$1 file")
+    .replace(/[`*#"]|[-=_~]{3,}/g, " ");
+}
