@@ -6,14 +6,16 @@ import { allFinished } from "../../support/collections.ts";
 import { InfrastructureError } from "../../support/errors.ts";
 import { MAIN_SERVICE } from "../../task/config.ts";
 import type { Network } from "../../task/task.ts";
-import { dependenciesOf, isOffNetworks, type Plan, type Service } from "./compose/plan.ts";
-import { call, type Engine, flags, lastLines, mustCall, pairs } from "./engine.ts";
+import { dependenciesOf, type Plan, type Service } from "./compose/plan.ts";
+import { call, type Engine, flags, lastLines, mustCall } from "./engine.ts";
 import type { Image, Images } from "./images.ts";
 import { OWNER_LABEL, reapOnExit } from "./reaper.ts";
+import { runFlags } from "./run-flags.ts";
 import { Channel } from "./shell/channel.ts";
 
 /** An engine that is asked for hundreds of containers at once spends its time on its own locks. */
 const starting = pLimit(2 * availableParallelism());
+const removing = pLimit(2 * availableParallelism());
 const HEALTH_POLL_MS = 200;
 const EXIT_PATIENCE_MS = 15_000;
 
@@ -31,7 +33,7 @@ export class Deployment {
     readonly engine: Engine,
     readonly plan: Plan,
     private readonly images: Images,
-    private readonly switchesNetwork: boolean,
+    readonly switchesNetwork: boolean,
   ) {
     this.release = reapOnExit(engine);
     this.network = switchesNetwork ? "public" : plan.environment.network;
@@ -84,7 +86,11 @@ export class Deployment {
   }
 
   /** Never throws. What it cannot remove is left to the reaper. */
-  async remove(): Promise<void> {
+  remove(): Promise<void> {
+    return removing(() => this.removeNow());
+  }
+
+  private async removeNow(): Promise<void> {
     const { engine, firstProcess, plan } = this;
     firstProcess?.close();
     const exited = firstProcess?.endedCleanly ?? true;
@@ -112,7 +118,7 @@ export class Deployment {
   private async run(service: Service): Promise<void> {
     const image = await this.imageOf(service);
     const isMain = service.name === MAIN_SERVICE;
-    const args = ["run", ...this.images.proxyFlags("--env", image), ...(await this.flagsOf(service))];
+    const args = ["run", ...this.images.proxyFlags("--env", image), ...(await runFlags(this, service))];
     const entrypoint = service.entrypoint ?? image.Config.Entrypoint ?? [];
     if (isMain && entrypoint.length === 0 && !service.command && this.plan.services.length === 1) {
       this.firstProcess = new Channel(this.engine, [...args, "--rm", "--interactive"], image.Id);
@@ -134,53 +140,6 @@ export class Deployment {
       ...(service.entrypoint?.slice(1) ?? []),
       ...command,
     ]);
-  }
-
-  private async flagsOf(service: Service): Promise<string[]> {
-    const isDocker = this.engine.kind === "docker";
-    // Docker refuses a limit above the processors that it has.
-    const maxCpus =
-      isDocker && service.cpus ? Number(await mustCall(this.engine, ["info", "--format", "{{.NCPU}}"])) : Infinity;
-    return [
-      ...["--name", this.nameOf(service.name), "--label", OWNER_LABEL, "--log-driver", "none", "--stop-timeout", "0"],
-      // A fixed host name keeps a container's random id out of outputs and files.
-      ...flags(
-        "--hostname",
-        service.network_mode?.startsWith("service:") ? undefined : (service.hostname ?? service.name),
-      ),
-      ...["--no-healthcheck", ...(isDocker ? ["--pids-limit", "2048"] : [])],
-      ...this.networkFlagsOf(service),
-      ...flags("--env", ...pairs(service.env)),
-      ...flags("--user", service.user),
-      ...flags("--workdir", service.name === MAIN_SERVICE && !service.command ? undefined : service.working_dir),
-      ...flags("--entrypoint", service.entrypoint ? (service.entrypoint[0] ?? "") : undefined),
-      ...flags("--cpus", service.cpus ? Math.min(service.cpus, maxCpus) : undefined),
-      ...flags("--memory", service.mem_limit),
-      ...flags("--shm-size", service.shm_size),
-      ...flags("--tmpfs", ...service.tmpfs),
-      ...flags("--cap-drop", ...service.cap_drop),
-      ...flags("--volume", ...service.volumes.map((volume) => (volume.includes(":") ? this.nameOf(volume) : volume))),
-    ];
-  }
-
-  private networkFlagsOf(service: Service): string[] {
-    if (isOffNetworks(service)) {
-      return flags(
-        "--network",
-        service.network_mode?.replace(/^service:(.*)/, (_, name) => `container:${this.nameOf(name)}`),
-      );
-    }
-    if (this.plan.networks.length === 0) {
-      if (this.switchesNetwork) return ["--network", "bridge"];
-      return this.network === "public" ? [] : ["--network", "none"];
-    }
-    return Object.entries(service.networks).flatMap(([name, { aliases }]) => {
-      const options = [service.name, service.container_name, ...aliases].flatMap((alias) =>
-        alias ? [`alias=${alias}`] : [],
-      );
-      const network = this.engine.kind === "docker" ? `name=${this.nameOf(name)},` : `${this.nameOf(name)}:`;
-      return ["--network", network + options.join(",")];
-    });
   }
 
   /** The engine's own checks need systemd under Podman, and are slow to notice a service that is up. */

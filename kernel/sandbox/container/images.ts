@@ -1,11 +1,13 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { z } from "zod";
+import { unique } from "../../support/collections.ts";
 import { InfrastructureError } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
 import { hashOf } from "../../support/hash.ts";
 import { hashEntries, listFolder } from "../../task/folder.ts";
 import type { Variables } from "../../task/task.ts";
+import { failedDownloadIn } from "../rewards.ts";
 import { call, type Engine, flags, lastLines, pairs } from "./engine.ts";
 
 export type ImageSource =
@@ -84,16 +86,21 @@ export class Images {
             ...flags("--target", source.target),
             source.context,
           ];
-    const { timedOut, stderr } = await call(this.engine, args, { timeoutSeconds });
+    const { timedOut, stdout, stderr } = await call(this.engine, args, { timeoutSeconds });
     const image = await inspectImage(this.engine, name);
     if (image) return image;
+    // An outage shows well before the end, where the build only says that a package is missing.
+    const said = [failedDownloadIn(`${stdout}\n${stderr}`), lastLines(stdout.toString()), lastLines(stderr)];
     const job = source.type === "build" ? `Building ${source.dockerfile}` : `Pulling ${name}`;
     throw timedOut
       ? new InfrastructureError(
           "EnvironmentStartTimeoutError",
           `${job} took over build_timeout_sec (${timeoutSeconds}).`,
         )
-      : new InfrastructureError("SandboxBuildFailedError", `${job} failed: ${lastLines(stderr)}`);
+      : new InfrastructureError(
+          "SandboxBuildFailedError",
+          `${job} failed: ${unique(said.filter(Boolean)).join(" | ")}`,
+        );
   }
 }
 

@@ -14,11 +14,11 @@ export interface Image {
   refusals: string[];
 }
 
-const BASE_FOLDERS = ["/root", "/tmp", "/logs/agent", "/logs/verifier", "/logs/artifacts"];
+const BASE_FOLDERS = "/bin /usr/bin /dev/fd /proc/self/fd /root /tmp /logs/agent /logs/verifier /logs/artifacts";
 
 export function buildImage(contextDir: string): Image {
   const image: Image = { files: new Map(), workdir: "/", env: { HOME: "/root", PATH: "/usr/bin:/bin" }, refusals: [] };
-  for (const dir of BASE_FOLDERS) putFolder(image.files, dir);
+  for (const dir of BASE_FOLDERS.split(" ")) putFolder(image.files, dir);
   const dockerfile = join(contextDir, "Dockerfile");
   if (!existsSync(dockerfile)) return { ...image, refusals: ["environment/Dockerfile is missing"] };
   const lines = readText(dockerfile)

@@ -45,7 +45,7 @@ export function embeddedSandbox({ allowEnv }: { allowEnv?: readonly string[] } =
 
 function withSettings(image: Image, { environment, stages }: Task): Image {
   const workdir = posix.resolve(image.workdir, environment.workdir ?? ".");
-  for (const dir of [workdir, "/bin", "/usr/bin", "/dev/fd", "/proc/self/fd"]) putFolder(image.files, dir);
+  putFolder(image.files, workdir);
   const users = stages.flatMap(({ agent, verifier }) => [agent.user, verifier.user]);
   const settings = {
     docker_image: environment.image,

@@ -82,6 +82,13 @@ describeContainers("a container", () => {
     await expect(provider.open(taskOf(files))).rejects.toMatchObject({ kind, retryable: true });
   });
 
+  test("whose build could not download says so, however much was printed since", async () => {
+    const build = "RUN printf 'Temporary %s resolving\\n' failure; seq 20; exit 100";
+    await expect(provider.open(taskOf({ "environment/Dockerfile": DOCKERFILE + build }))).rejects.toThrow(
+      "Temporary failure resolving",
+    );
+  });
+
   test("that dies is a fault of the infrastructure", async () => {
     const task = taskOf({ "task.toml": `${PREBUILT}network_mode = "no-network"` });
     const sandbox = await opened(provider, task);

@@ -1,6 +1,6 @@
 import { MAIN_SERVICE } from "../../../task/config.ts";
 import type { Deployment } from "../deployment.ts";
-import { flags } from "../engine.ts";
+import { flags, sandboxFault } from "../engine.ts";
 import { Channel, spawnClient } from "./channel.ts";
 import { quote, scriptArguments } from "./quote.ts";
 import type { Pty, PtyHost } from "./terminal.ts";
@@ -47,7 +47,8 @@ export class Shells {
 
   close(): void {
     this.isClosed = true;
-    for (const channel of this.channels.values()) channel.close();
+    // The first process ends when it is the container's turn to be removed.
+    for (const channel of this.channels.values()) if (channel !== this.deployment.firstProcess) channel.close();
   }
 
   /** Where the image has util-linux, its `script` makes the terminal and the channel carries it: no engine process. */
@@ -73,7 +74,9 @@ export class Shells {
   private openOwnPty(user: string | undefined, ...[script, onOutput, onClose]: Parameters<PtyHost["openPty"]>): Pty {
     const { engine } = this.deployment;
     const { env, command } = scriptArguments(script);
-    // Docker's client refuses --tty without a terminal of its own, so it cannot take this way.
+    // Docker's client refuses --tty unless it has a terminal of its own.
+    if (engine.kind === "docker")
+      throw sandboxFault("Under Docker the image needs `script`. Install util-linux in it, or use Podman.");
     const options = ["--tty", "--detach-keys=", "--env", env, this.deployment.nameOf(MAIN_SERVICE)];
     const child = spawnClient(engine, [...this.execArguments(user), ...options, ...command]);
     child.on("close", onClose).stdout.on("data", onOutput);
