@@ -79,6 +79,11 @@ function conformance(provider: SandboxProvider) {
     expect(await run(sandbox, "echo alive")).toEqual({ output: "alive\n", exitCode: 0 });
   });
 
+  test("set -e lasts for one command", async () => {
+    await run(sandbox, "set -e");
+    expect(await run(sandbox, "false; echo alive")).toEqual({ output: "alive\n", exitCode: 0 });
+  });
+
   test("a hung command costs one step and keeps the files", async () => {
     const hung = await run(sandbox, "echo kept > early; echo begun; sleep 1000; echo late > late", 0.5);
     expect(hung).toEqual({ output: "begun\n", running: true });

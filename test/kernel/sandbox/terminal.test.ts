@@ -59,6 +59,13 @@ describeContainers("a container's terminal", () => {
       },
     );
 
+    test("a program that turns echo on does not show how commands are sent", async () => {
+      await run(sandbox, "stty echo");
+      expect((await run(sandbox, `echo one # ${"long ".repeat(300)}`)).output).toBe("one\n");
+      await run(sandbox, "true");
+      expect((await run(sandbox, "stty -a")).output).toContain(" -echo ");
+    });
+
     test("killing every process costs one step", async () => {
       await run(sandbox, "kill -9 -1; sleep 1000", 0.3);
       await expectWorking(sandbox);

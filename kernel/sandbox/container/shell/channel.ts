@@ -23,7 +23,7 @@ export interface RequestOptions {
 const PATIENCE_SECONDS = 300;
 
 /** Reads a length, then a script of that length, and runs it. A signal that would end the loop is ignored. */
-const SERVER = scriptArguments(`trap : TERM INT HUP PIPE; exec 8>&2 2>/dev/null
+const SERVER = scriptArguments(`trap : TERM INT HUP PIPE; exec 8>&2 2>/dev/null; cd /
   while read -r size && LC_ALL=C read -r -N "$size" script; do eval "$script"; done`);
 
 /**

@@ -61,7 +61,7 @@ export class Shells {
     const inner = `unset SHELL; exec ${command.map((word) => `'${word}'`).join(" ")}`;
     channel.onSideOutput = onOutput;
     const { status } = await channel.request(`[[ $(script --version) = *util-linux* ]] &&
-      exec 7> >(export ${quote(env)} SHELL=$BASH; exec script -qfc ${quote(inner)} /dev/null >&8 8>&-)`);
+      exec 7> >(export ${quote(env)} SHELL=$BASH; exec -a terminal script -qfc ${quote(inner)} /dev/null >&8 8>&-)`);
     if (status !== 0) return undefined;
     void channel.endedCleanly.then(onClose);
     return {

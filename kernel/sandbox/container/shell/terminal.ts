@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { CommandResult, TerminalAction } from "../../../../modules/contract.ts";
 import { CappedOutput } from "../../output.ts";
 import { lastLines, millisecondsOf, sandboxFault } from "../engine.ts";
-import { commandLine, launchScript } from "./launch.ts";
+import { commandLine, launchScript, withoutEcho } from "./launch.ts";
 import { Markers } from "./markers.ts";
 
 /** A pseudo-terminal in a container. */
@@ -37,6 +37,7 @@ export class Terminal {
   private unreportedExit?: number;
   /** Typed keys can leave half a line, or more lines than prompts have shown. */
   private hasTyped = false;
+  private isEchoing = false;
   private shellPid = 0;
   private wake: () => void = () => {};
   private readonly inTurn = pLimit(1);
@@ -64,7 +65,9 @@ export class Terminal {
       await this.until(() => this.unreportedExit !== undefined || stops !== this.stops, action.waitSeconds);
       const exitCode = this.unreportedExit;
       this.unreportedExit = undefined;
-      const output = this.output.take();
+      const shown = this.output.take();
+      const output = withoutEcho(shown);
+      this.isEchoing = output !== shown;
       if (exitCode !== undefined) return { output, exitCode };
       return this.isBusy ? { output, running: true } : { output };
     });
@@ -87,7 +90,7 @@ export class Terminal {
     this.state = "busy";
     this.unreportedExit = undefined;
     this.awaited = ++this.serial;
-    this.pty?.write(commandLine(command, this.awaited));
+    this.pty?.write(commandLine(command, this.awaited, this.isEchoing));
   }
 
   private type(keys: string): void {
@@ -126,7 +129,7 @@ export class Terminal {
     this.run(":");
     for (let tries = 0; tries < PROBES; tries++) {
       if (await this.until(() => !this.isBusy, INTERRUPT_SECONDS / PROBES)) return this.ready().then(() => true);
-      this.pty?.write(commandLine(":", this.awaited));
+      this.pty?.write(commandLine(":", this.awaited, this.isEchoing));
     }
     return false;
   }
