@@ -1,5 +1,6 @@
 import type { EditEvent, LogEvent } from "../evolve/workspace/log.ts";
 import { counted } from "../kernel/support/format.ts";
+import { describeEval, describeMerge } from "./outcomes.ts";
 import { type Line, say, styled } from "./output.ts";
 
 const BRIEF_REASONS = 4;
@@ -13,6 +14,8 @@ export function sayEvent(event: LogEvent): void {
 /** `full` adds every finding, and all that each gate said. */
 export function describeEvent(event: LogEvent, full = false): Line[] {
   if (event.type === "edit") return describeEdit(event, full);
+  if (event.type === "merge") return describeMerge(event);
+  if (event.type === "eval") return describeEval(event);
   const { module, round, passed, failed, unscored, findings, proposed } = event;
   const batch = `${passed} of ${passed + failed} training trials passed${unscored > 0 ? `, ${unscored} unscored` : ""}`;
   const head = `${batch}; ${counted(findings.length, "finding")}, ${counted(proposed, "edit")} proposed`;

@@ -4,6 +4,7 @@ import { readRecords, recordWriter } from "../../kernel/support/files.ts";
 import { evidenceSchema } from "../../measure/decide/evidence.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { MODULES } from "../../modules/contract.ts";
+import { evalSchema, mergeSchema } from "./outcomes.ts";
 import type { Workspace } from "./workspace.ts";
 
 const common = {
@@ -60,11 +61,16 @@ export const editEventSchema = z.object({
   commit: z.string().optional(),
 });
 
-const eventSchema = z.discriminatedUnion("type", [roundEvent, editEventSchema]);
+const mergeEvent = mergeSchema.extend({ ...common, type: z.literal("merge") });
+const evalEvent = evalSchema.extend({ ...common, type: z.literal("eval") });
+
+const eventSchema = z.discriminatedUnion("type", [roundEvent, editEventSchema, mergeEvent, evalEvent]);
 
 export type LogEvent = z.infer<typeof eventSchema>;
 export type RoundEvent = z.infer<typeof roundEvent>;
 export type EditEvent = z.infer<typeof editEventSchema>;
+export type MergeEvent = z.infer<typeof mergeEvent>;
+export type EvalEvent = z.infer<typeof evalEvent>;
 
 /** The fields that every event has. */
 export function eventHead(lab: Lab, key: string): Pick<LogEvent, keyof typeof common> {
