@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -134,6 +135,12 @@ function conformance(provider: SandboxProvider) {
       ),
     ).toEqual(["héllo\0\n", "", undefined, undefined, undefined]);
     expect((await run(sandbox, "base64 '/up/deep/@é f'; base64 /up/link")).output).toBe("/wAB\n/wAB\n");
+  });
+
+  test("a large binary file arrives whole", async () => {
+    const bytes = Buffer.alloc(2_000_000, Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)));
+    await sandbox.upload(folderOf({ bytes }), "/up");
+    expect((await run(sandbox, "sha256sum /up/bytes; rm /up/bytes")).output).toContain(hash("sha256", bytes));
   });
 
   test("a planted reward or test does not count, and the solution passes", async () => {

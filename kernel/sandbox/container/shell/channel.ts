@@ -48,7 +48,7 @@ export class Channel {
 
   /** `args` start the engine's `run` or `exec`, and `target` is its image or container. */
   constructor(engine: Engine, args: readonly string[], target: string) {
-    this.child = spawnClient(engine, [...args, "--env", SERVER.env, target, ...SERVER.command]);
+    this.child = spawnClient(engine, [...args, "--detach-keys=", "--env", SERVER.env, target, ...SERVER.command]);
     this.child.stdout.on("data", (chunk) => this.markers.feed(chunk));
     this.child.stderr.on("data", (chunk) => this.onSideOutput(chunk));
     this.endedCleanly = new Promise((resolve) => {
