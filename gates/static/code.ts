@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 import { Project, ts } from "ts-morph";
-import { type Harness, moduleOf } from "../../kernel/harness/harness.ts";
+import { type Harness, mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
 import { readText } from "../../kernel/support/files.ts";
 import { packagePath } from "../../kernel/support/package.ts";
 import { lineOf, type Passage, passagesOf } from "./passages.ts";
@@ -39,20 +39,20 @@ function read(parent: Harness, harness: Harness, paths: readonly string[]): Code
   const changed = files.filter((file) => paths.includes(file.fileName.slice(1)));
   const oldFiles = paths.map((path) => ts.createSourceFile(path, parent.files[path] ?? "", ts.ScriptTarget.Latest));
   return {
-    problems: problemsIn(program, files, changed),
+    // A change to shared code can break a file that did not change.
+    problems: problemsIn(program, paths.every(mechanismIdOf) ? changed : files, changed),
     passages: changed.flatMap(passagesOf),
     oldPassages: oldFiles.flatMap(passagesOf),
   };
 }
 
 /** Only the first kind of problem is told, since the later kinds would be its echoes. */
-function problemsIn(program: ts.Program, files: ts.SourceFile[], changed: ts.SourceFile[]): string[] {
+function problemsIn(program: ts.Program, affected: ts.SourceFile[], changed: ts.SourceFile[]): string[] {
   const syntax = changed.flatMap((file) => program.getSyntacticDiagnostics(file).map(describer(file, "syntax error")));
   if (syntax.length > 0) return syntax;
   const broken = changed.flatMap(brokenRules);
   if (broken.length > 0) return broken;
-  // A change to shared code can break a file that did not change.
-  return files.flatMap((file) => program.getSemanticDiagnostics(file).map(describer(file, "type error")));
+  return affected.flatMap((file) => program.getSemanticDiagnostics(file).map(describer(file, "type error")));
 }
 
 function describer(file: ts.SourceFile, kind: string): (diagnostic: ts.Diagnostic) => string {
