@@ -17,7 +17,7 @@ export type Optimizer = Harness;
 
 const PATH = /^(prompt\.md|notes\.md|skills\/[a-z0-9-]+\.md|(tools|observation)\/(shared\/)?[a-z0-9-]+\.ts)$/;
 const MAX_PROSE_CHARACTERS = 20_000;
-const GIT_SETTINGS = ["user.name=Lorimer", "user.email=lorimer@localhost", "commit.gpgsign=false"];
+const GIT_SETTINGS = ["user.name=Lorimer", "user.email=lorimer@localhost"];
 
 export function stockOptimizer(): Optimizer {
   return harnessOf({ "prompt.md": `${renderPrompt("evolve/optimizer/prompts/habits.md")}\n`, "notes.md": "" });
@@ -47,7 +47,9 @@ export async function commitOptimizer(dir: string, optimizer: Optimizer, message
   if (changed.length === 0) return;
   await repository.git().raw("add", "--", ...changed);
   const settings = GIT_SETTINGS.flatMap((setting) => ["-c", setting]);
-  await repository.git(message).raw(...settings, "commit", "--no-verify", "--file=-", "--", ...changed);
+  await repository
+    .git(message)
+    .raw(...settings, "commit", "--no-verify", "--no-gpg-sign", "--file=-", "--", ...changed);
 }
 
 export function optimizerPathProblem(path: string): string | undefined {
