@@ -1,6 +1,10 @@
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import { type EvolveResult, evolveModule } from "../../evolve/search/evolve.ts";
 import { fullRollouts } from "../../evolve/search/schedule.ts";
+import type { Setting } from "../../evolve/search/setting.ts";
+import { canWarmUp, hasWarmedUp, type WarmUpResult, warmUp } from "../../evolve/search/warm-up.ts";
+import type { Overrides } from "../../evolve/workspace/config.ts";
 import { branchOf } from "../../evolve/workspace/repository.ts";
 import { splitsOf } from "../../evolve/workspace/tasks.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
@@ -9,13 +13,18 @@ import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { sayEvent } from "../events.ts";
 import { announceCost, describeSpend, inLab, SIMULATED, workspaceFor } from "../lab.ts";
 import { flagsOf } from "../options.ts";
-import { show } from "../output.ts";
+import { say, show } from "../output.ts";
 
 interface Flags {
   attempts?: number;
   batch?: number;
   epochs?: number;
   proposerCommand?: string;
+  experiments?: number;
+  warmUp?: number;
+  blind?: boolean;
+  selfEvolve?: boolean;
+  optimizer?: string;
 }
 
 const ENDINGS: Record<EvolveResult["ending"], string> = {
@@ -27,15 +36,13 @@ const ENDINGS: Record<EvolveResult["ending"], string> = {
 export async function evolve(command: Command, module?: ModuleName): Promise<void> {
   if (!module) throw new InputError(`Name a module: ${MODULES.join(", ")}.`);
   const flags = flagsOf<Flags>(command);
-  const { attempts, batch: batch_tasks, epochs, proposerCommand: proposer_command } = flags;
-  const workspace = await workspaceFor(flags, { attempts, batch_tasks, epochs, proposer_command });
+  const workspace = await workspaceFor(flags, settingsOf(flags));
   const splits = await splitsOf(workspace, flags);
   const { result, spent } = await inLab(workspace, [...splits.train, ...splits.validation], async (lab) => {
     announceCost(workspace, lab, fullRollouts(workspace.config, splits));
-    return {
-      result: await evolveModule({ workspace, lab, splits, onEvent: sayEvent }, module),
-      spent: lab.budget.spent,
-    };
+    const setting = { workspace, lab, splits, onEvent: sayEvent, onNote: say };
+    const warmed = await warmUpIfAsked(setting, module);
+    return { result: { ...(await evolveModule(setting, module)), warmUp: warmed }, spent: lab.budget.spent };
   });
   const { rounds, accepted, rejected, undecided, pruned, ending, shortfall } = result;
   show(command, { ...result, spent }, [
@@ -53,4 +60,28 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
     `Stopped by the budget: it covers ${counted(shortfall.left, "more rollout")} and a round needs ${shortfall.needed} (${held}).\n` +
       "Raise the cap and run the same command to go on.",
   );
+}
+
+function settingsOf(flags: Flags): Overrides["evolve"] {
+  const { attempts, epochs, experiments, blind } = flags;
+  return {
+    ...{ attempts, epochs, experiments, blind, batch_tasks: flags.batch, proposer_command: flags.proposerCommand },
+    ...{ warm_up: flags.warmUp, self_evolve: flags.selfEvolve, optimizer: flags.optimizer && resolve(flags.optimizer) },
+  };
+}
+
+async function warmUpIfAsked(setting: Setting, module: ModuleName): Promise<WarmUpResult | undefined> {
+  const rounds = setting.workspace.config.evolve.warm_up;
+  if (!rounds || (await hasWarmedUp(setting.workspace))) return undefined;
+  if (!(await canWarmUp(setting.workspace))) {
+    throw new InputError(
+      "A warm-up makes the base that modules share, and one has begun already. Give --warm-up 0, or use a new workspace.",
+    );
+  }
+  const result = await warmUp(setting, [module], rounds);
+  const { accepted, underExplored, seeds } = result;
+  say(
+    `Warm-up: ${accepted.length} accepted, ${underExplored.length} under-explored. Seeds: ${seeds.join(", ") || "none"}.`,
+  );
+  return result;
 }

@@ -18,7 +18,20 @@ export default function declareEvolve(program: Command): void {
     .option("--batch <count>", "training tasks in a round (default: 10)", positiveInteger)
     .option("--epochs <count>", "passes over the training tasks (default: 3)", positiveInteger)
     .option("--proposer-command <command>", "your own coding agent writes the edits, in a scratch folder")
+    .option("--experiments <units>", "what a round's candidates may spend on experiments (default: 12)", wholeNumber)
+    .option(
+      "--warm-up <rounds>",
+      "first probe removals and parameters, and make the best harness the base",
+      wholeNumber,
+    )
+    .option("--blind", "show the proposer outcomes and counters, and no word of any task")
+    .option("--self-evolve", "let the proposer revise its own prompt, notes, skills, tools and hooks")
+    .option("--optimizer <dir>", "use those that were evolved in this folder (with --self-evolve: optimizer/)")
     .action(async (module?: ModuleName) => (await import("../actions/evolve.ts")).evolve(command, module));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
   addExample(command, "lorimer evolve observation -p tasks/ -m openai/gpt-5-mini --max-usd 20");
+}
+
+function wholeNumber(text: string): number {
+  return text === "0" ? 0 : positiveInteger(text);
 }

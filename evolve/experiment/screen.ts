@@ -13,8 +13,10 @@ export interface Ground {
   trial: Trial;
 }
 
+export type Entrant = Pick<Proposal, "title" | "edit">;
+
 export interface Screened {
-  proposal: Proposal;
+  proposal: Entrant;
   /** What stands for the candidate on each piece of ground, in order. */
   trials: Trial[];
   summary: string;
@@ -29,7 +31,7 @@ const CLEAR_LOSS = 2;
 export async function screen(
   lab: Lab,
   parent: Harness,
-  proposals: readonly Proposal[],
+  proposals: readonly Entrant[],
   ground: readonly Ground[],
 ): Promise<Screened[]> {
   const arms = await allFinished(

@@ -8,9 +8,9 @@ import { opaqueId } from "../../mining/blind.ts";
 import type { Finding } from "../../mining/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import type { Candidate, Proposal } from "../propose/proposer.ts";
-import type { Entry, Note } from "./ledger/entries.ts";
+import { type Entry, type Note, ofType } from "./ledger/entries.ts";
 import type { Pool } from "./pool.ts";
-import { type Ground, type Screened, screen } from "./screen.ts";
+import { type Entrant, type Ground, type Screened, screen } from "./screen.ts";
 
 export interface StudySetup {
   lab: Lab;
@@ -26,11 +26,11 @@ export interface StudySetup {
   findings: readonly Finding[];
   blind: boolean;
   pool: Pool;
+  /** How many tasks the candidates are screened on. */
+  groundTasks: number;
   /** The module's entries of earlier rounds. */
   earlier: readonly Entry[];
 }
-
-const GROUND_TASKS = 6;
 
 /** What the candidates of one round share. It speaks of tasks, trials and tests by opaque ids alone. */
 export class Study {
@@ -62,6 +62,12 @@ export class Study {
     return [...this.setup.earlier, ...this.entries];
   }
 
+  /** How many rollouts experiments and screening took. */
+  get rollouts(): number {
+    const batch = new Set(this.setup.trials.map(({ name }) => name));
+    return new Set(this.trials.map(({ name }) => name).filter((name) => !batch.has(name))).size;
+  }
+
   /** Gives the entry's id. */
   note(note: Note): string {
     const { module, round } = this.setup;
@@ -87,15 +93,19 @@ export class Study {
   }
 
   /** The ground is each task's first trial, whatever its outcome. Tasks that a candidate means to fix come first. */
-  async screen(proposals: readonly Proposal[]): Promise<Screened[]> {
-    const { lab, parent, tasks } = this.setup;
-    const named = proposals.flatMap(({ prediction }) => prediction?.fixes ?? []).flatMap((id) => this.task(id) ?? []);
-    const ground = [...new Set([...named, ...tasks])].slice(0, GROUND_TASKS).flatMap((task) => {
+  async screen(proposals: readonly Entrant[]): Promise<Screened[]> {
+    const { lab, parent, tasks, groundTasks } = this.setup;
+    const named = ofType(this.entries, "prediction")
+      .flatMap(({ fixes }) => fixes)
+      .flatMap((id) => this.task(id) ?? []);
+    const ground = [...new Set([...named, ...tasks])].slice(0, groundTasks).flatMap((task) => {
       const trial = this.setup.trials.find((one) => one.task === task.name && one.outcome !== "unscored");
       return trial ? { task, trial } : [];
     });
+    if (ground.length < 2) return [];
     const screened = await screen(lab, parent, proposals, ground);
     for (const { proposal, trials, summary } of screened) {
+      this.trials.push(...trials);
       // Only a trial that had failed can show a fix.
       const retried = trials.filter(
         ({ outcome }, at) => outcome !== "unscored" && ground[at]?.trial.outcome === "failed",

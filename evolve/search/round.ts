@@ -1,22 +1,24 @@
 import { type BenefitResult, weighEdits } from "../../gates/benefit/gate.ts";
-import { earlyGates } from "../../gates/gates.ts";
-import { diffOf } from "../../kernel/harness/diff.ts";
 import { type Harness, harnessOf } from "../../kernel/harness/harness.ts";
 import { allFinished } from "../../kernel/support/collections.ts";
 import { type Trial, tally } from "../../kernel/trial/trial.ts";
 import { BudgetError } from "../../measure/budget.ts";
 import type { Finding } from "../../mining/finding.ts";
 import { mineBatch } from "../mine.ts";
-import type { Brief, Proposal, Proposer } from "../propose/proposer.ts";
+import type { Brief, Proposer } from "../propose/proposer.ts";
 import { eventHead, type RoundEvent } from "../workspace/log.ts";
-import { branchOf } from "../workspace/repository.ts";
-import { allTasks } from "../workspace/tasks.ts";
-import { recordDecision, recordRejection } from "./record.ts";
-import { EDITS_PER_ROUND } from "./schedule.ts";
+import { gateEarly, propose, summaryOf } from "./candidates.ts";
+import { closeInquiry, openInquiry } from "./inquiry.ts";
+import { type Destination, recordDecision } from "./record.ts";
 import { logEvent, type Setting } from "./setting.ts";
-import { type Candidate, type RoundPlan, roundTrailer, type Search } from "./state.ts";
-
-const MAX_REPAIRS = 2;
+import {
+  branchOfSearch,
+  type Candidate,
+  moduleOfCandidate,
+  type RoundPlan,
+  roundTrailer,
+  type Search,
+} from "./state.ts";
 
 /** One round, which gives the search as it stands afterwards. Playing it again is free and does the same. */
 export async function playRound(
@@ -25,32 +27,21 @@ export async function playRound(
   plan: RoundPlan,
   proposer: Proposer,
 ): Promise<Search> {
-  const { workspace, lab, splits } = setting;
-  const { module } = search;
-  const harness = harnessOf(search.harness);
-  const candidates: Candidate[] = [];
+  if (plan.last) return commit(setting, search, plan, [], await weigh(setting, search, plan, []));
 
-  if (!plan.last) {
-    const batch = await rollOut(setting, harness, plan);
-    const model = await lab.model("diagnoser");
-    const findings = await mineBatch(workspace, { batch, train: splits.train, module, model, harness });
-    const brief = {
-      module,
-      harness,
-      findings,
-      tried: search.candidates,
-      wanted: EDITS_PER_ROUND,
-      round: search.round + 1,
-    };
-    const proposals = findings.length > 0 ? await proposer.propose(brief) : [];
-    logEvent(setting, roundEvent(setting, search, brief, batch, proposals.length));
-    for (const [index, proposal] of proposals.entries()) {
-      const id = `${module}-${brief.round}-${index + 1}`;
-      candidates.push(await gateEarly(setting, { id, brief, proposer, batch }, proposal));
-    }
-  }
-  const weighed = await weigh(setting, search, plan, candidates);
-  return commit(setting, search, plan, candidates, weighed);
+  const batch = await rollOut(setting, harnessOf(search.harness), plan);
+  const findings = await mine(setting, search, batch);
+
+  const inquiry = await openInquiry(setting, search, plan, { batch, findings });
+  const proposals = await propose(inquiry, proposer, search.warmUp);
+  logEvent(setting, roundEvent(setting, search, inquiry.brief, batch, proposals.length));
+
+  const candidates = await gateEarly(setting, inquiry, proposals);
+  const weighed = await weigh(setting, search, plan, candidates, inquiry.study.rollouts);
+
+  const after = await commit(setting, search, plan, candidates, weighed);
+  await closeInquiry(setting, inquiry, after);
+  return after;
 }
 
 export function rollOut(
@@ -68,37 +59,10 @@ export function rollOut(
   return allFinished(rollouts);
 }
 
-interface Slot {
-  id: string;
-  brief: Brief;
-  proposer: Proposer;
-  batch: readonly Trial[];
-}
-
-/** The static, review and live gates. A proposer that can repair its edit hears why it was stopped. */
-async function gateEarly(setting: Setting, slot: Slot, proposal: Proposal, repairs = 0): Promise<Candidate> {
-  const { id, brief, proposer, batch } = slot;
-  const { module, harness: parent } = brief;
-  const { passed, verdicts } = await earlyGates({
-    lab: setting.lab,
-    parent,
-    proposal,
-    module,
-    tasks: allTasks(setting.splits),
-    batch,
-  });
-  const reasons = passed ? [] : (verdicts.at(-1)?.reasons ?? []);
-  const repaired = !passed && repairs < MAX_REPAIRS && (await proposer.repair?.(brief, proposal, reasons));
-  if (repaired) return gateEarly(setting, slot, repaired, repairs + 1);
-
-  const { title, rationale, edit, targets } = proposal;
-  const finding = brief.findings.find(({ symptom }) => symptom === targets);
-  const candidate: Candidate = {
-    ...{ id, round: brief.round, proposer: proposer.name, title, rationale, edit, diff: diffOf(parent, edit) },
-    ...{ finding: finding && summaryOf(finding), gates: verdicts, verdict: passed ? "pending" : "rejected", reasons },
-  };
-  if (!passed) recordRejection(setting, { module, branch: branchOf(module) }, candidate);
-  return candidate;
+async function mine({ workspace, lab, splits }: Setting, search: Search, batch: readonly Trial[]): Promise<Finding[]> {
+  const [model, harness] = [await lab.model("diagnoser"), harnessOf(search.harness)];
+  const { blind } = workspace.config.evolve;
+  return mineBatch(workspace, { batch, train: splits.train, module: search.module, model, harness, blind });
 }
 
 /** The benefit gate. At a cap it settles for the evidence so far; after an outage the round is played again. */
@@ -107,10 +71,11 @@ async function weigh(
   search: Search,
   plan: RoundPlan,
   candidates: readonly Candidate[],
+  spentOnExperiments = 0,
 ): Promise<BenefitResult> {
   const proposed = candidates.filter(({ verdict }) => verdict === "pending");
   const { base, perEdit, most } = plan.allowance;
-  const allowance = Math.min(most, base + perEdit * proposed.length);
+  const allowance = Math.min(most - spentOnExperiments, base + perEdit * proposed.length);
   const round = { lab, tasks: splits.validation, base: harnessOf(search.base), last: plan.last };
   const result = await weighEdits(search.benefit, { ...round, proposed, allowance });
   if (result.stopped && !(result.stopped instanceof BudgetError)) throw result.stopped;
@@ -126,17 +91,16 @@ async function commit(
   fresh: readonly Candidate[],
   weighed: BenefitResult,
 ): Promise<Search> {
-  const destination = { module: search.module, branch: branchOf(search.module), trailer: roundTrailer(search) };
+  const destinationOf = (candidate: Candidate): Destination => ({
+    module: moduleOfCandidate(candidate) ?? search.module,
+    branch: branchOfSearch(search),
+    trailer: roundTrailer(search),
+  });
   const candidates = new Map([...search.candidates, ...fresh].map((candidate) => [candidate.id, candidate]));
   let harness = harnessOf(search.harness);
   for (const decision of weighed.decisions) {
-    const recorded = await recordDecision(
-      setting,
-      destination,
-      candidates.get(decision.id) as Candidate,
-      decision,
-      harness,
-    );
+    const candidate = candidates.get(decision.id) as Candidate;
+    const recorded = await recordDecision(setting, destinationOf(candidate), candidate, decision, harness);
     candidates.set(decision.id, recorded.candidate);
     harness = decision.harness;
   }
@@ -168,8 +132,4 @@ function roundEvent(
     ...{ type: "round", module, round, harness: harness.hash, trials: batch.map(({ name }) => name) },
     ...{ passed, failed, unscored, findings: findings.map(summaryOf), proposed },
   };
-}
-
-function summaryOf({ symptom, hook, summary, tasks }: Finding): RoundEvent["findings"][number] {
-  return { symptom, hook, summary, tasks: tasks.length };
 }

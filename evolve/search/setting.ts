@@ -1,9 +1,10 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError } from "../../kernel/support/errors.ts";
 import { readTrials } from "../../kernel/trial/read.ts";
 import { rolloutCost, rolloutsLeft } from "../../measure/forecast.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { catalogProposer } from "../catalog/proposer.ts";
+import { readOptimizer } from "../optimizer/folder.ts";
 import { commandProposer } from "../propose/command.ts";
 import { modelProposer } from "../propose/model.ts";
 import type { Proposer } from "../propose/proposer.ts";
@@ -18,6 +19,8 @@ export interface Setting {
   splits: Splits;
   /** Hears each event as it is logged. */
   onEvent?(event: LogEvent): void;
+  /** Hears what became of the optimizer. */
+  onNote?(text: string): void;
 }
 
 export function logEvent({ workspace, onEvent }: Setting, event: LogEvent): void {
@@ -37,6 +40,13 @@ export async function checkSetting({ workspace, lab, splits }: Setting): Promise
   }
   lab.refuseUnsupported([...splits.train, ...splits.validation]);
   for (const role of ["diagnoser", "proposer", "reviewer"] as const) await lab.model(role);
+  const { optimizer, self_evolve } = workspace.config.evolve;
+  if ((optimizer || self_evolve) && (await chooseProposer({ workspace, lab, splits })).name !== "model") {
+    throw new InputError("--self-evolve and --optimizer need a model that proposes. Give --proposer provider/model.");
+  }
+  if (optimizer && !readOptimizer(resolve(workspace.dir, optimizer)) && !self_evolve) {
+    throw new InputError(`${optimizer} holds no optimizer. Add --self-evolve to start one there.`);
+  }
 }
 
 export async function chooseProposer({ workspace, lab }: Setting): Promise<Proposer> {

@@ -9,6 +9,8 @@ import { editEventSchema } from "../workspace/log.ts";
 import { branchOf } from "../workspace/repository.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
+export const WARM_UP = "warm-up";
+
 const files = z.record(z.string(), z.string());
 
 /** An edit, from its proposal to its latest verdict. */
@@ -36,6 +38,8 @@ const searchSchema = z.object({
   format: z.literal(1),
   id: z.string(),
   module: z.enum(MODULES),
+  /** A warm-up has a branch of its own, and its module changes from round to round. */
+  warmUp: z.boolean().default(false),
   /** The harness that the search began with, and the one that it has come to. */
   base: files,
   harness: files,
@@ -59,21 +63,27 @@ export type RoundPlan = z.infer<typeof planSchema>;
 export type Search = z.infer<typeof searchSchema>;
 
 /** The module's search. If someone else has moved the branch, a new one starts from there and keeps the verdicts. */
-export async function openSearch(workspace: Workspace, module: ModuleName): Promise<Search> {
+export async function openSearch(workspace: Workspace, module: ModuleName, warmUp = false): Promise<Search> {
   const { repository } = workspace;
-  const head = await repository.headOf(branchOf(module));
+  const branch = branchOfSearch({ module, warmUp });
+  const head = await repository.headOf(branch);
   const { files: base } = await repository.harnessAt(head);
-  const stored = readSearch(workspace, module);
+  const stored = readSearch(workspace, warmUp ? WARM_UP : module);
   if (stored && hashOf(stored.harness) === hashOf(base)) return stored;
-  if (stored?.plan && (await repository.findCommit(branchOf(module), roundTrailer(stored))) === head) return stored;
-  const candidates = (stored?.candidates ?? []).map((candidate): Candidate => {
+  if (stored?.plan && (await repository.findCommit(branch, roundTrailer(stored))) === head) return stored;
+  // A module goes on from the warm-up's rounds, and from its verdicts if it made the base.
+  const earlier = stored ?? readSearch(workspace, WARM_UP);
+  const inherited = hashOf(earlier?.harness) === hashOf(base) ? (earlier?.candidates ?? []) : [];
+  const own = stored?.candidates ?? inherited.filter((candidate) => moduleOfCandidate(candidate) === module);
+  const candidates = own.map((candidate): Candidate => {
     return candidate.verdict === "pending" ? { ...candidate, verdict: "undecided" } : candidate;
   });
-  const [round, id] = [stored?.plan ? stored.round + 1 : (stored?.round ?? 0), hashOf(module, base, stored?.id)];
+  const [round, id] = [earlier?.plan ? earlier.round + 1 : (earlier?.round ?? 0), hashOf(module, base, earlier?.id)];
   return {
     format: 1,
     id,
     module,
+    warmUp,
     base,
     harness: base,
     round,
@@ -85,13 +95,22 @@ export async function openSearch(workspace: Workspace, module: ModuleName): Prom
   };
 }
 
-export function readSearch(workspace: Workspace, module: ModuleName): Search | undefined {
-  const path = pathOf(workspace, module);
+export function readSearch(workspace: Workspace, name: ModuleName | typeof WARM_UP): Search | undefined {
+  const path = pathOf(workspace, name);
   return existsSync(path) ? readJson(path, searchSchema) : undefined;
 }
 
 export function saveSearch(workspace: Workspace, search: Search): void {
-  writeJson(pathOf(workspace, search.module), search);
+  writeJson(pathOf(workspace, search.warmUp ? WARM_UP : search.module), search);
+}
+
+export function branchOfSearch({ module, warmUp }: Pick<Search, "module" | "warmUp">): string {
+  return warmUp ? WARM_UP : branchOf(module);
+}
+
+/** Its id begins with the module that it was proposed for. */
+export function moduleOfCandidate({ id }: Candidate): ModuleName | undefined {
+  return MODULES.find((module) => id.startsWith(`${module}-`));
 }
 
 /** Marks the commits of the round under way. */
@@ -99,6 +118,6 @@ export function roundTrailer({ id, round }: Search): string {
   return `Round: ${round + 1} of search ${id}`;
 }
 
-function pathOf({ stateDir }: Workspace, module: ModuleName): string {
-  return join(stateDir, "searches", `${module}.json`);
+function pathOf({ stateDir }: Workspace, name: string): string {
+  return join(stateDir, "searches", `${name}.json`);
 }

@@ -47,6 +47,14 @@ export const configSchema = z.strictObject({
       /** Proposes from the catalog even though a model could. */
       catalog: z.boolean().default(false),
       proposer_command: z.string().optional(),
+      /** The units that a round's candidates share for experiments. */
+      experiments: z.int().nonnegative().default(12),
+      /** Warm-up rounds for each module that is being evolved. */
+      warm_up: z.int().nonnegative().optional(),
+      blind: z.boolean().default(false),
+      self_evolve: z.boolean().default(false),
+      /** The optimizer's folder, from the workspace. Left out, it is `optimizer` with `self_evolve`, else the stock one. */
+      optimizer: z.string().optional(),
     })
     .prefault({}),
   embedding: embeddingSettingsSchema.prefault({ type: "hashing" }),

@@ -1,0 +1,96 @@
+import { earlyGates } from "../../gates/gates.ts";
+import { diffOf } from "../../kernel/harness/diff.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import type { Finding } from "../../mining/finding.ts";
+import { probesFor } from "../experiment/probes.ts";
+import type { Proposal, Proposer } from "../propose/proposer.ts";
+import { eventHead, type RoundEvent } from "../workspace/log.ts";
+import { branchOf } from "../workspace/repository.ts";
+import { allTasks } from "../workspace/tasks.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { recordRejection } from "./record.ts";
+import { logEvent, type Setting } from "./setting.ts";
+import type { Candidate } from "./state.ts";
+
+/** A proposal, and who may repair it. */
+export interface Authored {
+  proposal: Proposal;
+  author: { name: string; repair?: Proposer["repair"] };
+}
+
+const MAX_REPAIRS = 2;
+
+/** The proposer's edits and, in a warm-up, the probes. */
+export async function propose({ brief, study }: Inquiry, proposer: Proposer, isWarmUp: boolean): Promise<Authored[]> {
+  const free = brief.findings.length > 0 ? await proposer.propose(brief) : [];
+  const probes = isWarmUp ? await probesFor(study.setup.lab, brief, study.setup.trials) : [];
+  const isNew = (probe: Proposal): boolean => free.every(({ edit }) => hashOf(edit) !== hashOf(probe.edit));
+  return [
+    ...free.map((proposal) => ({ proposal, author: proposer })),
+    ...probes.filter(isNew).map((proposal) => ({ proposal, author: { name: "warm-up" } })),
+  ];
+}
+
+/** The static, review and live gates, and then the screening of the edits that pass them. */
+export async function gateEarly(
+  setting: Setting,
+  inquiry: Inquiry,
+  proposals: readonly Authored[],
+): Promise<Candidate[]> {
+  const { module, round } = inquiry.brief;
+  const candidates: Candidate[] = [];
+  for (const [index, authored] of proposals.entries()) {
+    const candidate = await gateOne(setting, inquiry, `${module}-${round}-${index + 1}`, authored);
+    if (candidate.verdict === "rejected") recordRejection(setting, { module, branch: branchOf(module) }, candidate);
+    candidates.push(candidate);
+  }
+  // The catalog's edits are known to be sane, so they go straight to the benefit gate.
+  const passed = candidates.filter(({ verdict }) => verdict === "pending");
+  if (passed.length < 2 || passed.every(({ proposer }) => proposer === "catalog")) return candidates;
+  const screened = await inquiry.study.screen(passed);
+  return candidates.map((candidate) => {
+    const { setAside, summary } = screened.find(({ proposal }) => proposal === candidate) ?? {};
+    if (!setAside) return candidate;
+    const reasons = [`Under-explored: set aside in screening. ${setAside} ${summary}`];
+    const gates = [...candidate.gates, { gate: "benefit" as const, passed: false, reasons }];
+    const { edit, reasons: _, ...described } = { ...candidate, gates, verdict: "undecided" as const };
+    logEvent(setting, { ...eventHead(setting.lab, `${candidate.id} undecided`), type: "edit", module, ...described });
+    return { ...described, edit, reasons };
+  });
+}
+
+export function summaryOf({ symptom, hook, summary, tasks }: Finding): RoundEvent["findings"][number] {
+  return { symptom, hook, summary, tasks: tasks.length };
+}
+
+/** An author that can repair its edit hears why it was stopped. */
+async function gateOne(
+  setting: Setting,
+  inquiry: Inquiry,
+  id: string,
+  { proposal, author }: Authored,
+  repairs = 0,
+): Promise<Candidate> {
+  const { brief, study } = inquiry;
+  const { lab, module, parent, trials: batch, blind } = study.setup;
+  const { passed, verdicts } = await earlyGates({
+    lab,
+    parent,
+    proposal,
+    module,
+    tasks: allTasks(setting.splits),
+    batch,
+    blind,
+  });
+  const reasons = passed ? [] : (verdicts.at(-1)?.reasons ?? []);
+  const repaired = !passed && repairs < MAX_REPAIRS && (await author.repair?.(brief, proposal, reasons));
+  if (repaired) return gateOne(setting, inquiry, id, { proposal: repaired, author }, repairs + 1);
+
+  study.predict(proposal);
+  const { title, rationale, edit, targets } = proposal;
+  const finding = brief.findings.find(({ symptom }) => symptom === targets);
+  return {
+    ...{ id, round: brief.round, proposer: author.name, title, rationale, edit, diff: diffOf(parent, edit) },
+    ...{ finding: finding && summaryOf(finding), gates: verdicts, verdict: passed ? "pending" : "rejected", reasons },
+  };
+}
