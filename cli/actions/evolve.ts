@@ -5,7 +5,7 @@ import { fullRollouts } from "../../evolve/search/schedule.ts";
 import type { Setting } from "../../evolve/search/setting.ts";
 import { canWarmUp, hasWarmedUp, type WarmUpResult, warmUp } from "../../evolve/search/warm-up.ts";
 import type { Overrides } from "../../evolve/workspace/config.ts";
-import { branchOf } from "../../evolve/workspace/repository.ts";
+import { BASE_BRANCH, branchOf } from "../../evolve/workspace/repository.ts";
 import { splitsOf } from "../../evolve/workspace/tasks.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { counted } from "../../kernel/support/format.ts";
@@ -45,13 +45,14 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
     return { result: { ...(await evolveModule(setting, module)), warmUp: warmed }, spent: lab.budget.spent };
   });
   const { rounds, accepted, rejected, undecided, pruned, ending, shortfall } = result;
+  const branch = (await workspace.repository.resolve(branchOf(module))) ? branchOf(module) : BASE_BRANCH;
   show(command, { ...result, spent }, [
     `${module}, after ${counted(rounds, "round")}: ${accepted} accepted, ${rejected} rejected, ${undecided} undecided, ${pruned} pruned.`,
     ...result.edits.filter(({ verdict }) => verdict === "accepted").map(({ title }) => `  + ${title}`),
     `${ENDINGS[ending]} This workspace has spent ${describeSpend(spent)}.`,
     ...(result.simulated ? [SIMULATED] : []),
     accepted > 0
-      ? `Next: lorimer merge, or evolve another module. The edits are on the branch ${branchOf(module)} of harness/.`
+      ? `Next: lorimer merge, or evolve another module. The edits are on the branch ${branch} of harness/.`
       : "Next: lorimer log",
   ]);
   if (!shortfall) return;
