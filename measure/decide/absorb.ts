@@ -12,7 +12,7 @@ export interface Experiment extends Pair {
 /** However often a family is run, it is worth no more than this many pairs that disagree. */
 const FAMILY_CAP = 16;
 /** What a task's record keeps of itself at each new rollout. */
-const MEMORY = 0.97;
+const MEMORY = 0.99;
 
 /** Adds one pair to the evidence on every edit that it tested. */
 export function absorb(ledger: Ledger, experiment: Experiment, result: PairResult): void {
@@ -24,6 +24,7 @@ export function absorb(ledger: Ledger, experiment: Experiment, result: PairResul
   }
   if (!passed) return;
   const record = taskAt(ledger, task);
+  if (passed[0] !== passed[1]) absorbFlip(record, experiment, result, passed[0] ? 0 : 1);
   const moves = movesOf(record);
   const logRatio = costs[0] > 0 && costs[1] > 0 ? Math.log(costs[1] / costs[0]) : 0;
   const expectedRatio = sum(tested.map(({ belief, arm }) => (2 * arm - 1) * belief.logCost));
@@ -40,7 +41,6 @@ export function absorb(ledger: Ledger, experiment: Experiment, result: PairResul
     entry.fellBack += Number(fork && !forked);
     entry.shared += Number(tested.length > 1);
   }
-  if (passed[0] !== passed[1]) absorbFlip(record, experiment, result, passed[0] ? 0 : 1);
   if (!forked) for (const pass of passed) noteRollout(record, pass);
 }
 
@@ -55,7 +55,7 @@ export function noteRollout(task: TaskRecord, passed: boolean): void {
  */
 function absorbFlip(
   task: TaskRecord,
-  { tested, watched }: Experiment,
+  { task: number, tested, watched, fork }: Experiment,
   { acts, forked }: PairResult,
   winner: 0 | 1,
 ): void {
@@ -73,14 +73,18 @@ function absorbFlip(
     const reach = reachOf(entry);
     const scale = forked || replayed ? 1 / reach : 1;
     // What the other edits already explain says less about this one.
-    const toPass = inWinner ? scale / (1 + credit - (credits[index] as number)) : 0;
-    const toFail = inLoser ? scale / (1 + blame - (blames[index] as number)) : 0;
+    const toPass = inWinner ? 1 / (1 + credit - (credits[index] as number)) : 0;
+    const toFail = inLoser ? 1 / (1 + blame - (blames[index] as number)) : 0;
+    const { pairs = 0, passes = 0, parentPasses = 0 } = (fork ? entry.forked : entry.pooled)[number] ?? {};
     const flips = entry.familyFlips[task.family] ?? 0;
     const weight = 1 / (1 + flips / FAMILY_CAP) ** 2;
     entry.familyFlips[task.family] = flips + 1;
-    const odds = HYPOTHESES.map(({ shape, size }, hypothesis) => {
-      const ifInWinner = Math.max(0.05, 1 + Math.min(size, reach) * toPass * (tilts.pass[shape] as number));
-      const ifInLoser = Math.max(0.05, 1 + Math.min(size, reach) * toFail * (tilts.fail[shape] as number));
+    const odds = HYPOTHESES.map(({ shape, size, focus }, hypothesis) => {
+      const spread = Math.min(size, reach) * scale;
+      // An effect on a few tasks should show again where it has shown before.
+      const strength = focus === 0 ? spread : (spread + Math.max(0, focus * (passes - parentPasses))) / (1 + pairs);
+      const ifInWinner = Math.max(0.05, 1 + strength * toPass * (tilts.pass[shape] as number));
+      const ifInLoser = Math.max(0.05, 1 + strength * toFail * (tilts.fail[shape] as number));
       const lead = (ifInWinner - ifInLoser) / (ifInWinner + ifInLoser);
       return (entry.odds[hypothesis] as number) * (1 + weight * (arm === winner ? lead : -lead));
     });

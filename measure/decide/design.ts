@@ -2,7 +2,7 @@ import { mean, sum } from "../../kernel/support/collections.ts";
 import { type Random, seededRandom, shuffled } from "../../kernel/support/random.ts";
 import type { Experiment } from "./absorb.ts";
 import type { Belief } from "./belief.ts";
-import { HYPOTHESES, movesOf, noiseOf, rateOf } from "./hypotheses.ts";
+import { movesOf, noiseOf, rateOf, shapeChances } from "./hypotheses.ts";
 import {
   type Entry,
   idsOf,
@@ -15,7 +15,7 @@ import {
   type TaskRecord,
   taskAt,
 } from "./ledger.ts";
-import { FORK_CAP, LEAST_STAKE, POOL_SIZE, REBUILD_COST, ROLLOUT_PRICE } from "./policy.ts";
+import { ACCEPT_AT, FORK_CAP, LEAST_STAKE, POOL_SIZE, REBUILD_COST, ROLLOUT_PRICE } from "./policy.ts";
 
 /** The fewest pairs that are run between two looks at the evidence. */
 const BATCH = 6;
@@ -23,8 +23,8 @@ const BATCH = 6;
 const EVEN_SHARE = 0.3;
 /** In the pool, an edit with less reach than this is replayed against the pairs that disagree. */
 const WATCH_BELOW = 0.75;
-/** How much more a pooled pair tells for being run on a well-chosen task, as a fork may not be. */
-const CHOICE_GAIN = 2;
+/** A large pool runs for long enough to learn which tasks tell most. Its pairs are then worth this many of a fork's. */
+const CHOICE_GAIN = 3;
 /** Evidence comes slowly, so its worth is judged over this many rollouts for each edit. */
 const HORIZON = 100;
 /** The variance of a pair's difference on a task worth running. */
@@ -65,7 +65,7 @@ export function nextExperiments(ledger: Ledger, beliefs: readonly Belief[], allo
   }
   if (!worthPooling) return experiments;
   const random = seededRandom(Math.imul(ledger.serial + 1, 0x9e3779b1));
-  const tasks = nextTasks(ledger, Math.floor(Math.min(Math.max(BATCH, pool.length), left / 2)));
+  const tasks = nextTasks(ledger, pool, Math.floor(Math.min(Math.max(BATCH, pool.length), left / 2)));
   return [...experiments, ...tasks.map((task) => pooledExperiment(ledger, pool, task, random))];
 }
 
@@ -75,7 +75,9 @@ function priceByForks(entry: Entry): number {
 }
 
 function priceByPool(entry: Entry, poolSize: number): number {
-  return poolSize === 1 ? 1 : (isWatched(entry) ? reachOf(entry) : 1) / poolSize / CHOICE_GAIN;
+  return poolSize === 1
+    ? 1
+    : (isWatched(entry) ? reachOf(entry) : 1) / poolSize / (1 + ((CHOICE_GAIN - 1) * poolSize) / (poolSize + 8));
 }
 
 function isWatched(entry: Entry): boolean {
@@ -89,9 +91,9 @@ function forkCost(entry: Entry): number {
 }
 
 /** The gain that a rollout buys, when evidence costs `price` times what whole pairs for this edit alone would. */
-function yieldOf({ stake, doubt }: Belief, price: number): number {
+function yieldOf({ stake, mistake }: Belief, price: number): number {
   const variance = (2 * PAIR_VARIANCE * price) / HORIZON;
-  return (stake * doubt ** 2) / (doubt ** 2 + variance) / HORIZON;
+  return (stake * mistake ** 2) / (mistake ** 2 + variance) / HORIZON;
 }
 
 /** The recordings that an edit may be forked from, least used first. No outcome has a say in this. */
@@ -137,9 +139,13 @@ function pooledExperiment(ledger: Ledger, pool: readonly Belief[], task: number,
   };
 }
 
-/** Tasks take turns, and those on which a gain would stand out most from the noise come round more often. */
-function nextTasks(ledger: Ledger, count: number): number[] {
-  const promises = ledger.tasks.map((task) => promiseOf(task, ledger.prior));
+/** Tasks take turns, and those on which a mistake would stand out most from the noise come round more often. */
+function nextTasks(ledger: Ledger, pool: readonly Belief[], count: number): number[] {
+  // Of an edit that looks good the open question is whether it harms, and of the others whether they help.
+  const wary =
+    sum(pool.map(({ gain, stake }) => (gain >= ACCEPT_AT.last ? stake : 0))) / sum(pool.map(({ stake }) => stake));
+  const chances = shapeChances(ledger.prior);
+  const promises = ledger.tasks.map((task) => promiseOf(task, chances, wary));
   const typical = mean(promises);
   return Array.from({ length: Math.max(0, count) }, () => {
     const task = ledger.tasks.reduce(
@@ -151,12 +157,9 @@ function nextTasks(ledger: Ledger, count: number): number[] {
   });
 }
 
-function promiseOf(task: TaskRecord, prior: readonly number[]): number {
-  const moves = movesOf(task);
+function promiseOf(task: TaskRecord, chances: readonly number[], wary: number): number {
   const signal = sum(
-    HYPOTHESES.map(
-      ({ shape, size }, index) => size && (prior[index] as number) * Math.max(0, moves[shape] as number) ** 2,
-    ),
+    movesOf(task).map((move, shape) => (chances[shape] as number) * move ** 2 * (move > 0 ? 1 - wary : wary)),
   );
   // A task that has failed every time may be beyond any edit.
   const alive = task.passes > 0 ? 1 : 1 / (1 + task.runs / 10);

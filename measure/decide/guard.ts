@@ -1,6 +1,4 @@
 import { sum } from "../../kernel/support/collections.ts";
-import { type Belief, expectedMove } from "./belief.ts";
-import { movesOf } from "./hypotheses.ts";
 import { type Entry, idsOf, type Ledger, talliesOf, taskAt } from "./ledger.ts";
 import type { Pair, PairResult } from "./testbed.ts";
 
@@ -15,14 +13,14 @@ export type Guarding =
 const COVER = 12;
 /** How many of the tasks that it seems to break are run again. */
 const SUSPECTS = 5;
-/** Fresh losses, with no pass between them, that confirm a break. Chance gives that under once in 100 times. */
-const CONFIRMATIONS = 4;
-/** The anchor is run when the losses that may have slipped through since it last ran add up to this. */
-const DRIFT = 0.06;
+/** Fresh losses, with no pass between them, that confirm a break. A coin toss gives that once in 500 times. */
+const CONFIRMATIONS = 5;
+/** The anchor is run when the losses that may have slipped through since it last found none add up to this. */
+const DRIFT = 0.08;
 const ANCHOR_PAIRS = 16;
 
 /** The guard chooses tasks by their outcomes, so its pairs can veto an edit but never count towards its effect. */
-export function guard(ledger: Ledger, beliefs: readonly Belief[], entry: Entry): Guarding {
+export function guard(ledger: Ledger, entry: Entry): Guarding {
   const checks = Object.entries(entry.checks).map(([task, check]) => ({ task: Number(task), ...check }));
   const broken = checks.find(({ losses }) => losses >= CONFIRMATIONS);
   if (broken) return { type: "veto", reason: "breaks", task: broken.task };
@@ -30,11 +28,15 @@ export function guard(ledger: Ledger, beliefs: readonly Belief[], entry: Entry):
   const tasks = unresolved.length > 0 ? unresolved : checks.length > 0 ? [] : tasksToCheck(ledger, entry);
   if (tasks.length > 0) return { type: "check", tasks };
 
+  // Losses to the anchor that were too few to veto one edit still count against the next.
+  const clean = ledger.kept.findLastIndex(({ anchor }) => anchor && anchor.losses <= anchor.wins);
+  const sinceClean = [...ledger.kept.slice(clean + 1), entry];
   if (entry.anchor) {
-    const { wins, losses } = entry.anchor;
+    const wins = sum(sinceClean.map(({ anchor }) => anchor?.wins ?? 0));
+    const losses = sum(sinceClean.map(({ anchor }) => anchor?.losses ?? 0));
     return losses - wins > 1.65 * Math.sqrt(losses + wins) ? { type: "veto", reason: "drifts" } : { type: "clear" };
   }
-  if (ledger.kept.length === 0 || ledger.anchorPassed.length === 0 || driftOf(ledger, beliefs, entry) < DRIFT)
+  if (ledger.kept.length === 0 || ledger.anchorPassed.length === 0 || driftOf(ledger, sinceClean) < DRIFT)
     return { type: "clear" };
   const passed = ledger.anchorPassed;
   const start = ledger.kept.filter(({ anchor }) => anchor).length * ANCHOR_PAIRS;
@@ -99,17 +101,21 @@ function tasksToCheck(ledger: Ledger, entry: Entry): number[] {
   const untouched = new Set(
     ledger.recordings.map(({ task }) => task).filter((task) => ledger.stale === 0 && !reached.has(task)),
   );
+  const rate = (task: number): number => taskAt(ledger, task).passes / taskAt(ledger, task).runs;
   const untried = [...ledger.tasks.keys()]
-    .filter((task) => taskAt(ledger, task).passes > taskAt(ledger, task).runs / 3)
-    .filter((task) => !covered.has(task) && !untouched.has(task));
+    .filter((task) => rate(task) > 0 && !entry.pooled[task] && !entry.forked[task] && !untouched.has(task))
+    .sort((a, b) => rate(b) - rate(a));
   return [...new Set([...suspects, ...untried.slice(0, Math.max(0, COVER - covered.size))])];
 }
 
-/** The loss on a task that always passed, expected of the edits kept since the anchor last ran and of this one. */
-function driftOf(ledger: Ledger, beliefs: readonly Belief[], entry: Entry): number {
-  const unchecked = [...ledger.kept.slice(ledger.kept.findLastIndex(({ anchor }) => anchor) + 1), entry];
-  const moves = movesOf({ passes: 100, runs: 100 });
-  return -sum(
-    beliefs.filter((belief) => unchecked.includes(belief.entry)).map((belief) => expectedMove(belief, moves)),
+/** The loss that these edits have shown on the tasks that the anchor passed. */
+function driftOf(ledger: Ledger, edits: readonly Entry[]): number {
+  return sum(
+    edits.map((edit) => {
+      const tallies = ledger.anchorPassed.flatMap((task) => edit.pooled[task] ?? edit.forked[task] ?? []);
+      const lost = sum(tallies.map(({ pairs, passes, parentPasses }) => (parentPasses - passes) / pairs));
+      // An edit that was hardly run on those tasks may have cost them anything.
+      return (lost + DRIFT) / (tallies.length + 1);
+    }),
   );
 }

@@ -11,6 +11,8 @@ interface Rate {
 interface Shape {
   /** Before any evidence. */
   chance: number;
+  /** Set if it moves a few tasks a long way, up or down, and not all of them a little. */
+  focus?: 1 | -1;
   /** The change in a task's pass rate. */
   moves(rate: Rate): number;
   /** In a pair that disagrees: how much likelier it makes the one arm's pass, and the other's failure, as shares. */
@@ -34,25 +36,32 @@ function nudges(sign: number): Omit<Shape, "chance"> {
   };
 }
 
+/** Rescues some failures and breaks some successes. */
+function trades(rescued: number, broken: number): Omit<Shape, "chance"> {
+  return {
+    moves: (rate) => rescued * RESCUES.moves(rate) + broken * BREAKS.moves(rate),
+    tilts: (rate) => [rescued * RESCUES.tilts(rate)[0] - broken, broken * BREAKS.tilts(rate)[1] - rescued],
+  };
+}
+
 const SHAPES: readonly Shape[] = [
-  { chance: 0.17, ...RESCUES },
-  { chance: 0.05, ...nudges(1) },
-  { chance: 0.22, ...BREAKS },
+  { chance: 0.12, ...RESCUES },
+  { chance: 0.07, ...RESCUES, focus: 1 },
+  { chance: 0.04, ...nudges(1) },
+  { chance: 0.17, ...BREAKS },
+  { chance: 0.05, ...BREAKS, focus: -1 },
   { chance: 0.06, ...nudges(-1) },
-  {
-    chance: 0.04,
-    moves: (rate) => RESCUES.moves(rate) + BREAKS.moves(rate),
-    tilts: (rate) => [RESCUES.tilts(rate)[0] - 1, BREAKS.tilts(rate)[1] - 1],
-  },
+  { chance: 0.02, ...trades(1, 0.5) },
+  { chance: 0.03, ...trades(0.5, 1) },
 ];
 export const SHAPE_COUNT = SHAPES.length;
 const SIZES = [0.0125, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8];
 const SIZE_CHANCES = [0.18, 0.24, 0.22, 0.14, 0.1, 0.07, 0.05];
 
 /** The first says that the edit does nothing. The others give it a shape and a size. */
-export const HYPOTHESES: readonly { shape: number; size: number }[] = [
-  { shape: 0, size: 0 },
-  ...SHAPES.flatMap((_, shape) => SIZES.map((size) => ({ shape, size }))),
+export const HYPOTHESES: readonly { shape: number; size: number; focus: number }[] = [
+  { shape: 0, size: 0, focus: 0 },
+  ...SHAPES.flatMap(({ focus = 0 }, shape) => SIZES.map((size) => ({ shape, size, focus }))),
 ];
 
 const FIRST_PRIOR = [
@@ -60,7 +69,7 @@ const FIRST_PRIOR = [
   ...SHAPES.flatMap(({ chance }) => SIZE_CHANCES.map((sizeChance) => chance * sizeChance)),
 ];
 /** Most real tasks nearly always pass or nearly always fail, so a task's first rollouts say much. */
-const RATE_PRIOR = 0.5;
+const RATE_PRIOR = 0.35;
 /** How many edits' evidence the first prior is worth. */
 const PRIOR_WEIGHT = 8;
 
@@ -105,6 +114,10 @@ export function posteriorOf(prior: readonly number[], likelihood: readonly numbe
   return joint.map((chance) => chance / total);
 }
 
+export function shapeChances(chances: readonly number[]): number[] {
+  return SHAPES.map((_, shape) => sum(chances.slice(1 + shape * SIZES.length, 1 + (shape + 1) * SIZES.length)));
+}
+
 /** One step of expectation-maximisation towards this proposer's mix of shapes and of sizes. */
 export function learnPrior(prior: readonly number[], likelihoods: readonly (readonly number[])[]): number[] {
   const counts = FIRST_PRIOR.map((chance) => chance * PRIOR_WEIGHT);
@@ -115,7 +128,7 @@ export function learnPrior(prior: readonly number[], likelihoods: readonly (read
   }
   const [nothing = 0, ...cells] = counts;
   const total = sum(counts);
-  const shapes = SHAPES.map((_, shape) => sum(cells.slice(shape * SIZES.length, (shape + 1) * SIZES.length)));
+  const shapes = shapeChances(counts);
   const sizes = SIZES.map((_, size) => sum(cells.filter((_, cell) => cell % SIZES.length === size)));
   return [
     nothing / total,

@@ -8,7 +8,7 @@ import { firstPrior, HYPOTHESES, learnPrior, SHAPE_COUNT } from "./hypotheses.ts
 import { type Entry, type Ledger, liveEntries } from "./ledger.ts";
 import { renew, renewalPays } from "./recordings.ts";
 import type { Pair, PairResult, Testbed } from "./testbed.ts";
-import { acceptable, decide, dismissals, reasonToAccept, reasonToClose } from "./verdicts.ts";
+import { acceptable, decide, dismissals, reasonToClose, reopenKept } from "./verdicts.ts";
 
 export interface Proposal {
   id: string;
@@ -65,8 +65,7 @@ export async function decideRound(ledger: Ledger, testbed: Testbed, round: Round
   for (let idle = 0; idle < PATIENCE; ) {
     const beliefs = await settle(ledger, testbed, round, "early", end);
     ledger.prior = learnPrior(ledger.prior, [...ledger.closed, ...beliefs.map(({ likelihood }) => likelihood)]);
-    const awaitingGuard = round.last && round.guard ? acceptable(ledger, beliefs, "last") : [];
-    const left = end - ledger.spent - sum(awaitingGuard.map(({ entry }) => guardCost(ledger, entry)));
+    const left = end - ledger.spent - (round.last && round.guard ? guardReserve(ledger, beliefs) : 0);
     if (renewalPays(ledger, beliefs, left)) {
       await renew(ledger, testbed, left / 4);
       continue;
@@ -120,24 +119,29 @@ async function settle(
   for (const belief of acceptable(ledger, beliefs, stage)) {
     const { entry } = belief;
     if (!ledger.pending.includes(entry)) continue;
-    const veto = round.guard ? await runGuard(ledger, testbed, beliefs, entry, end) : undefined;
+    const veto = round.guard ? await runGuard(ledger, testbed, entry, end) : undefined;
     if (veto === "unguarded" && stage === "early") continue;
-    decide(ledger, belief, veto ?? reasonToAccept(belief), round.onDecision);
+    if (!veto && !round.last) reopenKept(ledger, beliefs);
+    decide(ledger, belief, veto ?? belief.merit ?? "helps", round.onDecision);
   }
   const live = liveEntries(ledger);
   return beliefs.filter(({ entry }) => live.includes(entry));
 }
 
+/** Enough for the edits that now look good, and to begin on one that the last batch may bring forward. */
+function guardReserve(ledger: Ledger, beliefs: readonly Belief[]): number {
+  return 3 + sum(acceptable(ledger, beliefs, "last").map(({ entry }) => guardCost(ledger, entry)));
+}
+
 async function runGuard(
   ledger: Ledger,
   testbed: Testbed,
-  beliefs: readonly Belief[],
   entry: Entry,
   end: number,
 ): Promise<"breaks" | "drifts" | "unguarded" | undefined> {
   const affordable = ledger.spent < end;
   for (let idle = 0; idle < PATIENCE; ) {
-    const guarding = guard(ledger, beliefs, entry);
+    const guarding = guard(ledger, entry);
     if (guarding.type === "clear") return undefined;
     if (guarding.type === "veto") return guarding.reason;
     if (!affordable) break;

@@ -1,19 +1,20 @@
 import { type Belief, beliefsOf } from "./belief.ts";
 import { type Decision, evidenceOf, type Reason, VERDICTS } from "./evidence.ts";
 import { isSwitchable, type Ledger, reachOf, restOf } from "./ledger.ts";
-import { ACCEPT_AT, LEAST_STAKE, MARGIN, POOL_SIZE, PRUNE_AT, REJECT_AT } from "./policy.ts";
+import { ACCEPT_AT, LEAST_STAKE, POOL_SIZE, PRUNE_AT, REJECT_AT } from "./policy.ts";
 
 type Stage = keyof typeof ACCEPT_AT;
 
 /** No edit is accepted or rejected on the proposer's record and a lucky pair or two. */
 const FEWEST_PAIRS = 6;
+const FADING = 0.7;
 /** Below this chance of a gain, an edit that was well tested is rejected as useless. */
 const USELESS_AT = 0.1;
 
 /** The pending edits that have earned a place, best first. The guard has yet to see them. */
 export function acceptable(ledger: Ledger, beliefs: readonly Belief[], stage: Stage): Belief[] {
   return beliefs
-    .filter((belief) => belief.gain >= ACCEPT_AT[stage] && belief.worth > MARGIN && pairsOf(belief) >= FEWEST_PAIRS)
+    .filter((belief) => belief.merit && belief.gain >= ACCEPT_AT[stage] && pairsOf(belief) >= FEWEST_PAIRS)
     .filter(({ entry }) => ledger.pending.includes(entry))
     .sort((a, b) => b.worth - a.worth);
 }
@@ -25,24 +26,23 @@ export function dismissals(
   stage: Stage,
 ): { belief: Belief; reason: Reason }[] {
   const lapsed = beliefs
-    .filter(({ gain, worth }) => gain < PRUNE_AT[stage] || worth < 0)
+    .filter(({ gain, worth }) => gain < PRUNE_AT || (stage === "last" && (gain < ACCEPT_AT.last || worth <= 0)))
     .filter(({ entry }) => ledger.kept.includes(entry) && isSwitchable(ledger, entry));
   const hopeless = beliefs
-    .filter(({ entry, gain }) => ledger.pending.includes(entry) && gain < ACCEPT_AT.last)
+    .filter(({ entry, merit }) => ledger.pending.includes(entry) && !merit)
     .sort((a, b) => b.stake - a.stake)
-    .filter(
-      (belief, rank) =>
-        rank >= POOL_SIZE ||
-        (pairsOf(belief) >= FEWEST_PAIRS && (belief.stake < LEAST_STAKE || belief.loss >= REJECT_AT)),
-    );
+    .filter((belief, rank) => rank >= POOL_SIZE || (pairsOf(belief) >= FEWEST_PAIRS && belief.stake < LEAST_STAKE));
   return [
     ...lapsed.map((belief) => ({ belief, reason: "lapsed" as const })),
     ...hopeless.map((belief) => ({ belief, reason: reasonToClose(belief) })),
   ];
 }
 
-export function reasonToAccept({ logCost, sizes: [rescues = 0, lifts = 0] }: Belief): Reason {
-  return logCost < 0 && rescues + lifts < 0.05 ? "cheaper" : "helps";
+/** A new edit may do a kept one's job, or clash with it. So evidence that was settled fades, and is put to the test again. */
+export function reopenKept(ledger: Ledger, beliefs: readonly Belief[]): void {
+  for (const { entry, stake } of beliefs) {
+    if (stake < LEAST_STAKE && ledger.kept.includes(entry)) entry.odds = entry.odds.map((odds) => odds ** FADING);
+  }
 }
 
 export function reasonToClose(belief: Belief): Reason {
