@@ -31,7 +31,7 @@ export interface Price {
 
 export interface ModelRequest {
   /**
-   * Any history is valid. A tool message that answers no native call is sent as user text, and a native call
+   * Any history is valid. A tool message that answers no native call is sent as labelled user text, and a native call
    * with no answer gets a placeholder, so neither the text protocol nor a rewritten history upsets a provider.
    */
   messages: readonly Message[];

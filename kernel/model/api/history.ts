@@ -44,9 +44,14 @@ function turn(reply: Reply, after: Message[], claim: (id: string) => string): La
   });
   const messages: LanguageModelV3Message[] = [{ ...assistant, content }];
   if (results.length > 0) messages.push({ role: "tool", content: results });
-  const text = joined(after);
+  // Unlabelled, a small model takes a command's error for the user speaking.
+  const text = joined(after.map((message) => (message.role === "tool" ? labelled(message) : message)));
   if (text || results.length === 0) messages.push(userMessage(text));
   return messages;
+}
+
+function labelled({ name, text }: { name: string; text: string }): Message {
+  return { role: "user", text: `Output of ${name}:\n${text}` };
 }
 
 /** Some servers number each reply's calls from 0. Anthropic takes only plain ids, while Kimi needs its own back. */

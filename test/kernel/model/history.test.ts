@@ -44,7 +44,7 @@ test("results follow their calls, and the rest is user text", async () => {
   expect(requests[0]?.messages.slice(3)).toEqual([
     { role: "tool", tool_call_id: "a", content: "This call was not run." },
     { role: "tool", tool_call_id: "b", content: "Of b." },
-    { role: "user", content: "A note.\n\nOf a call in text." },
+    { role: "user", content: "A note.\n\nOutput of bash:\nOf a call in text." },
   ]);
 });
 
