@@ -27,7 +27,11 @@ export interface Reach {
 /** What a harness is taken to do with a trial of a multi-step task: depart from it at once. */
 export const DEPARTS_AT_ONCE: Replay = { fired: {}, reach: { step: 0, rest: 1, effects: 0 } };
 
-export async function dryReplay(trial: Trial, journal: Journal, harness: Harness): Promise<Replay> {
+export async function dryReplay(
+  trial: Pick<Trial, "ending" | "usage">,
+  journal: Journal,
+  harness: Harness,
+): Promise<Replay> {
   const player = await Player.start(harness, journal.start);
   const effects = player.replay(journal.effects);
   const { ending, run } = player;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { type HookName, type HookPoints, POWERS } from "../../modules/contract.ts";
-import type { LoadedHarness, MechanismInfo } from "../harness/load.ts";
+import type { LoadedHarness, LoadedMechanism } from "../harness/load.ts";
 import type { Lookup } from "../isolate/guest.ts";
 import { HarnessError } from "../isolate/harness-error.ts";
 import { describeIssue } from "../support/files.ts";
@@ -17,7 +17,7 @@ type Output<H extends HookName> = HookPoints[H]["output"];
 
 /** Calls a harness's hooks for one rollout. It holds each to its module's powers, and notes when it fires. */
 export class Hooks {
-  private readonly byHook = new Map<string, MechanismInfo[]>();
+  private readonly byHook = new Map<string, LoadedMechanism[]>();
 
   constructor(
     private readonly harness: LoadedHarness,
@@ -37,13 +37,13 @@ export class Hooks {
     }
   }
 
-  at(hook: string): readonly MechanismInfo[] {
+  at(hook: string): readonly LoadedMechanism[] {
     return this.byHook.get(hook) ?? [];
   }
 
   /** Gives `undefined` if the hook changed nothing, which includes returning `unchanged`. */
   *call<H extends HookName>(
-    mechanism: MechanismInfo,
+    mechanism: LoadedMechanism,
     hook: H,
     input: Input<H>,
     unchanged?: Output<H>,
@@ -80,7 +80,7 @@ export class Hooks {
   }
 
   private *converse(
-    mechanism: MechanismInfo,
+    mechanism: LoadedMechanism,
     hook: string,
     input: unknown,
   ): Steps<{ output: unknown; effects: number }> {
@@ -88,7 +88,7 @@ export class Hooks {
     const powers: readonly string[] = hook === "when" ? ["ask"] : POWERS[mechanism.module];
     run.running = { mechanism: mechanism.id, hook };
     const call = { type: "call", hook, step: run.step, seconds: run.seconds } as const;
-    let sent = harness.isolate.send(mechanism.path, call, JSON.stringify(input));
+    let sent = harness.isolate.send(mechanism.guest, call, JSON.stringify(input));
     for (let effects = 0; effects <= MAX_EFFECTS_PER_HOOK; effects++) {
       const { output, error, effect, stuck } = valid(fromGuestSchema, sent);
       if (error !== undefined) throw new HarnessError(error);
@@ -96,7 +96,7 @@ export class Hooks {
       if (!effect) return { output, effects };
       if (!powers.includes(effect.type)) throw new HarnessError(`${mechanism.module} may not use ${effect.type}`);
       const answer = yield { request: effect, by: mechanism.id };
-      sent = harness.isolate.send(mechanism.path, { type: "answer", value: guestValue(answer), seconds: run.seconds });
+      sent = harness.isolate.send(mechanism.guest, { type: "answer", value: guestValue(answer), seconds: run.seconds });
     }
     throw new HarnessError(`asked for over ${MAX_EFFECTS_PER_HOOK} effects in one call`);
   }

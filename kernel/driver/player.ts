@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Harness } from "../harness/harness.ts";
-import { type LoadedHarness, loadHarness, releaseHarness } from "../harness/load.ts";
+import { type LoadedHarness, loadHarness, releaseIsolate } from "../harness/load.ts";
 import { HarnessError } from "../isolate/harness-error.ts";
 import { watched } from "../isolate/watchdog.ts";
 import type { Ending } from "../trial/trial.ts";
@@ -55,7 +55,7 @@ export class Player {
   }
 
   close(): void {
-    if (this.ending?.type !== "crash") releaseHarness(this.harness);
+    if (this.ending?.type !== "crash") releaseIsolate(this.harness.isolate);
   }
 
   private advance(effect: Effect): void {

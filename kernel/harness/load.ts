@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { HOOKS, MODULES } from "../../modules/contract.ts";
+import { compileHarness } from "../isolate/compile.ts";
 import { HarnessError } from "../isolate/harness-error.ts";
-import { Isolate } from "../isolate/isolate.ts";
-import { watched } from "../isolate/watchdog.ts";
+import { type Guest, Isolate } from "../isolate/isolate.ts";
 import { groupBy } from "../support/collections.ts";
 import { describeIssue } from "../support/files.ts";
 import { applyEdits, type Edit, type Harness, mechanismIdOf, moduleOf } from "./harness.ts";
@@ -27,42 +27,42 @@ const definitionSchema = z.object({
 
 export type MechanismInfo = z.infer<typeof definitionSchema> & { path: string };
 
+export type LoadedMechanism = MechanismInfo & { guest: Guest };
+
 export interface LoadedHarness {
-  hash: string;
   isolate: Isolate;
   /** In the order that their hooks run. */
-  mechanisms: readonly MechanismInfo[];
+  mechanisms: readonly LoadedMechanism[];
 }
 
-const idle: LoadedHarness[] = [];
+const idle: Isolate[] = [];
 
 /** A harness in its first state. Throws `HarnessError` if it does not load or breaks a rule of the contract. */
 export async function loadHarness(harness: Harness): Promise<LoadedHarness> {
-  const index = idle.findLastIndex(({ hash }) => hash === harness.hash);
-  const [reused] = index < 0 ? [] : idle.splice(index, 1);
-  reused?.isolate.reset();
-  if (reused) return reused;
-  const isolate = await Isolate.load(harness);
-  const mechanisms = watched(() => isolate.paths.map((path) => describeMechanism(isolate, path)));
-  refuseShared(mechanisms, "id");
-  refuseShared(mechanisms, "group");
-  return {
-    hash: harness.hash,
-    isolate,
-    mechanisms: mechanisms.sort((a, b) => a.order - b.order || (a.id < b.id ? -1 : 1)),
-  };
+  const compiled = await compileHarness(harness);
+  const isolate = idle.pop() ?? (await Isolate.create());
+  const guests = isolate.prepare(compiled);
+  try {
+    const mechanisms = compiled.map(({ path }, index) => checkMechanism(path, guests[index] as Guest));
+    refuseShared(mechanisms, "id");
+    refuseShared(mechanisms, "group");
+    return { isolate, mechanisms: mechanisms.sort((a, b) => a.order - b.order || (a.id < b.id ? -1 : 1)) };
+  } catch (error) {
+    releaseIsolate(isolate);
+    throw error;
+  }
 }
 
 /** Offers an isolate for reuse. One that crashed must not come back. */
-export function releaseHarness(loaded: LoadedHarness): void {
-  if (idle.push(loaded) > MAX_IDLE_ISOLATES) idle.shift();
+export function releaseIsolate(isolate: Isolate): void {
+  if (!isolate.isWorn && idle.length < MAX_IDLE_ISOLATES) idle.push(isolate);
 }
 
 /** The harness's mechanisms, in the order that their hooks run. Throws as `loadHarness` does. */
 export async function describeHarness(harness: Harness): Promise<readonly MechanismInfo[]> {
-  const loaded = await loadHarness(harness);
-  releaseHarness(loaded);
-  return loaded.mechanisms;
+  const { isolate, mechanisms } = await loadHarness(harness);
+  releaseIsolate(isolate);
+  return mechanisms.map(({ guest: _, ...info }) => info);
 }
 
 /** Whether two edits cannot stand together: they touch one file, or the harness with both breaks a rule. */
@@ -77,15 +77,15 @@ export async function excludes(parent: Harness, a: Edit, b: Edit): Promise<boole
   }
 }
 
-function describeMechanism(isolate: Isolate, path: string): MechanismInfo {
-  const parsed = definitionSchema.safeParse(isolate.send(path, { type: "describe" }));
+function checkMechanism(path: string, guest: Guest): LoadedMechanism {
+  const parsed = definitionSchema.safeParse(guest.description);
   if (!parsed.success) throw new HarnessError(`${path}: ${describeIssue(parsed.error)}`);
   const { module, id, hooks } = parsed.data;
   if (module !== moduleOf(path)) throw new HarnessError(`${path} declares the module ${module}; move or correct it`);
   if (id !== mechanismIdOf(path)) throw new HarnessError(`${path} has the id ${id}; name the file after it`);
   const foreign = hooks.find((hook) => !HOOKS[module].some((owned) => owned === hook));
   if (foreign) throw new HarnessError(`${path}: ${module} does not own ${foreign}, only ${HOOKS[module].join(", ")}`);
-  return { ...parsed.data, path };
+  return { ...parsed.data, path, guest };
 }
 
 function refuseShared(mechanisms: readonly MechanismInfo[], field: "id" | "group"): void {

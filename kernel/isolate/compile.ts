@@ -1,19 +1,30 @@
 import { posix } from "node:path";
 import { type Message, transform } from "esbuild";
-import { type Harness, moduleOf } from "../harness/harness.ts";
+import { type Harness, mechanismIdOf, moduleOf } from "../harness/harness.ts";
 import { readText } from "../support/files.ts";
 import { packagePath } from "../support/package.ts";
 import { HarnessError } from "./harness-error.ts";
 
 const CONTRACT = "contract.ts";
+const contractSource = readText(packagePath("modules", CONTRACT));
 const compiled = new Map<string, Promise<string>>();
 
-/** The source of an object that maps a mechanism's path, and each path that it imports, to a CommonJS loader. */
-export async function compileMechanism(harness: Harness, entry: string): Promise<string> {
+export interface Compiled {
+  path: string;
+  /** The source of an object that maps the mechanism's path, and each path that it imports, to a CommonJS loader. */
+  code: string;
+}
+
+export function compileHarness(harness: Harness): Promise<Compiled[]> {
+  const paths = Object.keys(harness.files).filter(mechanismIdOf);
+  return Promise.all(paths.map(async (path) => ({ path, code: await compileMechanism(harness, path) })));
+}
+
+async function compileMechanism(harness: Harness, entry: string): Promise<string> {
   const paths = new Set([entry]);
   const loaders: string[] = [];
   for (const path of paths) {
-    const source = path === CONTRACT ? readText(packagePath("modules", CONTRACT)) : harness.files[path];
+    const source = path === CONTRACT ? contractSource : harness.files[path];
     const code = (await stripTypes(source ?? "", path)).replace(/\brequire\("([^"]*)"\)/g, (_, name: string) => {
       const imported = resolveImport(harness, path, name);
       paths.add(imported);

@@ -8,16 +8,17 @@ import {
   type QuickJSRuntime,
   type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
-import { type Harness, mechanismIdOf } from "../harness/harness.ts";
 import { messageOf } from "../support/errors.ts";
 import { seededRandom } from "../support/random.ts";
-import { compileMechanism } from "./compile.ts";
+import type { Compiled } from "./compile.ts";
 import { guestRuntime, type Lookup, type ToGuest } from "./guest.ts";
 import { HarnessError } from "./harness-error.ts";
 import { snapshot } from "./snapshot.ts";
 import { watched } from "./watchdog.ts";
 
+const FIRST_MB = 16;
 const MEMORY_MB = 128;
+const MAX_GUESTS = 64;
 const PAGES_PER_MB = 16;
 const STACK_BYTES = 256 * 1024;
 /** QuickJS reports every 10,000 jumps and calls. Counting those, not time, gives one verdict on any machine. */
@@ -27,78 +28,94 @@ const require = createRequire(import.meta.url);
 const variant: QuickJSSyncVariant = require("@jitl/quickjs-wasmfile-release-sync").default;
 const wasmModule = readFile(require.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")).then(WebAssembly.compile);
 
-interface Guest {
+/** One mechanism in an isolate. It has its own globals, so its state is private. */
+export interface Guest {
   context: QuickJSContext;
   receive: QuickJSHandle;
+  /** What it says of itself. Untrusted. */
+  description: unknown;
 }
 
-/** One harness in a WebAssembly instance of its own. Each mechanism has its own globals, so its state is private. */
+/**
+ * A WebAssembly instance that serves one rollout at a time. It keeps the mechanisms that it has loaded, since
+ * harnesses under test differ in only a few, and putting its memory back is far cheaper than loading them again.
+ */
 export class Isolate {
   /** Answers the running mechanism's look-ups with JSON. */
   lookUp: (what: Lookup) => string = () => "null";
-  /** Forgets all that happened since loading. Far cheaper than loading again. */
-  readonly reset: () => void;
+  /** By their compiled code. */
   private readonly guests = new Map<string, Guest>();
+  private restore?: () => void;
   private fuel = FUEL;
 
-  static async load(harness: Harness): Promise<Isolate> {
-    const paths = Object.keys(harness.files).filter(mechanismIdOf);
-    const sources = await Promise.all(
-      paths.map(async (path) => ({ path, code: await compileMechanism(harness, path) })),
-    );
+  static async create(): Promise<Isolate> {
     // QuickJS's own memory limit does not hold in this build, so the memory itself is capped.
-    const wasmMemory = new WebAssembly.Memory({ initial: 16 * PAGES_PER_MB, maximum: MEMORY_MB * PAGES_PER_MB });
+    const wasmMemory = new WebAssembly.Memory({ initial: FIRST_MB * PAGES_PER_MB, maximum: MEMORY_MB * PAGES_PER_MB });
     const quickjs = await newQuickJSWASMModuleFromVariant(
       newVariant(variant, { wasmMemory, wasmModule: await wasmModule }),
     );
-    return watched(() => new Isolate(quickjs.newRuntime(), wasmMemory, sources));
+    return new Isolate(quickjs.newRuntime(), wasmMemory);
   }
 
   private constructor(
     private readonly runtime: QuickJSRuntime,
-    memory: WebAssembly.Memory,
-    sources: readonly { path: string; code: string }[],
+    private readonly memory: WebAssembly.Memory,
   ) {
     runtime.setMaxStackSize(STACK_BYTES);
     runtime.setInterruptHandler(() => --this.fuel < 0);
-    for (const { path, code } of sources) {
-      try {
-        this.guests.set(
-          path,
-          this.guarded(() => this.start(path, code)),
-        );
-      } catch (error) {
-        throw new HarnessError(`${path} does not load: ${messageOf(error)}`);
-      }
-    }
-    this.reset = snapshot(memory);
   }
 
-  get paths(): string[] {
-    return [...this.guests.keys()];
+  /** Once it has grown, it is cheaper to replace than to reuse. */
+  get isWorn(): boolean {
+    return this.memory.buffer.byteLength > FIRST_MB * 2 ** 20 || this.guests.size > MAX_GUESTS;
+  }
+
+  /** The mechanisms in their first state, whatever happened here before. After a throw the isolate is unusable. */
+  prepare(mechanisms: readonly Compiled[]): Guest[] {
+    this.restore?.();
+    const missing = mechanisms.filter(({ code }) => !this.guests.has(code));
+    if (missing.length > 0) {
+      watched(() => {
+        for (const mechanism of missing) this.guests.set(mechanism.code, this.start(mechanism));
+      });
+      this.restore = snapshot(this.memory);
+    }
+    return mechanisms.map(({ code }) => this.guests.get(code) as Guest);
   }
 
   /** Runs a mechanism until it has a result or waits for an effect. What comes back is untrusted. */
-  send(path: string, message: ToGuest, inputJson?: string): unknown {
-    const guest = this.guests.get(path) as Guest;
+  send(guest: Omit<Guest, "description">, message: ToGuest, inputJson?: string): unknown {
     return this.guarded(() => {
       const immediate = exchange(guest, message, inputJson);
       if (immediate !== "") return JSON.parse(immediate);
-      // A promise swallows the interrupt, so the fuel is checked between jobs too.
-      while (this.fuel >= 0 && this.runtime.hasPendingJob())
-        guest.context.unwrapResult(this.runtime.executePendingJobs(100));
+      this.runJobs(guest.context);
       return JSON.parse(exchange(guest, { type: "poll" }));
     });
   }
 
-  private start(path: string, code: string): Guest {
+  private start({ path, code }: Compiled): Guest {
     const context = this.runtime.newContext();
     const lookUp = context.newFunction("lookUp", (what) =>
       context.newString(this.lookUp(context.getString(what) as Lookup)),
     );
     const boot = `(lookUp) => (${guestRuntime})(${code}, ${JSON.stringify(path)}, lookUp, ${seededRandom})`;
-    const booted = context.unwrapResult(context.evalCode(boot, path, { type: "global" }));
-    return { context, receive: context.unwrapResult(context.callFunction(booted, context.undefined, lookUp)) };
+    try {
+      const receive = this.guarded(() => {
+        const booted = context.unwrapResult(context.evalCode(boot, path, { type: "global" }));
+        return context.unwrapResult(context.callFunction(booted, context.undefined, lookUp));
+      });
+      const description = this.send({ context, receive }, { type: "describe" });
+      // A job left waiting would run in a later rollout, perhaps of a harness without this mechanism.
+      this.guarded(() => this.runJobs(context));
+      return { context, receive, description };
+    } catch (error) {
+      throw new HarnessError(`${path} does not load: ${messageOf(error)}`);
+    }
+  }
+
+  /** A promise swallows the interrupt, so the fuel is checked between jobs too. */
+  private runJobs(context: QuickJSContext): void {
+    while (this.fuel >= 0 && this.runtime.hasPendingJob()) context.unwrapResult(this.runtime.executePendingJobs(100));
   }
 
   private guarded<T>(work: () => T): T {
@@ -115,7 +132,7 @@ export class Isolate {
   }
 }
 
-function exchange({ context, receive }: Guest, message: ToGuest, inputJson?: string): string {
+function exchange({ context, receive }: Omit<Guest, "description">, message: ToGuest, inputJson?: string): string {
   const args = [JSON.stringify(message), ...(inputJson ? [inputJson] : [])].map((text) => context.newString(text));
   const result = context.unwrapResult(context.callFunction(receive, context.undefined, args));
   for (const arg of args) arg.dispose();

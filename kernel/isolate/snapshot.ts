@@ -1,18 +1,22 @@
-const BLOCK = 256 * 1024;
+/** A WebAssembly page. */
+const BLOCK = 64 * 1024;
 const ZEROS = Buffer.alloc(BLOCK);
 
 /**
- * Copies a WebAssembly memory, and gives a function that puts the copy back. Blocks of zeros are the unused stack
- * and heap, whose contents do not matter; skipping them keeps an isolate's resident size small.
+ * Copies a WebAssembly memory, and gives a function that puts the copy back. Most of it is zeros, which are neither
+ * copied nor written over, so they never become resident.
  */
 export function snapshot(memory: WebAssembly.Memory): () => void {
-  const blocks: { offset: number; bytes: Uint8Array }[] = [];
-  for (let offset = 0; offset < memory.buffer.byteLength; offset += BLOCK) {
-    const bytes = new Uint8Array(memory.buffer, offset, Math.min(BLOCK, memory.buffer.byteLength - offset));
-    if (!ZEROS.equals(bytes)) blocks.push({ offset, bytes: bytes.slice() });
-  }
+  const copies = blocksOf(memory).map((block) => (ZEROS.equals(block) ? undefined : block.slice()));
   return () => {
-    const heap = new Uint8Array(memory.buffer);
-    for (const { offset, bytes } of blocks) heap.set(bytes, offset);
+    for (const [index, block] of blocksOf(memory).entries()) {
+      const copy = copies[index];
+      if (copy || !ZEROS.equals(block)) block.set(copy ?? ZEROS);
+    }
   };
+}
+
+function blocksOf({ buffer }: WebAssembly.Memory): Uint8Array[] {
+  const length = buffer.byteLength / BLOCK;
+  return Array.from({ length }, (_, index) => new Uint8Array(buffer, index * BLOCK, BLOCK));
 }
