@@ -1,6 +1,7 @@
 import { groupBy, mean, sum } from "../kernel/support/collections.ts";
 import { DETECTORS, type Profile } from "./detect/detect.ts";
 import type { Detector } from "./detect/detector.ts";
+import { ranOut } from "./detect/loop.ts";
 import type { Share } from "./finding.ts";
 
 /** What the detectors saw in one bucket. Trials that the harness crashed count as failures, scored or not. */
@@ -37,6 +38,7 @@ type Test = (profile: Profile) => boolean;
 
 /** A task with no success of its own is compared with other tasks' successes, which is weaker evidence. */
 const ONE_SIDED_WEIGHT = 0.5;
+const IDLE_WEIGHT = 0.25;
 const MIN_LIFT = 0.2;
 /** In standard errors. */
 const MIN_GAP = 1;
@@ -102,7 +104,8 @@ function suspectOf(detector: Detector, shows: Test, evidence: readonly Evidence[
     showing: buckets
       .filter((one) => one.excess > 0)
       .sort((a, b) => b.excess - a.excess)
-      .flatMap((one) => one.showing),
+      .flatMap((one) => one.showing)
+      .sort((a, b) => Number(couldCause(detector, b)) - Number(couldCause(detector, a))),
   };
 }
 
@@ -113,11 +116,17 @@ function blameFor(failure: Profile, suspects: readonly Suspect[]): Map<Detector,
   let unexplained = 1;
   return new Map(
     present.map(({ detector, lift }) => {
-      const blame = detector.symptom === "harness-crash" ? 1 : lift * Math.max(unexplained, MIN_UNEXPLAINED);
-      unexplained *= 1 - lift;
+      const share = lift * (couldCause(detector, failure) ? 1 : IDLE_WEIGHT);
+      const blame = detector.symptom === "harness-crash" ? 1 : share * Math.max(unexplained, MIN_UNEXPLAINED);
+      unexplained *= 1 - share;
       return [detector, blame];
     }),
   );
+}
+
+/** Waiting costs only time, so it explains little of a failure that had time to spare. */
+function couldCause({ symptom }: Detector, { trial }: Profile): boolean {
+  return symptom !== "idle-polling" || ranOut(trial.ending);
 }
 
 function controlsOf({ successes, borrowed }: Evidence): Profile[] {

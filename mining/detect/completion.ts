@@ -1,5 +1,6 @@
+import { matchingLine } from "../trace/trace.ts";
 import type { Detector, Rollout, Turn } from "./detector.ts";
-import { matchingLine, sightingOf, streaks } from "./rollout.ts";
+import { sightingOf, streaks } from "./rollout.ts";
 import { effectsOf } from "./shell.ts";
 
 const GIVES_UP =
@@ -26,9 +27,7 @@ export const COMPLETION_DETECTORS: Detector[] = [
     advice: "Refuse a claim after a failed or running command or before any work, and say what is left.",
     find(rollout) {
       const claim = finalClaim(rollout);
-      if (!claim || !isEarly(claim)) return [];
-      const admission = matchingLine(claim.turn.message, GIVES_UP);
-      return [admission ? { step: claim.turn.id, quote: admission } : sightingOf(claim.turn)];
+      return claim && isEarly(claim) && !claim.admission ? [sightingOf(claim.turn)] : [];
     },
   },
   {
@@ -48,6 +47,8 @@ interface Claim {
   turn: Turn;
   /** The turns up to the claim, less those that did nothing. */
   work: Turn[];
+  /** The line in which the agent says that it has not finished. */
+  admission?: string;
 }
 
 /** The claim that ended the rollout. Agents with no tool for it end on a reply that calls nothing. */
@@ -59,12 +60,13 @@ export function finalClaim({ turns, ending }: Rollout): Claim | undefined {
   const work = turns.filter(
     ({ only, calls, malformed }) => only !== "claim" && calls.length > 0 && malformed === undefined,
   );
-  return { turn: confirmations[0] ?? last, work };
+  const turn = confirmations[0] ?? last;
+  return { turn, work, admission: matchingLine(turn.message, GIVES_UP) };
 }
 
-export function isEarly({ turn, work }: Claim): boolean {
+export function isEarly({ work, admission }: Claim): boolean {
   const last = work.at(-1);
-  if (!last || GIVES_UP.test(turn.message)) return true;
+  if (!last || admission) return true;
   if (last.running || (last.error !== undefined && effectsOf(last.calls).at(-1) !== "look")) return true;
   return work.every(({ calls }) => effectsOf(calls).every((effect) => effect === "look"));
 }

@@ -19,11 +19,12 @@ export const CONTEXT_DETECTORS: Detector[] = [
   {
     symptom: "context-loss",
     hook: "beforeModel",
-    summary: "As soon as the history is shortened, the agent drops its unfinished work",
+    summary: "Soon after the history is shortened, the agent drops its unfinished work",
     advice: "Keep the task and what is left to do when shortening the history.",
     find(rollout) {
       const claim = finalClaim(rollout);
-      const follows = claim && followsRewrite(rollout.turns, rollout.turns.indexOf(claim.turn));
+      const follows =
+        claim && rewrittenNear(rollout.turns, rollout.turns.indexOf(claim.turn) - STEPS_AFTER + 1, STEPS_AFTER);
       return follows && isEarly(claim) ? [{ ...sightingOf(claim.turn), suspects: claim.turn.fired }] : [];
     },
   },
@@ -53,7 +54,12 @@ function redone(turns: readonly Turn[]): Sighting[] {
   return sightings;
 }
 
-export function followsRewrite(turns: readonly Turn[], index: number): boolean {
+/** Whether the history was shortened before any of `count` turns from `first` on. */
+export function rewrittenNear(turns: readonly Turn[], first: number, count: number): boolean {
+  return Array.from({ length: count }, (_, offset) => followsRewrite(turns, first + offset)).includes(true);
+}
+
+function followsRewrite(turns: readonly Turn[], index: number): boolean {
   const [before, turn] = [turns[index - 1], turns[index]];
   if (!before || !turn) return false;
   if (before.replies.some((reply) => reply.rewrite)) return true;

@@ -1,6 +1,8 @@
 import { groupBy } from "../../kernel/support/collections.ts";
+import type { Ending } from "../../kernel/trial/trial.ts";
+import { finalClaim } from "./completion.ts";
 import type { Detector, Turn } from "./detector.ts";
-import { sightingOf, streaks } from "./rollout.ts";
+import { sightingOf } from "./rollout.ts";
 
 const WINDOW = 6;
 const REPEATS = 2;
@@ -33,11 +35,18 @@ export const LOOP_DETECTORS: Detector[] = [
     hook: "afterModel",
     summary: "After a reply that it cannot read, the harness gives up or does not say what was wrong",
     advice: "Tell the model why nothing ran, and let it try again.",
-    find: ({ turns }) =>
-      streaks(turns, ({ malformed }) => malformed !== undefined)
-        .filter((streak) => streak.length > REPEATS || streak.at(-1) === turns.at(-1))
-        .filter((streak) => streak.every(({ output, replies }) => output === "" && replies.length === 0))
-        .flatMap((streak) => streak.map(sightingOf)),
+    find: ({ turns }) => turns.filter((turn, index) => isUnanswered(turn, turns[index + 1])).map(sightingOf),
+  },
+  {
+    symptom: "early-claim",
+    hook: "stepEnd",
+    alsoAt: "doneClaim",
+    summary: "The agent says that it is stuck, and gives up",
+    advice: "Step in before it does: have it list what it tried, and choose another way.",
+    find(rollout) {
+      const claim = finalClaim(rollout);
+      return claim?.admission ? [{ step: claim.turn.id, quote: claim.admission }] : [];
+    },
   },
   {
     symptom: "other",
@@ -57,17 +66,28 @@ export const LOOP_DETECTORS: Detector[] = [
     summary: "The rollout runs out of time or steps",
     advice: "Tell the agent how much is left, and have it save a working result early.",
     find({ turns, ending }) {
-      const cutOff = ending?.type === "timeout" || ending?.type === "step-limit";
-      return cutOff ? turns.slice(-1).map(sightingOf) : [];
+      return ranOut(ending) ? turns.slice(-1).map(sightingOf) : [];
     },
   },
 ];
+
+export function ranOut(ending: Ending | undefined): boolean {
+  return ending?.type === "timeout" || ending?.type === "step-limit";
+}
+
+/** A prompt that did not grow shows that the harness dropped the reply and asked again, which is an answer. */
+function isUnanswered({ malformed, output, replies, promptTokens = 0 }: Turn, next: Turn | undefined): boolean {
+  const retried = next?.promptTokens !== undefined && next.promptTokens <= promptTokens;
+  return malformed !== undefined && output === "" && replies.length === 0 && !retried;
+}
 
 function isRut(turns: readonly Turn[], index: number): boolean {
   const turn = turns[index];
   if (!turn || turn.only || turn.running || turn.malformed !== undefined) return false;
   if (!turn.calls.some((call) => call.kind !== "keys" && call.kind !== "wait")) return false;
   const earlier = turns.slice(Math.max(0, index - WINDOW), index);
+  // Asking between waits whether a job has ended is polling.
+  if (earlier.some(({ only }) => only === "wait")) return false;
   return earlier.filter((other) => other.action === turn.action && sameResult(other, turn)).length >= REPEATS;
 }
 

@@ -1,8 +1,9 @@
 import { printOf, similarity } from "../trace/print.ts";
-import { followsRewrite } from "./context.ts";
+import { matchingLine } from "../trace/trace.ts";
+import { rewrittenNear } from "./context.ts";
 
 import type { Detector, Turn } from "./detector.ts";
-import { matchingLine, sightingOf } from "./rollout.ts";
+import { sightingOf } from "./rollout.ts";
 import { effectsOf } from "./shell.ts";
 
 const CUT_MARK =
@@ -28,7 +29,10 @@ export const OBSERVATION_DETECTORS: Detector[] = [
     find: ({ turns }) =>
       turns.flatMap((turn, index) => {
         const quote = cutMarkOf(turn);
-        return quote === undefined || soughtRest(turn, turns.slice(index + 1, index + 4))
+        // Once the history is shortened, even what was shown is gone, and the cut no longer matters.
+        return quote === undefined ||
+          soughtRest(turn, turns.slice(index + 1, index + 4)) ||
+          rewrittenNear(turns, index + 1, 2)
           ? []
           : { step: turn.id, quote, suspects: turn.fired };
       }),
@@ -43,7 +47,7 @@ export const OBSERVATION_DETECTORS: Detector[] = [
       turns
         .filter(
           ({ output }, index) =>
-            output.length > (followsRewrite(turns, index + 1) ? LONG_CHARACTERS : FLOOD_CHARACTERS),
+            output.length > (rewrittenNear(turns, index + 1, 1) ? LONG_CHARACTERS : FLOOD_CHARACTERS),
         )
         .map(sightingOf),
   },
@@ -65,7 +69,9 @@ export const OBSERVATION_DETECTORS: Detector[] = [
     advice: "Make a failure stand out: show the exit code and repeat the error at the end of the output.",
     find: ({ turns }) =>
       turns.flatMap((turn, index) =>
-        turn.error !== undefined && isIgnored(turn, turns.slice(index + 1, index + 7))
+        turn.error !== undefined &&
+        turns[index - 1]?.action !== turn.action &&
+        isIgnored(turn, turns.slice(index + 1, index + 7))
           ? { step: turn.id, quote: turn.error }
           : [],
       ),
@@ -97,7 +103,8 @@ function isIgnored(turn: Turn, later: readonly Turn[]): boolean {
   if (!next || turn.only || turn.malformed !== undefined || ACKNOWLEDGES.test(next.message + next.reasoning))
     return false;
   const last = effectsOf(turn.calls).at(-1);
-  if (last === "look" || next.only === "claim" || effectsOf(next.calls)[0] === "look") return false;
+  if (last === "look" || next.only === "claim" || next.calls.length === 0 || effectsOf(next.calls)[0] === "look")
+    return false;
   const print = printOf(turn.action);
   return !later.some(({ action }) => similarity(print, printOf(action)) > 0.6);
 }

@@ -1,12 +1,11 @@
 import type { Ending } from "../../kernel/trial/trial.ts";
-import { actionOf, lineAt, type Step, textOf } from "../trace/trace.ts";
+import { complaintIn } from "../trace/results.ts";
+import { actionOf, lineAt, matchingLine, type Step, textOf } from "../trace/trace.ts";
 import type { Rollout, Sighting, Turn } from "./detector.ts";
 
 /** How shells, compilers, interpreters and test runners begin or end a line about a failure. */
 const ERROR =
-  /^(?:\w+\.)*\w*(?:Error|Exception)(?::|$)|^(?:error|fatal|ERROR|FATAL|E)(?:\[\w+\])?:|^(?:FAILED|FAIL|Error in|Segmentation fault|Killed$|make(?:\[\d+\])?: \*\*\*)|: (?:fatal error:|error:|command not found|No such file or directory|Permission denied|syntax error)/m;
-const NOT_UNDERSTOOD =
-  /^Previous response had parsing errors|InputValidationError|No such tool available|provide EXACTLY ONE action|^No tool calls found|^Tool call error|^Format error|failed to parse function arguments|^unsupported call|^Missing required (?:parameter|argument)|^Validation failed for tool|^Tool \S+ (?:is not registered|not found)/m;
+  /^(?:\w+\.)*\w*(?:Error|Exception)(?::|$)|^(?:error|fatal|ERROR|FATAL|E)(?:\[\w+\])?:|^(?:<tool_use_error>|FAILED|FAIL|Error in|Segmentation fault|Killed$|make(?:\[\d+\])?: \*\*\*)|: (?:fatal error:|error:|command not found|No such file or directory|Permission denied|syntax error)/m;
 
 export function rolloutOf(steps: readonly Step[], ending: Ending | undefined): Rollout {
   const turns: Turn[] = [];
@@ -40,11 +39,6 @@ export function streaks(turns: readonly Turn[], test: (turn: Turn) => boolean): 
   return found;
 }
 
-export function matchingLine(text: string, pattern: RegExp): string | undefined {
-  const index = text.search(pattern);
-  return index < 0 ? undefined : lineAt(text, index);
-}
-
 function turnOf(step: Step): Turn {
   return Object.assign(
     { action: actionOf(step), replies: [], only: onlyOf(step), error: errorOf(step), malformed: undefined },
@@ -68,7 +62,6 @@ function errorOf(step: Step): string | undefined {
 function malformedOf(turn: Turn): string | undefined {
   if (turn.calls.length === 0 && turn.needsCall) return lineAt(turn.problems[0] ?? turn.message);
   if (turn.refused && turn.only !== "claim") return lineAt(turn.output);
-  const complaint = turn.exitCode === undefined ? matchingLine(turn.output.slice(0, 200), NOT_UNDERSTOOD) : undefined;
-  const told = turn.replies.some(({ message }) => NOT_UNDERSTOOD.test(message.slice(0, 200)));
-  return complaint ?? (told ? sightingOf(turn).quote : undefined);
+  const told = turn.replies.some(({ message }) => complaintIn(message));
+  return (turn.needsCall ? undefined : turn.problems[0]) ?? (told ? sightingOf(turn).quote : undefined);
 }

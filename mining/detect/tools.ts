@@ -1,5 +1,6 @@
+import { matchingLine } from "../trace/trace.ts";
 import type { Detector, Turn } from "./detector.ts";
-import { matchingLine, sightingOf, streaks } from "./rollout.ts";
+import { sightingOf, streaks } from "./rollout.ts";
 
 const BAD_QUOTING =
   /unexpected EOF while looking for matching|: event not found|here-document at line \d+ delimited by end-of-file|syntax error near unexpected token|[uU]nterminated quoted string|: bad substitution/;

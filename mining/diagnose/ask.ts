@@ -53,7 +53,10 @@ export async function askForClaims(model: Model, { one, traces, similar, harness
     .filter(mechanismIdOf)
     .map((path) => path.replace(/\.ts$/, ""));
   const claims = await converse(model, {
-    system: renderPrompt("mining/diagnose/prompts/diagnose.md", { mechanisms, subject: one.subject }),
+    system: renderPrompt("mining/diagnose/prompts/diagnose.md", {
+      mechanisms: mechanisms.join(", "),
+      subject: one.subject,
+    }),
     prompt: digestOf(one, traces, similar),
     tools: [readStep, report],
     maxTurns: MAX_TURNS,

@@ -39,6 +39,8 @@ type Diagnosis = z.infer<typeof diagnosisSchema>;
 
 const AT_ONCE = 4;
 const SIMILAR = 3;
+/** What one diagnosis says is at stake in its task, on the scale of the detectors' scores. */
+const TASK_SHARE = { failure: 0.5, waste: 0.1 };
 
 /** Asks a model about each case, keeps its answers, checks their citations, and clusters what holds by function. */
 export async function diagnose(
@@ -114,6 +116,11 @@ function clustered(findings: readonly Finding[]): RankedFinding[] {
     const first = commonestFirst[0] as Finding;
     const tasks = unique(cluster.flatMap((finding) => finding.tasks)).sort();
     const citations = fewCitations(commonestFirst.flatMap((finding) => finding.citations));
-    return { ...first, tasks, citations, score: tasks.length * (first.symptom === "wasted-steps" ? 0.25 : 1) };
+    return {
+      ...first,
+      tasks,
+      citations,
+      score: tasks.length * (first.symptom === "wasted-steps" ? TASK_SHARE.waste : TASK_SHARE.failure),
+    };
   });
 }

@@ -1,3 +1,4 @@
+import { counted } from "../../kernel/support/format.ts";
 import type { Pair } from "../buckets.ts";
 import { profileOf } from "../detect/detect.ts";
 import type { TrialSummary } from "../store/summary.ts";
@@ -55,7 +56,9 @@ function sideOf(side: Side, trial: TrialSummary, steps: readonly Step[], parting
   const outline = turns
     .filter((_, index) => index % stride === 0)
     .map((step) => `${step.id}: ${lineAt(actionOf(step)).slice(0, 80)}`);
-  const seen = signals.map(([{ summary }, { step, count }]) => `- ${summary} (${count} times, first at step ${step})`);
+  const seen = signals.map(
+    ([{ summary }, { step, count }]) => `- ${summary} (${counted(count, "time")}, first at step ${step})`,
+  );
   return [
     `# The ${side}: ${turns.length} agent steps${trial.ending ? `, ended by ${trial.ending.type}` : ""}`,
     ...(seen.length > 0 ? [`Detectors saw:\n${seen.join("\n")}`] : []),

@@ -56,12 +56,10 @@ function isTrialFolder(path: string, entries: readonly Dirent[]): boolean {
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
   if (!has("result.json") && !has("config.json")) return false;
   const holdsTrials = entries.some((entry) => !entry.isFile() && entry.name.includes("__"));
-  return (
-    !holdsTrials &&
-    (TRIAL_ENTRIES.some(has) ||
-      (has("result.json") &&
-        (basename(path).includes("__") || entries.every((entry) => entry.isFile() && JOB_FILES.has(entry.name)))))
-  );
+  if (holdsTrials) return false;
+  // A trial that failed while its sandbox was set up has little but a result.
+  const isBare = basename(path).includes("__") || entries.every((entry) => JOB_FILES.has(entry.name));
+  return TRIAL_ENTRIES.some(has) || (has("result.json") && isBare);
 }
 
 function namesToVisit(entries: readonly Dirent[]): string[] {

@@ -4,14 +4,23 @@ import { type Fields, fieldsOf, listOf, stringOf } from "../trace/loose.ts";
 import { lineAt } from "../trace/trace.ts";
 import { type TrialRecord, taskKey } from "./summary.ts";
 
-/** Harbor does not count a reward that comes with one of these. */
-const VOIDS_REWARD =
-  /EnvironmentStart|SandboxBuild|AgentSetupTimeout|Healthcheck|AddTestsDir|Verifier|RewardFile|OutOfMemory|RateLimit|Overload|Connection|ServiceUnavailable|InternalServer|BadRequest|BudgetExceeded|Cancelled|Authentication|ModelNotFound/i;
+/** Harbor counts no reward that comes with one of these errors. Newer results say so themselves, in `reward_valid`. */
+const VOIDS_REWARD = new Set(
+  `EnvironmentStartTimeout SandboxBuildFailed AgentSetupTimeout Healthcheck SandboxLikelyOutOfMemory MemoryLimitExceeded
+  SSHAccess GKEExecStreamClosed GKEPodNotFound RuntimeRequest AddTestsDir DownloadVerifierDir Api ApiRateLimit
+  ApiInternalServer ApiOverloaded ApiConnectionClosed ApiResponseStalled UnknownApi NetworkConnection ApiConnection
+  ApiUsageLimit RateLimit InternalServer ServiceUnavailable APIConnection API UnsupportedModelParameters BadRequest
+  UnprocessableEntity UnsupportedParams APIResponseValidation BudgetExceeded VerifierTimeout RewardFileNotFound
+  RewardFileEmpty VerifierOutputParse AgentAuthentication ModelNotFound ApiProviderResourceNotFound Authentication
+  PermissionDenied NotFound ServiceOperationsUnsupported VercelScope DspyImport MissingExtra Regrade Cancelled`
+    .split(/\s+/)
+    .map((name) => `${name}Error`),
+);
 const OVERFLOW =
   /Context(Window|Length)Exceeded|context (size|length|window)|prompt is too long|too many (input )?tokens/i;
 /** A provider's or a sandbox's trouble. A bad request is otherwise the harness's own doing. */
 const OUTSIDE_TYPE =
-  /Daytona|Modal|E2B|Runloop|Remote|Sandbox|Docker|Api|Timeout|Permission|Refusal|ContentPolicy|KeyboardInterrupt/i;
+  /Daytona|Modal|E2B|Runloop|Remote|Sandbox|Docker|Connection|Timeout|Refusal|ContentPolicy|KeyboardInterrupt/i;
 const OUTSIDE_MESSAGE =
   /credit balance|billing|quota|api[ _-]?key|rate.?limit|usage limit|overloaded|bad gateway|service unavailable|docker compose|no space left|provider not provided/i;
 
@@ -80,7 +89,10 @@ function verdictOf(result: Fields): Verdict {
   const type = stringOf(exception?.exception_type) ?? "";
   const given = Object.entries(fieldsOf(fieldsOf(result.verifier_result).rewards));
   const numbers = given.filter((entry): entry is [string, number] => typeof entry[1] === "number");
-  const valid = typeof result.reward_valid === "boolean" ? result.reward_valid : !VOIDS_REWARD.test(type);
+  const valid =
+    typeof result.reward_valid === "boolean"
+      ? result.reward_valid
+      : !exceptions.some((one) => VOIDS_REWARD.has(String(one.exception_type)));
   const rewards = valid && numbers.length > 0 ? Object.fromEntries(numbers) : undefined;
   if (!exception) return { rewards };
   const ending = endingOf(type, stringOf(exception.exception_message) ?? "", result);
@@ -96,5 +108,5 @@ function endingOf(type: string, message: string, result: Fields): Ending | undef
   const reason = lineAt(`${type}: ${message}`, 0);
   if (OVERFLOW.test(`${type} ${message}`)) return { type: "overflow", reason };
   const outside = OUTSIDE_TYPE.test(type) || OUTSIDE_MESSAGE.test(message);
-  return outside || (VOIDS_REWARD.test(type) && type !== "BadRequestError") ? undefined : { type: "crash", reason };
+  return outside || (VOIDS_REWARD.has(type) && type !== "BadRequestError") ? undefined : { type: "crash", reason };
 }

@@ -1,15 +1,12 @@
 import { InputError } from "../../kernel/support/errors.ts";
 import { callOf, callsInText } from "./calls.ts";
 import { type Fields, fieldsOf, listOf, numberOf, stringOf } from "./loose.ts";
+import { contentOf, resultOf } from "./results.ts";
 import type { Step } from "./trace.ts";
 
 /** Gives the ATIF document that a reference under `root` names, or `undefined` if it cannot be had. */
 export type OpenDocument = (reference: string, root: Fields) => Fields | undefined;
 
-/** How agents that give no exit code field write it in a result. */
-const EXIT_CODE =
-  /(?:<returncode>|"(?:returncode|exit_code)": ?|^Exit [cC]ode:? |\bexited with code |(?:completed|finished) with exit code )(-?\d+)/m;
-const RUNNING = /^(?:Process running with session|Command still running|\[The command has no new output after)/m;
 const SUMMARY =
   /^(?:Performed context summarization|This session is being continued from|Another language model started)/;
 
@@ -44,7 +41,7 @@ export function stepsOf(roots: readonly Fields[], open: OpenDocument): Step[] {
     const embedded = listOf(document.subagent_trajectories).map(fieldsOf);
     for (const raw of listOf(document.steps).map(fieldsOf)) {
       if (raw.is_copied_context === true) continue;
-      const id = document === roots[0] && Number.isInteger(raw.step_id) ? Number(raw.step_id) : 0;
+      const id = document === roots[0] ? Math.max(0, (numberOf(raw.step_id) ?? 0) | 0) : 0;
       steps.push(stepOf(raw, ownIds.has(id) ? 0 : id, subagent));
       ownIds.add(id);
       for (const { trajectory_id, trajectory_path } of delegationsOf(raw)) {
@@ -82,27 +79,13 @@ function stepOf(raw: Fields, id: number, subagent: string | undefined): Step {
     exitCode: codes.find((code) => code !== 0) ?? codes[0],
     running: results.at(-1)?.running ?? false,
     hiddenBytes: results.reduce((total, result) => total + result.hiddenBytes, 0),
-    problems: listOf(extra.problems).map(String),
+    problems: [...listOf(extra.problems).map(String), ...results.flatMap((result) => result.complaint ?? [])],
     needsCall,
-    refused: resultsOf(raw).some((result) => Boolean(fieldsOf(result.extra).refused)),
+    refused: results.some((result) => result.refused),
     fired: listOf(extra.fired).map(String),
     rewrite: Boolean(extra.context_management) || (source !== "agent" && SUMMARY.test(message)),
     promptTokens: numberOf(fieldsOf(raw.metrics).prompt_tokens),
   };
-}
-
-function resultOf(result: Fields): Pick<Step, "exitCode" | "running" | "hiddenBytes"> & { text: string } {
-  const text = contentOf(result.content).trimEnd();
-  const extra = fieldsOf(result.extra);
-  const bytes = numberOf(extra.output_bytes);
-  if (bytes !== undefined) {
-    const hiddenBytes = Math.max(0, bytes - Buffer.byteLength(text));
-    return { text, exitCode: numberOf(extra.exit_code), running: extra.running === true, hiddenBytes };
-  }
-  const edges = text.length > 500 ? `${text.slice(0, 200)}\n${text.slice(-300)}` : text;
-  const written = EXIT_CODE.exec(edges)?.[1];
-  const exitCode = numberOf(extra.exit_code) ?? (written === undefined ? undefined : Number(written));
-  return { text, exitCode, running: RUNNING.test(edges), hiddenBytes: 0 };
 }
 
 function resultsOf(step: Fields): Fields[] {
@@ -112,12 +95,4 @@ function resultsOf(step: Fields): Fields[] {
 /** Before ATIF 1.2 a result held one reference, not a list. */
 function delegationsOf(step: Fields): Fields[] {
   return resultsOf(step).flatMap(({ subagent_trajectory_ref: held }) => (held ? [held].flat().map(fieldsOf) : []));
-}
-
-function contentOf(value: unknown): string {
-  if (typeof value === "string") return value;
-  return listOf(value)
-    .map(fieldsOf)
-    .map((part) => (typeof part.text === "string" ? part.text : `[${stringOf(part.type) ?? "attachment"}]`))
-    .join("\n");
 }

@@ -51,7 +51,7 @@ function kindOfCommand(command: string): Call["kind"] {
 }
 
 function commandOf(args: Fields): string | undefined {
-  const command = args.command ?? args.cmd ?? args.code;
+  const command = args.command ?? args.cmd ?? args.code ?? args.input;
   if (!Array.isArray(command)) return typeof command === "string" ? command : undefined;
   return /^-\w*c$/.test(String(command[1])) ? String(command[2]) : command.join(" ");
 }

@@ -91,3 +91,8 @@ export function instructionOf(steps: readonly Step[]): string {
   const message = (opening.findLast((step) => step.source === "user") ?? opening[0])?.message ?? "";
   return (/Task Description:([\s\S]*)Current terminal state:/.exec(message)?.[1] ?? message).trim();
 }
+
+export function matchingLine(text: string, pattern: RegExp): string | undefined {
+  const index = text.search(pattern);
+  return index < 0 ? undefined : lineAt(text, index);
+}

@@ -1,0 +1,68 @@
+import { describe, expect, test } from "vitest";
+import type { Ending } from "../../kernel/trial/trial.ts";
+import { profileOf } from "../../mining/detect/detect.ts";
+import { moduleOfHook } from "../../mining/rank.ts";
+import type { TrialSummary } from "../../mining/store/summary.ts";
+import { stepsOf } from "../../mining/trace/atif.ts";
+import { textOf } from "../../mining/trace/trace.ts";
+import { atif, CLEAN, call, DIALECTS, type Dialect, done, type RawStep, run, said } from "./fixtures.ts";
+
+/** Each signal as `module symptom step`, after checking that its quote stands in its step. */
+function seen(raw: RawStep[], ending?: Ending) {
+  const steps = stepsOf([atif(raw)], () => undefined);
+  return [...profileOf({ ending } as TrialSummary, steps).signals].map(([{ hook, symptom }, { step, quote }]) => {
+    expect(quote).not.toBe("");
+    expect(steps.filter(({ id }) => id === step).map(textOf)[0]).toContain(quote);
+    return `${moduleOfHook(hook)} ${symptom} ${step}`;
+  });
+}
+
+describe.each(Object.entries<Dialect>(DIALECTS))("in %s's steps", (_, { run, write, malformed, cutMark, done }) => {
+  const finish = [write("main.py"), run("python3 main.py", "ok"), done];
+  const failure = run("make all", "make: *** No rule to make target", 2);
+  const long = `${"line\n".repeat(500)}${cutMark}\n${"line\n".repeat(500)}`;
+
+  test.each([
+    ["sound work", [run("ls"), ...finish], []],
+    ["a malformed call", [malformed, ...finish], ["tools malformed-call 2"]],
+    ["a rut", [failure, failure, failure, run("ls"), ...finish], ["loop rut 4"]],
+    ["an error passed over", [failure, ...finish], ["observation ignored-error 2"]],
+    ["an error looked into", [failure, run("cat Makefile"), ...finish], []],
+    ["a look that finds nothing", [run("ls x", "ls: x: No such file or directory", 2), ...finish], []],
+    ["cut output", [run("cat a.log", long), ...finish], ["observation output-cut 2"]],
+    ["cut output that is then searched", [run("cat a.log", long), run("grep ERROR a.log"), ...finish], []],
+    ["a flood", [run("cat a.log", "line\n".repeat(8000)), ...finish], ["observation output-flood 2"]],
+    ["long output that is no flood", [run("cat a.log", "line\n".repeat(4000)), ...finish], []],
+    ["polling", [...Array(5).fill(run("sleep 30")), ...finish], ["tools idle-polling 3"]],
+    ["broken quotes", [run('echo "hi!x"', "bash: !x: event not found"), ...finish], ["tools quoting-damage 2"]],
+    ["an unchecked change", [write("main.py"), done], ["completion unverified-claim 3"]],
+    ["a claim after a failure", [write("main.py"), failure, done], ["completion early-claim 4"]],
+  ])("%s", (_, steps, signals) => expect(seen(steps)).toEqual(signals));
+});
+
+test("work done again after a summary is lost context", () => {
+  const summary = said("system", "Performed context summarization and handoff to continue task.");
+  expect(seen([run("ls"), summary, ...CLEAN])).toEqual(["context context-loss 4", "context context-loss 4"]);
+});
+
+test("asking between waits whether a job has ended is no rut", () => {
+  const poll = [run("jobs", "[1]+ Running"), call("bash_command", { keystrokes: "" })];
+  expect(seen([...poll, ...poll, ...poll, ...CLEAN])).toEqual([]);
+});
+
+test("a check in the same command as the change counts", () => {
+  expect(seen([run("cat > a.sh <<'EOF'\necho a > b\nEOF\nbash a.sh"), run("rm -f scratch"), done])).toEqual([]);
+});
+
+test("giving up is the loop's to prevent", () => {
+  expect(seen([run("ls"), { ...done, message: "I cannot get this to work." }])).toEqual(["loop early-claim 3"]);
+});
+
+test.each([
+  [{ type: "timeout" }, "loop out-of-time 2"],
+  [{ type: "overflow" }, "context harness-crash 2"],
+  [{ type: "crash", reason: "RuntimeError: tmux send-keys failed" }, "tools harness-crash 2"],
+  [{ type: "crash", reason: "confirm in doneClaim: no summary" }, "completion harness-crash 2"],
+] as [Ending, string][])("the ending %o is %s", (ending, signal) =>
+  expect(seen([run("ls")], ending)).toEqual([signal]),
+);

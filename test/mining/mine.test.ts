@@ -1,0 +1,141 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { alignTraces } from "../../mining/align.ts";
+import { compare } from "../../mining/compare.ts";
+import { type MineOptions, mine } from "../../mining/mine.ts";
+import { stepsOf } from "../../mining/trace/atif.ts";
+import { atif, CLEAN, DIALECTS, done, type RawStep, RUT, run, storeWith, type TrialSpec, write } from "./fixtures.ts";
+
+async function mined(trials: TrialSpec[], options: Partial<MineOptions> = {}) {
+  const store = await storeWith(trials);
+  return mine(store, { trials: store.list(), ...options });
+}
+
+function mixed(task: string, success: RawStep[], failure: RawStep[]): TrialSpec[] {
+  return [
+    { task, reward: 1, steps: success },
+    { task, reward: 0, steps: failure },
+  ];
+}
+
+const causes = ({ findings }: Awaited<ReturnType<typeof mined>>) =>
+  findings.filter(({ symptom }) => symptom !== "wasted-steps").map(({ symptom }) => symptom);
+const trace = (steps: RawStep[]) => stepsOf([atif(steps)], () => undefined);
+const { malformed } = DIALECTS.terminus;
+const UNCHECKED = [write("main.py"), done];
+
+test("a symptom as common in successes is no cause, however many tasks show it", async () => {
+  const common = ["a", "b", "c", "d"].flatMap((task) => mixed(task, [malformed, ...CLEAN], [malformed, ...CLEAN]));
+  expect(causes(await mined([...common, ...mixed("e", CLEAN, RUT)]))).toEqual(["rut"]);
+});
+
+test("a symptom that merely goes with a hard task is no cause", async () => {
+  const hard = [1, 0, 0, 0, 0].map((reward) => ({ task: "hard", reward, steps: RUT }));
+  const easy = [1, 1, 1, 1, 0].map((reward) => ({ task: "easy", reward, steps: CLEAN }));
+  const result = await mined([...hard, ...easy]);
+  expect([causes(result), result.unexplained]).toEqual([[], 5]);
+});
+
+test("distinct tasks outrank many trials of one task", async () => {
+  const one = Array.from({ length: 8 }, () => mixed("a", CLEAN, RUT)).flat();
+  const { findings } = await mined([...one, ...["b", "c", "d"].flatMap((task) => mixed(task, CLEAN, UNCHECKED))]);
+  expect(findings.map(({ module, tasks }) => [module, tasks])).toEqual([
+    ["completion", ["b", "c", "d"]],
+    ["loop", ["a"]],
+  ]);
+});
+
+test("the earlier of two symptoms takes the blame", async () => {
+  const pairs = (failure: RawStep[]) => ["a", "b", "c"].flatMap((task) => mixed(task, CLEAN, failure));
+  expect(causes(await mined(pairs([malformed, ...RUT])))).toEqual(["malformed-call", "rut"]);
+  expect(causes(await mined(pairs([...RUT.slice(0, -1), malformed, done])))).toEqual(["rut", "malformed-call"]);
+});
+
+test("successes are mined for waste, and unscored trials for crashes", async () => {
+  const crash: TrialSpec = { task: "b", steps: [run("ls")], exception: ["RuntimeError", "tmux: unknown flag"] };
+  const outage: TrialSpec = { task: "c", steps: RUT, exception: ["ApiRateLimitError", "429"] };
+  const result = await mined([{ task: "a", reward: 1, steps: [...Array(4).fill(malformed), ...CLEAN] }, crash, outage]);
+  expect(result.buckets).toEqual({ allSuccess: 1, mixed: 0, allFail: 0 });
+  expect(result.findings.map(({ symptom, tasks }) => [symptom, tasks])).toEqual([
+    ["harness-crash", ["b"]],
+    ["wasted-steps", ["a"]],
+  ]);
+});
+
+test("a finding goes to another module that could cure it when only that one may change", async () => {
+  const { findings } = await mined(mixed("a", CLEAN, [malformed, ...CLEAN]), { module: "loop" });
+  expect(findings).toMatchObject([{ module: "loop", hook: "afterModel", symptom: "malformed-call" }]);
+});
+
+test("only trials of one task, agent and model are paired, and the closest are", async () => {
+  const failure = { reward: 0, steps: CLEAN };
+  const { buckets, pairs } = await mined([
+    { task: "terminal-bench/a", reward: 1, steps: [run("cargo build"), done] },
+    { task: "a", reward: 1, steps: [run("pwd"), ...CLEAN] },
+    { task: "a", reward: 0, steps: RUT },
+    { task: "a", ...failure },
+    { task: "a", ...failure, model: "other" },
+    { task: "a", ...failure, agent: "other" },
+  ]);
+  expect(buckets).toEqual({ allSuccess: 0, mixed: 1, allFail: 2 });
+  expect(pairs).toMatchObject([{ task: "a", success: "a__1", failure: "a__3" }]);
+});
+
+test("the order of the trials changes nothing", async () => {
+  const store = await storeWith(
+    ["a", "b"].flatMap((task) => [...mixed(task, CLEAN, RUT), ...mixed(task, CLEAN, UNCHECKED)]),
+  );
+  expect(await mine(store, { trials: store.list().reverse() })).toEqual(await mine(store, { trials: store.list() }));
+});
+
+test("a pair parts where it does not come back together, not at a detour", async () => {
+  const opening = ["ls src", "cat src/main.c", "gcc -c main.c", "cat Makefile"].map((command) => run(command));
+  const success = [...opening, run("make install"), run("./check --all"), done];
+  const failure = [
+    opening[0] as RawStep,
+    run("pwd"),
+    ...opening.slice(1),
+    run("rm -rf build"),
+    run("echo finished"),
+    done,
+  ];
+  const comparison = compare(...(await withList(mixed("a", success, failure))), ["a"]);
+  expect(comparison.parting).toEqual({ success: 6, failure: 7 });
+  expect(comparison.rows.map((row) => [row.success?.id, row.failure?.id]).slice(0, 3)).toEqual([
+    [2, 2],
+    [undefined, 3],
+    [3, 4],
+  ]);
+});
+
+test("one changed word is the parting point when nothing else differs", () => {
+  const steps = (value: string) =>
+    trace([run("ls"), run(`sed -i s/port=1/port=${value}/ app.conf`), run("cat app.conf"), done]);
+  expect(alignTraces(steps("80"), steps("8080")).parting).toBe(1);
+  expect(alignTraces(steps("80"), steps("80"))).toMatchObject({ parting: undefined, closeness: 1 });
+});
+
+test("an alignment has every step of both once, in order", () => {
+  const commands = fc.array(fc.constantFrom("ls", "ls src", "make all", "make test all", "cat a b c"), {
+    maxLength: 12,
+  });
+  const property = fc.property(commands, commands, (a, b) => {
+    const [left, right] = [a, b].map((side) => trace(side.map((command) => run(command))));
+    const { rows, closeness } = alignTraces(left ?? [], right ?? []);
+    expect(rows.flatMap((row) => row.success ?? [])).toEqual(a.map((_, index) => index + 2));
+    expect(rows.flatMap((row) => row.failure ?? [])).toEqual(b.map((_, index) => index + 2));
+    expect(alignTraces(right ?? [], left ?? []).closeness).toBeCloseTo(closeness);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("trials that are no pair are not compared", async () => {
+  const [store, trials] = await withList([...mixed("a", CLEAN, RUT), ...mixed("b", CLEAN, RUT)]);
+  expect(compare(store, trials, ["a__1"])).toMatchObject({ success: "a__0", failure: "a__1" });
+  expect(() => compare(store, trials, ["a__0", "b__3"])).toThrow("No pair");
+});
+
+async function withList(trials: TrialSpec[]) {
+  const store = await storeWith(trials);
+  return [store, store.list()] as const;
+}
