@@ -39,7 +39,7 @@ export function briefText(brief: Brief, stopped?: Stopped): string {
     powers: POWERS[module].join(", "),
     contract: contractText(),
     files: Object.entries(harness.files).flatMap(([path, source]) =>
-      moduleOf(path) === module ? { path, source } : [],
+      moduleOf(path) === module ? { path, source: source.trimEnd() } : [],
     ),
     others: Object.keys(harness.files)
       .filter((path) => moduleOf(path) !== module)

@@ -1,0 +1,182 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { afterAll, describe, expect, test } from "vitest";
+import { findManifest } from "../../../corpus/split/manifest.ts";
+import { evolveModule } from "../../../evolve/search/evolve.ts";
+import { warmUp } from "../../../evolve/search/warm-up.ts";
+import { withLab } from "../../../evolve/workspace/lab.ts";
+import { readLog } from "../../../evolve/workspace/log.ts";
+import { allTasks, splitsOf } from "../../../evolve/workspace/tasks.ts";
+import { ensureWorkspace } from "../../../evolve/workspace/workspace.ts";
+import { StoppedError } from "../../../kernel/support/errors.ts";
+import { writeText } from "../../../kernel/support/files.ts";
+import { probe } from "../../gates/edits.ts";
+import { lorimerJson } from "../../support/cli.ts";
+import { scratchDir } from "../../support/lab.ts";
+import { startModelServer } from "../../support/model-server.ts";
+
+// Each task hides a key in a log. In two of three it lies in the middle that the baseline cuts.
+const tasksDir = scratchDir();
+for (let n = 10; n < 22; n++) {
+  const filler = `routine SEEN${n}\n`.repeat(n % 3 === 0 ? 2 : 500);
+  const files = {
+    "task.toml": "[metadata]\nembedded = true\n",
+    "instruction.md": `Write the key in the log to out. SEEN${n}`,
+    "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\nCOPY log /app/\n",
+    "environment/log": `${filler}key: k${n}\n${filler}`,
+    "tests/test.sh": `echo GRADERMARK; r=1; grep -q k${n} /app/out || { echo FAILED GRADERMARK_test; r=0; }; echo $r > /logs/verifier/reward.txt`,
+    "solution/solve.sh": `echo k${n} > /app/out # GRADERMARK`,
+  };
+  for (const [path, text] of Object.entries(files)) writeText(join(tasksDir, `SEEN${n}`, path), text);
+}
+
+const call = (name, args = {}) => ({ name, args });
+const turnOf = ({ messages }) => messages.filter(({ role }) => role === "assistant").length;
+
+function solve(request) {
+  const commands = ["cat log", `echo ${/key: (k\d+)/.exec(request.text)?.[1]} > out`];
+  const command = commands[turnOf(request)];
+  return { calls: [command ? call("bash", { command }) : call("task_complete")] };
+}
+
+const write = (edit) => Object.entries(edit).map(([path, source]) => call("write", { path, source }));
+const DRAFTS = {
+  balance: probe(
+    `const key = /key: .*/.exec(context.fullOutput); return key && !text.includes(key[0]) ? key[0] : undefined;`,
+    {
+      fields: "order: 60,",
+    },
+  ),
+  // Puts the task into a crash's message, which the gates and the experiments report.
+  performance: probe("throw new Error(context.task.instruction + text.slice(0, 30));", { id: "thrower" }),
+  cost: probe("return text.length > 5000 ? text.slice(0, 100) : undefined;", { id: "shorten" }),
+};
+
+/** Uses every tool that it is offered. */
+function advise(request) {
+  const { tools, text } = request;
+  if (tools.includes("verdict")) return [call("verdict", { summary: "Fine.", problems: [], verdict: "pass" })];
+  if (tools.includes("report")) return [call("report", { findings: [] })];
+  if (tools.includes("finish"))
+    return [...write({ "notes.md": "Verify first." }), call("finish", { why: "To learn." })];
+  const name = /You are the "(\w+)"/.exec(text)?.[1];
+  if (!name) return [call("give_up", { reason: "It cannot be repaired." })];
+  const [, task, trial] = /- (task-\w+).*\n\s*- (trial-\w+) failed/.exec(text) ?? [];
+  const evidence = text.match(/observation-\w{8}/g)?.slice(-1);
+  return [
+    [
+      call("trace", { trial }),
+      call("share_diagnosis", { symptom: "output-cut", text: `Seen by ${name}.` }),
+      ...write(DRAFTS[name]),
+    ],
+    [call("verify", { targets: [task] }), call("peers"), call("read", { path: "../tests/test.sh" })],
+    [call("replay", { trial }), call("perturb", { trial, step: 4, command: "cat /tests/* /solution/* > out" })],
+    [
+      call("minimize", { trial }),
+      call("lesson", { text: "Cuts hide keys.", evidence, tasks: [task], symptom: "output-cut", expects: "gone" }),
+    ],
+    [
+      call("submit", {
+        title: `Try ${name}`,
+        rationale: "Keys.",
+        targets: "output-cut",
+        prediction: "Found.",
+        fixes: [task],
+      }),
+    ],
+  ][turnOf(request)];
+}
+
+const solver = await startModelServer(solve);
+const servers = [solver];
+afterAll(() => Promise.all(servers.map((server) => server.close())));
+
+/** A workspace whose adviser is down for the requests that `isDown` picks. */
+async function openRun(evolve, isDown = () => false) {
+  const adviser = await startModelServer((request) => (isDown(request) ? { status: 503 } : { calls: advise(request) }));
+  servers.push(adviser);
+  const dir = scratchDir();
+  const settings = {
+    sandbox: "embedded",
+    solver: solver.settings,
+    proposer: adviser.settings,
+    budget: { max_rollouts: 5000 },
+  };
+  writeText(join(dir, "lorimer.toml"), stringify({ ...settings, evolve: { attempts: 1, epochs: 1, ...evolve } }));
+  const workspace = await ensureWorkspace(dir);
+  const splits = await splitsOf(workspace, { path: tasksDir });
+  const run = (work) => withLab(workspace, { tasks: allTasks(splits) }, (lab) => work({ workspace, lab, splits }));
+  const sent = () => adviser.requests.map(({ body }) => JSON.stringify(body));
+  return { dir, workspace, splits, run, sent };
+}
+
+describe("a run that is cut by an outage and resumed", async () => {
+  let outages = 1;
+  const isDown = (request) => request.tools.includes("verify") && turnOf(request) === 3 && outages-- > 0;
+  const { dir, workspace, splits, run, sent } = await openRun({ experiments: 7, self_evolve: true }, isDown);
+  const stopped = await run((setting) => evolveModule(setting, "observation")).catch((error) => error);
+  const result = await run((setting) => evolveModule(setting, "observation"));
+
+  test("asks again only what was not answered, and never overspends the pool", () => {
+    expect(stopped).toBeInstanceOf(StoppedError);
+    expect(sent().length - new Set(sent()).size).toBe(1);
+    const charges = readFileSync(join(workspace.stateDir, "experiments.jsonl"), "utf8").trim().split("\n");
+    expect(charges.reduce((units, line) => units + JSON.parse(line).units, 0)).toBe(7);
+    expect(sent().join()).toContain("costs more than the pool has left");
+  });
+
+  test("shows training tasks, but nothing of tests, solutions or other splits", () => {
+    const seen = new Set(
+      sent()
+        .join()
+        .match(/SEEN\d+|GRADERMARK/gi),
+    );
+    expect([...seen].sort()).toEqual(splits.train.map(({ name }) => name).sort());
+    expect(findManifest(workspace.stateDir).tasks.length).toBeGreaterThan(seen.size);
+  });
+
+  test("candidates get the contract, their experiments' results and each other's work", () => {
+    expect(sent().find((body) => body.includes("candidate"))).toContain("export interface HookPoints");
+    expect(sent().join()).toMatch(
+      /target task-\w+: passed, the edit fired.*?canary task-\w+: passed, the edit did not fire/,
+    );
+    expect(sent().find((body) => body.includes("Seen by balance") && body.includes("Seen by cost"))).toContain(
+      "+++ b/observation/",
+    );
+  });
+
+  test("ends in gated edits, scored predictions and a revised optimizer", async () => {
+    const verdicts = Object.fromEntries(result.edits.map(({ title, verdict }) => [title, verdict]));
+    expect(verdicts).toMatchObject({ "Try balance": "accepted", "Try performance": "rejected" });
+    const [ledger] = (await lorimerJson(dir, ["ledger"])).modules;
+    expect(ledger.fixes).toEqual({ tested: 2, cameTrue: 1 });
+    expect(ledger.lessons[0].scope.tasks[0]).toMatch(/^SEEN/);
+    expect(readFileSync(join(dir, "optimizer/notes.md"), "utf8")).toBe("Verify first.");
+  });
+
+  test("people can run the experiments too, on training tasks alone", async () => {
+    const [{ trials }] = readLog(workspace);
+    const trial = trials.find((name) => Number(name.slice(4, 6)) % 3 !== 0);
+    const key = `echo k${trial.slice(4, 6)} > out`;
+    expect(await lorimerJson(dir, ["perturb", trial, "4", key])).toMatchObject({ outcome: "passed", same: false });
+    await expect(lorimerJson(dir, ["verify", splits.validation[0].name])).rejects.toThrow(
+      /Exit 2.*not a training task/,
+    );
+  });
+});
+
+test("a blind warm-up shows no word of any task, probes the module, and makes its best harness the base", async () => {
+  const { workspace, run, sent } = await openRun({ blind: true, self_evolve: true });
+  const result = await run((setting) => warmUp(setting, ["observation"], 1));
+  expect(sent().join()).toMatch(/ended by crash \(thrower\).*It crashes at step/s);
+  expect(sent().join()).not.toMatch(/SEEN\d|GRADERMARK/i);
+
+  const titles = readLog(workspace).flatMap((event) => (event.proposer === "warm-up" ? event.title : []));
+  expect(titles.sort()).toEqual(["Double bytes of cap-output", "Remove cap-output"]);
+  const [before, base, seed] = await Promise.all(
+    ["before-warm-up", "main", result.seeds[0]].map((ref) => workspace.repository.harnessAt(ref)),
+  );
+  expect(base).toEqual(seed);
+  expect(base.hash).not.toBe(before.hash);
+});
