@@ -2,7 +2,7 @@ import { counted } from "../../kernel/support/format.ts";
 import type { Pair } from "../buckets.ts";
 import { profileOf } from "../detect/detect.ts";
 import type { TrialSummary } from "../store/summary.ts";
-import { actionOf, agentSteps, excerpt, instructionOf, lineAt, type Step, textOf } from "../trace/trace.ts";
+import { actionOf, agentSteps, excerpt, instructionOf, type Step } from "../trace/trace.ts";
 
 export type Side = "failure" | "success";
 
@@ -16,10 +16,10 @@ export interface Case {
 
 export type Traces = Partial<Record<Side, Step[]>>;
 
-const OUTLINE_STEPS = 30;
-const STEP_CHARACTERS = 1200;
+const OUTLINE_STEPS = 50;
+const PART_CHARACTERS = 400;
 
-/** The task, each rollout in outline, and the steps around the parting point and at the end. About 25,000 characters at most. */
+/** The task, each rollout in outline, and the steps around the parting point and at the end. Under 35,000 characters. */
 export function digestOf(one: Case, traces: Traces, similar: readonly string[]): string {
   const sides = (["failure", "success"] as const).flatMap((side) => {
     const [trial, steps] = [one.rollouts[side], traces[side]];
@@ -29,7 +29,12 @@ export function digestOf(one: Case, traces: Traces, similar: readonly string[]):
     `# Task\n\n${excerpt(instructionOf(traces[one.subject] ?? []), 2500)}`,
     questionOf(one),
     ...sides,
-    ...(similar.length > 0 ? ["# Similar failures on other tasks (background; they cannot be cited)", ...similar] : []),
+    ...(similar.length > 0
+      ? [
+          "# Similar failures on other tasks (background; they cannot be cited)",
+          ...similar.map((text, index) => `## Task ${index + 1}\n${text}`),
+        ]
+      : []),
   ].join("\n\n");
 }
 
@@ -51,11 +56,12 @@ function sideOf(side: Side, trial: TrialSummary, steps: readonly Step[], parting
     0,
     turns.findIndex(({ id }) => id === focus),
   );
-  const shown = new Set([...turns.slice(Math.max(0, at - 1), at + 3), ...turns.slice(-2)]);
+  const work = turns.filter(({ calls }) => calls.some(({ kind }) => kind !== "claim"));
+  const shown = new Set([...turns.slice(Math.max(0, at - 1), at + 3), ...work.slice(-2), ...turns.slice(-1)]);
   const stride = Math.ceil(turns.length / OUTLINE_STEPS);
   const outline = turns
     .filter((_, index) => index % stride === 0)
-    .map((step) => `${step.id}: ${lineAt(actionOf(step)).slice(0, 80)}`);
+    .map((step) => `${step.id}: ${actionOf(step).slice(0, 80).replace(/\s+/g, " ")}`);
   const seen = signals.map(
     ([{ summary }, { step, count }]) => `- ${summary} (${counted(count, "time")}, first at step ${step})`,
   );
@@ -63,6 +69,18 @@ function sideOf(side: Side, trial: TrialSummary, steps: readonly Step[], parting
     `# The ${side}: ${turns.length} agent steps${trial.ending ? `, ended by ${trial.ending.type}` : ""}`,
     ...(seen.length > 0 ? [`Detectors saw:\n${seen.join("\n")}`] : []),
     `Outline${stride > 1 ? `, one step in ${stride}` : ""}:\n${outline.join("\n")}`,
-    ...[...shown].map((step) => `## ${side} step ${step.id}\n${excerpt(textOf(step), STEP_CHARACTERS)}`),
+    ...[...shown].map((step) => `## ${side} step ${step.id}\n${inBrief(step)}`),
   ].join("\n\n");
+}
+
+/** Each part is cut on its own, so that long reasoning cannot crowd out the command. */
+function inBrief(step: Step): string {
+  const parts = {
+    Said: `${step.reasoning}\n${step.message}`.trim(),
+    Did: step.calls.length > 0 ? actionOf(step) : "",
+    Saw: [...step.problems, step.output].join("\n").trim(),
+  };
+  return Object.entries(parts)
+    .flatMap(([label, text]) => (text ? `${label}: ${excerpt(text, PART_CHARACTERS)}` : []))
+    .join("\n");
 }
