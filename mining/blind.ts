@@ -8,6 +8,7 @@ export function blinded(findings: readonly Finding[]): Finding[] {
     .filter(({ source }) => source === "detector")
     .map((finding) => ({
       ...finding,
+      error: undefined,
       tasks: finding.tasks.map((task) => opaqueId("task", task)).sort(),
       citations: finding.citations.map(({ trial, task, step }) => ({
         trial: opaqueId("trial", trial),

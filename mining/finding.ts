@@ -34,6 +34,8 @@ export interface Finding {
   /** The distinct tasks that show it. */
   tasks: string[];
   citations: Citation[];
+  /** The error of a crash. It may hold words of a task. */
+  error?: string;
   /** What to try. */
   advice?: string;
   /** How many failures and successes show it. Only detectors read every trial, so only their findings have this. */

@@ -108,6 +108,7 @@ function findingOf(
     source: "detector",
     summary,
     advice,
+    error: symptom === "harness-crash" ? showing[0]?.trial.ending?.reason : undefined,
     tasks,
     citations: fewCitations(citations),
     ...verdict,

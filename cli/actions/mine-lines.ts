@@ -68,7 +68,7 @@ function section(title: string, findings: readonly Finding[], basis: Finding["ba
 }
 
 function describeFinding(finding: Finding, index: number): Line[] {
-  const { module, hook, mechanism, summary, tasks, contrast, advice, citations, source } = finding;
+  const { module, hook, mechanism, summary, tasks, contrast, advice, citations, source, error } = finding;
   const rates =
     contrast &&
     `; in ${contrast.failures.showing} of ${contrast.failures.of} failures and ${contrast.successes.showing} of ${contrast.successes.of} successes`;
@@ -83,6 +83,7 @@ function describeFinding(finding: Finding, index: number): Line[] {
     ...citations
       .slice(0, SHOWN.citations)
       .map(({ trial, step, quote }) => [styled("dim", `   ${trial}:${step}  ${oneLine(quote).slice(0, 80)}`)]),
+    ...(error ? [`   ${oneLine(error)}`] : []),
     ...(advice ? [`   Try: ${oneLine(advice)}`] : []),
     "",
   ];

@@ -17,7 +17,7 @@ const FLOOD_CHARACTERS = 32_000;
 /** This much is a flood if the history had to be shortened to hold it. */
 const LONG_CHARACTERS = 12_000;
 const NARROWS = /\b(?:e?grep|rg|head|tail|sed -n|awk|less)\b/;
-/** Trimming white space hides a few bytes. */
+/** So few bytes are white space that was trimmed, or too little to matter. */
 const TRIMMED_BYTES = 100;
 
 export const OBSERVATION_DETECTORS: Detector[] = [
@@ -81,7 +81,9 @@ export const OBSERVATION_DETECTORS: Detector[] = [
 function cutMarkOf(turn: Turn): string | undefined {
   const { output, hiddenBytes } = turn;
   if (hiddenBytes > TRIMMED_BYTES) return matchingLine(output, CUT_MARK) ?? sightingOf(turn).quote;
-  return CUT_WORDS.test(output) ? matchingLine(output, CUT_MARK) : undefined;
+  const mark = CUT_WORDS.test(output) ? matchingLine(output, CUT_MARK) : undefined;
+  const lost = /(\d+) (?:interior )?(?:bytes|char\w+) (?:omitted|truncated|elided)/.exec(mark ?? "")?.[1];
+  return Number(lost) <= TRIMMED_BYTES ? undefined : mark;
 }
 
 /** Whether the agent ran the command again through a filter, or searched a file that the cut output names. */

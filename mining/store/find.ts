@@ -1,7 +1,10 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../../kernel/support/errors.ts";
+import { readText } from "../../kernel/support/files.ts";
+import { type Fields, fieldsOf, jsonOf } from "../trace/loose.ts";
 import { type Skipped, skippedBy } from "./bundle.ts";
+import { isTrialResult } from "./result.ts";
 
 export interface Found {
   /** Folders that look like Harbor trials. */
@@ -13,7 +16,7 @@ export interface Found {
 
 /** What Harbor writes in a job's folder, beside its trials. */
 const JOB_FILES = new Set(["config.json", "result.json", "lock.json"]);
-const TRIAL_ENTRIES = ["agent", "verifier", "steps", "trial.log", "exception.txt"];
+const TRIAL_FOLDERS = new Set(["agent", "verifier", "artifacts", "steps"]);
 
 /** Finds trials and loose JSON files under some paths, in name order. A trial's artifacts are the agent's, so are not entered. */
 export function findTraces(paths: readonly string[]): Found {
@@ -52,14 +55,14 @@ export function checkPaths(paths: readonly string[]): void {
     throw new InputError(`${missing} does not exist. Give a Harbor job or trial folder, or an ATIF file.`);
 }
 
+/** Jobs and trials use the same file names, so it goes by content, and by the folder's look where the result is broken. */
 function isTrialFolder(path: string, entries: readonly Dirent[]): boolean {
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
-  if (!has("result.json") && !has("config.json")) return false;
-  const holdsTrials = entries.some((entry) => !entry.isFile() && entry.name.includes("__"));
-  if (holdsTrials) return false;
-  // A trial that failed while its sandbox was set up has little but a result.
-  const isBare = basename(path).includes("__") || entries.every((entry) => JOB_FILES.has(entry.name));
-  return TRIAL_ENTRIES.some(has) || (has("result.json") && isBare);
+  const read = (name: string): Fields => fieldsOf(has(name) ? jsonOf(readText(join(path, name))) : undefined);
+  if (!has("result.json")) return "trial_name" in read("config.json");
+  const result = read("result.json");
+  if (isTrialResult(result) || "n_total_trials" in result) return isTrialResult(result);
+  return entries.every((entry) => entry.isFile() || TRIAL_FOLDERS.has(entry.name));
 }
 
 function namesToVisit(entries: readonly Dirent[]): string[] {

@@ -76,7 +76,7 @@ function trialSource(folder: string, skip: Skip): Source | undefined {
   try {
     if (!existsSync(path)) throw new InputError("missing: the trial is still running, or was killed");
     const result = fieldsOf(parseJson(readText(path), path));
-    if (!isTrialResult(result) && "n_total_trials" in result) return undefined;
+
     if (!isTrialResult(result)) throw new InputError("not a Harbor trial's result: it has no task_name");
     const own = ownTrialOf(result);
     if (own && !isMinable(own)) throw new InputError("a continuation or a script, not a whole rollout of an agent");

@@ -32,7 +32,8 @@ test("bad files are skipped by name and cause, and a mended one goes in later", 
   writeFileSync(join(job, "a__0/result.json"), '{"task_name": "a');
   writeFileSync(trajectory, whole.slice(0, 99));
   rmSync(join(job, "a__2/result.json"));
-  writeJson(join(job, "a__2/config.json"), {});
+  writeJson(join(job, "a__2/config.json"), { trial_name: "a__2" });
+  writeJson(join(job, "a__3/__pycache__/x.json"), {});
   writeJson(join(job, "notes.json"), [1]);
   writeFileSync(join(job, "new.atif.jsonl"), '{"type":"meta"}\n');
   const { trials, skipped } = await importTraces(store, [job]);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { alignTraces } from "../../mining/align.ts";
+import { blinded } from "../../mining/blind.ts";
 import { compare } from "../../mining/compare.ts";
 import { type MineOptions, mine } from "../../mining/mine.ts";
 import { stepsOf } from "../../mining/trace/atif.ts";
@@ -56,6 +57,8 @@ test("successes are mined for waste, and unscored trials for crashes", async () 
   const outage: TrialSpec = { task: "c", steps: RUT, exception: ["ApiRateLimitError", "429"] };
   const result = await mined([{ task: "a", reward: 1, steps: [...Array(4).fill(malformed), ...CLEAN] }, crash, outage]);
   expect(result.buckets).toEqual({ allSuccess: 1, mixed: 0, allFail: 0 });
+  expect(result.findings[0]?.error).toBe("RuntimeError: tmux: unknown flag");
+  expect(JSON.stringify(blinded(result.findings))).not.toContain("tmux");
   expect(result.findings.map(({ symptom, tasks }) => [symptom, tasks])).toEqual([
     ["harness-crash", ["b"]],
     ["wasted-steps", ["a"]],
