@@ -10,7 +10,7 @@ export function wordsOf(text: string): string[] {
 }
 
 /** Sentences, list items and lines of code. A line break before a lower-case word is only wrapping. */
-function sentencesOf(text: string): string[] {
+export function sentencesOf(text: string): string[] {
   return text
     .split(/(?<=[.!?。])\s+|\n(?![a-z])/)
     .map((sentence) => sentence.replace(/\s+/g, " ").trim())

@@ -13,8 +13,8 @@ import { groupBy, mean } from "../../kernel/support/collections.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Lab } from "../../measure/lab.ts";
-import { minedTasks } from "../../mining/store/mined.ts";
 import { runTasks } from "../run.ts";
+import { seenTasks } from "../workspace/seen.ts";
 import { findHarness, type Workspace } from "../workspace/workspace.ts";
 
 export interface Measurement {
@@ -64,7 +64,7 @@ export function splitCorpus(
   const chosen = new Set(chooseMix(scored, { passRates, size, seed }));
   const leftOut = candidates.tasks.filter((task) => !chosen.has(task)).map(({ name }) => notInMix(name, passRates));
   // The mix may leave out the very task that was mined, and its family is no less seen for that.
-  const mined = minedTest(workspace ? minedTasks(workspace.stateDir) : new Set());
+  const mined = minedTest(workspace ? seenTasks(workspace) : new Set());
   const alreadyMined = new Set(candidates.tasks.filter(mined).map(({ family }) => family));
   const manifest: Manifest = {
     ...splitTasks([...chosen], {

@@ -3,7 +3,8 @@ import type { Progress } from "../../../kernel/support/progress.ts";
 import { describesTask } from "../duplicates.ts";
 import type { Sighting } from "../evidence.ts";
 import { comparable, type View } from "../views.ts";
-import type { Meaning, MeaningReader } from "./reader.ts";
+import { passageLike } from "./passage.ts";
+import { LONG_TEXT, type Meaning, type MeaningReader } from "./reader.ts";
 
 type ReadView = View & Meaning;
 
@@ -20,15 +21,19 @@ const DOUBT = 0.06;
 /** Joined tasks chain into larger and larger families, so a near-duplicate must be surer than a flag. */
 const DUPLICATE_MARGIN = 0.11;
 /** A long instruction has many passages, and so many chances of a likeness. */
-const PASSAGE_PENALTY = 0.05;
-/** Passages are compared for this many of the nearest instructions, and words are aligned for fewer. */
+const PASSAGE_PENALTY = 0.03;
+/** A passage is sought for this many of the nearest instructions, and words are aligned for fewer. */
 const CANDIDATES = 25;
 const ALIGNED = 4;
+/** How far behind the nearest another instruction may be, and still overtake it by alignment. */
+const RUNNER_UP = 0.06;
 const ALIGNMENT_SHARE = 0.4;
 /** No alignment lifts a cosine this far below the threshold. */
 const HOPELESS = 0.16;
 /** Beyond this many pairs of words, the vectors alone decide. */
 const MOST_WORD_PAIRS = 250_000;
+/** Fitted to unrelated pairs of instructions, by their number of distinct words. */
+const CHANCE = { fromSize: 40, slope: 0.14, most: 0.4 };
 
 export async function compareMeanings(
   reader: MeaningReader,
@@ -56,18 +61,24 @@ async function matchesOf(
   reader: MeaningReader,
   threshold: number,
 ): Promise<Sighting[]> {
+  const ranked = byNearness(view, benchmark);
+  const wholes = ranked
+    .slice(0, ALIGNED)
+    .filter(({ cosine }) => cosine >= Math.min(threshold, (ranked[0]?.cosine ?? 0) - RUNNER_UP))
+    .map(({ other }) => ({ other, texts: [view.text, other.text], isPassage: false }));
+  // What a long instruction hides may be far from it as a whole.
+  const passages = (view.size < LONG_TEXT ? ranked.slice(0, CANDIDATES) : ranked)
+    .flatMap(({ other }) => {
+      const [short, long] = view.size < other.size ? [view, other] : [other, view];
+      const passage = passageLike(short, long);
+      return passage ? [{ other, texts: [short.text, passage.text], isPassage: true, gain: passage.gain }] : [];
+    })
+    .sort((a, b) => b.gain - a.gain);
   const sightings: Sighting[] = [];
-  for (const [rank, { other, cosine }] of nearest(view, benchmark).entries()) {
-    let whole = 0;
-    if (rank < ALIGNED && cosine >= threshold - HOPELESS) {
-      const aligned =
-        view.size * other.size > MOST_WORD_PAIRS ? cosine : await reader.alignmentOf(view.text, other.text);
-      whole = cosine + ALIGNMENT_SHARE * (aligned - cosine);
-    }
-    const part = Math.max(bestPassage(view, other), bestPassage(other, view)) - PASSAGE_PENALTY;
-    const score = Math.min(1, Math.max(whole, part));
+  for (const { other, texts, isPassage } of [...wholes, ...passages.slice(0, 1)]) {
+    const score = (await likeness(reader, texts, threshold)) - (isPassage ? PASSAGE_PENALTY : 0);
     if (score < threshold - DOUBT) continue;
-    const detail = `${part > whole ? "a passage is alike" : "alike"} in meaning (${score.toFixed(2)})`;
+    const detail = `${isPassage ? "a passage is alike" : "alike"} in meaning (${score.toFixed(2)})`;
     sightings.push({
       task: view.owner,
       match: other.owner,
@@ -80,22 +91,38 @@ async function matchesOf(
   return sightings;
 }
 
-function nearest(view: ReadView, benchmark: readonly ReadView[]): { other: ReadView; cosine: number }[] {
-  const others = benchmark.filter((other) => other.size > 0 && comparable(view, other));
-  const all = others.map((other) => ({ other, cosine: dot(view.whole, other.whole) }));
-  return view.size === 0 ? [] : all.sort((a, b) => b.cosine - a.cosine).slice(0, CANDIDATES);
+/** A blend of how near two texts are as wholes and how well their words align. */
+async function likeness(
+  reader: MeaningReader,
+  [a = "", b = ""]: readonly string[],
+  threshold: number,
+): Promise<number> {
+  const [ours, theirs] = [await reader.meaningOf(a), await reader.meaningOf(b)];
+  const cosine = Math.min(1, dot(ours.whole, theirs.whole));
+  const rough = beyondChance(cosine, ours, theirs);
+  if (rough < threshold - HOPELESS || ours.size * theirs.size > MOST_WORD_PAIRS) return rough;
+  return beyondChance(cosine + ALIGNMENT_SHARE * ((await reader.alignmentOf(a, b)) - cosine), ours, theirs);
 }
 
-function bestPassage({ passages }: Meaning, { whole }: Meaning): number {
-  return passages.reduce((best, passage) => Math.max(best, dot(passage, whole)), 0);
+/** Long texts are more alike by chance: their means drift together, and any word finds some counterpart. */
+function beyondChance(likeness: number, a: Meaning, b: Meaning): number {
+  const growth = Math.log(Math.max(1, Math.sqrt(a.size * b.size) / CHANCE.fromSize));
+  const chance = Math.min(CHANCE.most, CHANCE.slope * growth);
+  return (likeness - chance) / (1 - chance);
 }
 
-function* duplicatesIn(tasks: readonly ReadView[], likeness: number): Iterable<[number, number]> {
+function byNearness(view: ReadView, benchmark: readonly ReadView[]): { other: ReadView; cosine: number }[] {
+  const others = benchmark.filter((other) => view.size > 0 && other.size > 0 && comparable(view, other));
+  return others.map((other) => ({ other, cosine: dot(view.whole, other.whole) })).sort((a, b) => b.cosine - a.cosine);
+}
+
+function* duplicatesIn(tasks: readonly ReadView[], least: number): Iterable<[number, number]> {
   const bare = tasks.filter(({ templated, text, size }) => !templated && size > 0 && describesTask(text));
-  for (const [index, { owner, whole }] of bare.entries()) {
+  for (const [index, view] of bare.entries()) {
     for (let earlier = 0; earlier < index; earlier++) {
       const other = bare[earlier] as ReadView;
-      if (dot(whole, other.whole) >= likeness) yield [other.owner, owner];
+      const cosine = dot(view.whole, other.whole);
+      if (cosine >= least && beyondChance(cosine, view, other) >= least) yield [other.owner, view.owner];
     }
   }
 }

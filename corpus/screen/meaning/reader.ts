@@ -3,27 +3,31 @@ import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import writeFileAtomic from "write-file-atomic";
 import type { SentenceModel } from "../../../kernel/embedding/sentence-model.ts";
-import { addScaled, evenPieces, normalize } from "../../../kernel/embedding/vectors.ts";
+import { addScaled, normalize } from "../../../kernel/embedding/vectors.ts";
 import { hashOf } from "../../../kernel/support/hash.ts";
+import { sentencesOf } from "../text.ts";
 import { alignment, type Detail, detailsOf } from "./alignment.ts";
 import { distinctWords, type Word, wordReader } from "./words.ts";
 
-/** Unit vectors: of a whole instruction, and of overlapping passages if it is long. */
 export interface Meaning {
   whole: Float32Array;
-  passages: Float32Array[];
+  /** The text in order, cut between sentences. */
+  parts: { text: string; vector: Float32Array }[];
   /** How many distinct content words it has. */
   size: number;
 }
 
 /** Part of the cache's key. Raise it with any change to what is computed. */
-const FORMAT = 1;
-/** In content words. A passage is two strides long. */
-const STRIDE = 25;
+const FORMAT = 3;
+/** A part ends with the sentence that brings it to this many content words. */
+const PART_WORDS = 12;
+/** In distinct words. */
+export const LONG_TEXT = 90;
 
 /** Reads texts with a sentence model. Each result is a file in `cacheDir`, so nothing is computed twice. */
 export class MeaningReader {
-  private readonly readWords: (text: string) => Promise<Word[]>;
+  private readonly meanings = new Map<string, Meaning>();
+  private readonly readWords: (sentences: readonly string[]) => Promise<Word[][]>;
 
   constructor(
     private readonly model: SentenceModel,
@@ -33,14 +37,10 @@ export class MeaningReader {
     this.readWords = wordReader(model);
   }
 
-  meaningOf(text: string): Promise<Meaning> {
-    return this.cached(["meaning", text], async () => {
-      const words = await this.readWords(text);
-      const distinct = distinctWords(words);
-      await this.detailsOf(text, distinct);
-      const passages = passagesOf(words).map((passage) => this.pool(distinctWords(passage)));
-      return { whole: this.pool(distinct), passages, size: distinct.length };
-    });
+  async meaningOf(text: string): Promise<Meaning> {
+    const meaning = this.meanings.get(text) ?? (await this.cached(["meaning", text], () => this.read(text)));
+    this.meanings.set(text, meaning);
+    return meaning;
   }
 
   /** Its time grows with the product of the two sizes. */
@@ -48,9 +48,23 @@ export class MeaningReader {
     return this.cached(["alignment", a, b], async () => alignment(await this.detailsOf(a), await this.detailsOf(b)));
   }
 
+  private async read(text: string): Promise<Meaning> {
+    const sentences = sentencesOf(text);
+    const read = await this.readWords(sentences);
+    const distinct = distinctWords(read.flat());
+    await this.detailsOf(text, distinct);
+    const parts: Meaning["parts"] = [];
+    for (const part of partsOf(sentences, read)) {
+      // Read with the rest of a long text, a part takes on its neighbours' topics.
+      const words = distinct.length < LONG_TEXT ? part.words : (await this.readWords([part.text])).flat();
+      parts.push({ text: part.text, vector: this.pool(distinctWords(words)) });
+    }
+    return { whole: this.pool(distinct), parts, size: distinct.length };
+  }
+
   private detailsOf(text: string, distinct?: readonly Word[]): Promise<Detail[]> {
     return this.cached(["details", text], async () =>
-      detailsOf(distinct ?? distinctWords(await this.readWords(text)), this.model.dimensions),
+      detailsOf(distinct ?? distinctWords((await this.readWords(sentencesOf(text))).flat()), this.model.dimensions),
     );
   }
 
@@ -77,8 +91,12 @@ export class MeaningReader {
   }
 }
 
-function passagesOf(words: Word[]): Word[][] {
-  if (words.length <= 3 * STRIDE) return [];
-  const strides = evenPieces(words, STRIDE);
-  return strides.slice(1).map((stride, index) => [...(strides[index] ?? []), ...stride]);
+function partsOf(sentences: readonly string[], read: readonly Word[][]): { text: string; words: Word[] }[] {
+  const parts: { text: string; words: Word[] }[] = [];
+  for (const [index, text] of sentences.entries()) {
+    const [last, words = []] = [parts.at(-1), read[index]];
+    if (!last || last.words.length >= PART_WORDS) parts.push({ text, words });
+    else parts[parts.length - 1] = { text: `${last.text}\n${text}`, words: [...last.words, ...words] };
+  }
+  return parts;
 }

@@ -11,6 +11,9 @@ export interface Word {
   vector: Float32Array;
 }
 
+/** A word, a mark, or a character of a script that puts no spaces between words. */
+const PIECE = /[\u3040-\u9fff]|(?:(?![\u3040-\u9fff])[\p{L}\p{M}\p{N}])+|\S/gu;
+
 /** One word for each stem, along the mean of its uses. */
 export function distinctWords(words: readonly Word[]): Word[] {
   return [...groupBy(words, ({ stem }) => stem).values()].map((uses) => {
@@ -20,24 +23,25 @@ export function distinctWords(words: readonly Word[]): Word[] {
   });
 }
 
-/** Gives a function from a text to its content words, in order. */
-export function wordReader(model: SentenceModel): (text: string) => Promise<Word[]> {
-  const known = new Map<string, { stem: string; weight: number; tokens: number[] }>();
-  return async (text) => {
-    const pieces = (
-      withoutPaths(text).match(/[\u3040-\u9fff]|(?:(?![\u3040-\u9fff])[\p{L}\p{M}\p{N}])+|\S/gu) ?? []
-    ).map((piece) => {
-      const entry = known.get(piece) ?? { ...weighWord(piece), tokens: model.tokenize(piece) };
-      known.set(piece, entry);
-      return entry;
-    });
-    const states = await model.read(pieces.flatMap(({ tokens }) => tokens));
+/** Gives a function from the sentences of a text to each one's content words. They are read as one text. */
+export function wordReader(model: SentenceModel): (sentences: readonly string[]) => Promise<Word[][]> {
+  const known = new Map<string, Omit<Word, "vector"> & { tokens: number[] }>();
+  const lookUp = (piece: string): Omit<Word, "vector"> & { tokens: number[] } => {
+    const entry = known.get(piece) ?? { ...weighWord(piece), tokens: model.tokenize(piece) };
+    known.set(piece, entry);
+    return entry;
+  };
+  return async (sentences) => {
+    const pieces = sentences.map((sentence) => (withoutPaths(sentence).match(PIECE) ?? []).map(lookUp));
+    const states = await model.read(pieces.flat().flatMap(({ tokens }) => tokens));
     let end = 0;
-    return pieces.flatMap(({ stem, weight, tokens }) => {
-      end += tokens.length;
-      if (weight === 0 || tokens.length === 0) return [];
-      return [{ stem, weight, vector: direction(states.slice(end - tokens.length, end), model.dimensions) }];
-    });
+    return pieces.map((sentence) =>
+      sentence.flatMap(({ stem, weight, tokens }) => {
+        end += tokens.length;
+        if (weight === 0 || tokens.length === 0) return [];
+        return [{ stem, weight, vector: direction(states.slice(end - tokens.length, end), model.dimensions) }];
+      }),
+    );
   };
 }
 
