@@ -112,7 +112,7 @@ function folderOf({ stateDir }: Workspace, { path }: TaskChoice): string {
 }
 
 /** Globs match a task's name with or without its `org/` part. */
-function nameFilter({ include = [], exclude = [] }: TaskChoice): (task: { name: string }) => boolean {
+export function nameFilter({ include = [], exclude = [] }: TaskChoice): (task: { name: string }) => boolean {
   const matches = (name: string, globs: readonly string[]): boolean =>
     globs.some((glob) => glob !== "" && [name, basename(name)].some((form) => picomatch.isMatch(form, glob)));
   return ({ name }) => (include.length === 0 || matches(name, include)) && !matches(name, exclude);

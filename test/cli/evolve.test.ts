@@ -1,0 +1,150 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { globSync } from "tinyglobby";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { writeStarterTasks } from "../../corpus/starter/write.ts";
+import { catalogSource } from "../../evolve/catalog/edits.ts";
+import { readLog } from "../../evolve/workspace/log.ts";
+import { findHarness, openWorkspace } from "../../evolve/workspace/workspace.ts";
+import { lorimer, lorimerJson } from "../support/cli.ts";
+import { scratchDir } from "../support/lab.ts";
+import { inserting } from "../support/mechanisms.ts";
+import { startModelServer } from "../support/model-server.ts";
+
+const tasks = scratchDir();
+writeStarterTasks(tasks, { perFamily: 1 });
+const ONE_TASK = ["-p", tasks, "-i", "count-level-*"];
+
+async function outcomeOf(dir: string) {
+  const workspace = await openWorkspace(dir);
+  return {
+    log: readLog(workspace).map(({ key }) => key),
+    harness: (await findHarness(workspace, "observation")).hash,
+    trials: globSync("*/result.json", { cwd: workspace.trialsDir }).sort(),
+  };
+}
+
+test("evolve keeps within its cap, and after kill -9 ends as an unbroken run does", async () => {
+  const args = [
+    "evolve",
+    "observation",
+    "-m",
+    "sim",
+    "-p",
+    tasks,
+    "--epochs",
+    "1",
+    "--batch",
+    "16",
+    "--max-rollouts",
+    "250",
+  ];
+  const [whole, broken] = [scratchDir(), scratchDir()];
+  const unbroken = lorimerJson(whole, args);
+  for (const trials of [5, 70]) {
+    const running = lorimer(broken, args);
+    while (running.exitCode === null && globSync(".lorimer/trials/*/result.json", { cwd: broken }).length < trials)
+      await setTimeout(50);
+    running.kill("SIGKILL");
+    expect((await running).signal).toBe("SIGKILL");
+  }
+  const [first, second] = await Promise.all([unbroken, lorimerJson(broken, args)]);
+  expect(first).toMatchObject({ exitCode: 0, simulated: true });
+  expect(first.edits.length).toBeGreaterThan(0);
+  expect(first.spent.rollouts).toBeLessThanOrEqual(200);
+  expect(second.spent.rollouts).toBe(first.spent.rollouts);
+  expect(await outcomeOf(broken)).toEqual(await outcomeOf(whole));
+});
+
+describe("gate", () => {
+  async function workspaceWith(edit: Record<string, string>) {
+    const dir = scratchDir();
+    await lorimer(dir, ["init", "-m", "sim", "-p", tasks]);
+    for (const [path, text] of Object.entries(edit)) writeFileSync(join(dir, "harness", path), text);
+    return { dir, repository: (await openWorkspace(dir)).repository };
+  }
+
+  test("commits an edit that helps, with its evidence", async () => {
+    const path = "completion/check-after-change.ts";
+    const { dir, repository } = await workspaceWith({ [path]: catalogSource(path) });
+    rmSync(join(repository.dir, "completion/confirm.ts"));
+    expect(await lorimerJson(dir, ["gate", "completion", "--title", "Check first"])).toMatchObject({
+      exitCode: 0,
+      accepted: true,
+      failedGate: null,
+    });
+    expect(await repository.git().raw("log", "-1", "module/completion")).toMatch(
+      /Check first.*reaches \d+ of \d+ trials.*Simulated/s,
+    );
+    expect(await repository.uncommitted()).toEqual({});
+  });
+
+  test.each([
+    ["live", inserting("observation", "idle", "hooks: { afterTool: () => undefined }"), /never fires/],
+    ["static", { "contract.ts": "export {};\n" }, /contract.ts/],
+  ])("the %s gate stops a bad edit, which stays uncommitted", async (failedGate, edit, reason) => {
+    const { dir, repository } = await workspaceWith(edit);
+    const result = await lorimerJson(dir, ["gate", "observation"]);
+    expect(result).toMatchObject({ exitCode: 1, accepted: false, failedGate });
+    expect(result.reasons.join()).toMatch(reason);
+    expect(await repository.headOf("module/observation")).toBe(await repository.headOf("main"));
+    expect(await repository.uncommitted()).toEqual(edit);
+  });
+});
+
+describe("with a model over HTTP", () => {
+  const KEY = "sk-test-0123456789abcdef";
+
+  async function workspaceFor(script: Parameters<typeof startModelServer>[0], price = "") {
+    const [server, dir] = [await startModelServer(script), scratchDir()];
+    onTestFinished(() => server.close());
+    const solver = `name = "local/m"\nbase_url = "${server.url}"\napi_key_env = "MY_KEY"\nmax_retries = 0\n${price}`;
+    writeFileSync(join(dir, "lorimer.toml"), `sandbox = "embedded"\n[solver]\n${solver}`);
+    return { server, dir };
+  }
+
+  test("an outage is unscored and exits with 3; the same command resumes; the key is stored nowhere", async () => {
+    let isDown = true;
+    const { dir } = await workspaceFor(({ messages }) => {
+      if (isDown && messages.length > 2) return { status: 503, body: { error: { message: `Down, ${KEY}` } } };
+      return {
+        calls: [messages.length > 2 ? { name: "task_complete", args: {} } : { name: "bash", args: { command: "env" } }],
+      };
+    });
+    const stopped = await lorimerJson(dir, ["run", ...ONE_TASK], { MY_KEY: KEY });
+    expect(stopped).toMatchObject({ exitCode: 3, passed: 0, failed: 0, unscored: 1 });
+    expect(stopped.stderr).toMatch(/Estimated cost.*Default cap: 10M tokens/s);
+    const stored = globSync("**", { cwd: dir, dot: true, absolute: true }).map((path) => readFileSync(path, "utf8"));
+    expect([...stored, stopped.stderr].join()).not.toContain(KEY);
+    isDown = false;
+    expect(await lorimerJson(dir, ["run", ...ONE_TASK], { MY_KEY: KEY })).toMatchObject({
+      exitCode: 0,
+      failed: 1,
+      unscored: 0,
+    });
+  });
+
+  test("a dollar cap is hard, and needs a price", async () => {
+    const endless = () => ({ calls: [{ name: "bash", args: { command: "seq 500" } }] });
+    const unpriced = await workspaceFor(endless);
+    const refused = await lorimer(unpriced.dir, ["run", ...ONE_TASK, "--max-usd", "1"], { MY_KEY: KEY });
+    expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("No price is known") });
+    expect(unpriced.server.requests).toEqual([]);
+    const priced = await workspaceFor(endless, "price = { input = 10, output = 10 }");
+    const { exitCode, spent } = await lorimerJson(priced.dir, ["run", ...ONE_TASK, "-k", "4", "--max-usd", "1"], {
+      MY_KEY: KEY,
+    });
+    expect(exitCode).toBe(3);
+    expect(spent.usd).toBeGreaterThan(0.5);
+    expect(spent.usd).toBeLessThanOrEqual(1);
+  });
+
+  test("a paid model does not train on the starter tasks unasked", async () => {
+    const dir = scratchDir();
+    await lorimer(dir, ["init", "-m", "sim"]);
+    const refused = await lorimer(dir, ["evolve", "loop", "-m", "openai/gpt-5-mini"]);
+    expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("-p starter") });
+    expect(existsSync(join(dir, ".lorimer/trials"))).toBe(false);
+  });
+});
