@@ -31,7 +31,11 @@ function traceTool(study: Study): ModelTool<never> {
   return modelTool(
     "trace",
     `Shows ${blind ? "the counters of " : ""}a trial's steps. The fewer steps, the more of each. Free.`,
-    z.object({ trial: z.string(), from: z.int().default(1), count: z.int().min(1).max(40).default(15) }),
+    z.object({
+      trial: z.string(),
+      from: z.int().min(1).max(100_000).default(1),
+      count: z.int().min(1).max(40).default(15),
+    }),
     ({ trial: id, from, count }) => {
       const { task, trial } = study.trial(id) ?? {};
       if (!task || !trial) return `${id} is no scored trial of this round.`;

@@ -85,7 +85,7 @@ export function experimentTools(study: Study, candidate: Candidate): ModelTool<n
     modelTool(
       "perturb",
       "Replays a trial with one step's command replaced, or left out. One unit.",
-      z.object({ trial, step: z.int(), command: z.string().optional() }),
+      z.object({ trial, step: z.int().min(1).max(100_000), command: z.string().optional() }),
       ({ trial, step, command }) =>
         withRecording(trial, (recording) => {
           if (!recording.steps.some((recorded) => recorded.step === step)) return `Step ${step} ran no command.`;

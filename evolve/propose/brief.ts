@@ -19,13 +19,14 @@ const MAX_TRIED = 30;
 /** The brief as a model or a coding agent reads it. */
 export function briefText(brief: Brief, stopped?: Stopped): string {
   const { module, harness } = brief;
-  const findings = brief.findings.slice(0, MAX_FINDINGS).map((finding) => ({
+  const findings = brief.findings.slice(0, MAX_FINDINGS).map((finding, index) => ({
     ...finding,
+    number: index + 1,
     mechanism: finding.mechanism ?? false,
     tasks: finding.tasks.join(", "),
     citations: finding.citations
       .slice(0, MAX_CITATIONS)
-      .map((cited) => ({ ...cited, quote: JSON.stringify(cited.quote) })),
+      .map((cited) => ({ ...cited, quote: cited.quote && `: ${JSON.stringify(cited.quote)}` })),
   }));
   const tried = brief.tried.slice(-MAX_TRIED).map(({ title, verdict, edit, reasons }) => ({
     title,

@@ -42,7 +42,7 @@ export function modelProposer(model: Model): Proposer {
         leanings.map(
           ([name, aim], index) =>
             (wait) =>
-              write(model, brief, { name, aim, finding: index + 1, wait }),
+              write(model, brief, { name, aim, finding: (index % brief.findings.length || 0) + 1, wait }),
         ),
       );
       const proposals = written.filter((proposal) => proposal !== undefined);

@@ -74,7 +74,7 @@ export async function closeInquiry(setting: Setting, { study, conduct }: Inquiry
   if (!place || !model) return;
   const verdicts = after.candidates
     .filter(({ round, proposer }) => round === after.round && proposer === "model")
-    .map(({ title, verdict, reasons }) => `${title}: ${verdict}. ${reasons.join(" ")}`);
+    .map(({ title, verdict, reasons }) => `${title} (${verdict}) ${reasons.join(" ")}`);
   try {
     const change = await evolveOptimizer(place, model, { ...conduct, verdicts, ledger: describeLedger(study.ledger) });
     if (change) onNote?.(change);
