@@ -174,6 +174,9 @@ test("a blind warm-up shows no word of any task, probes the module, and makes it
 
   const titles = readLog(workspace).flatMap((event) => (event.proposer === "warm-up" ? event.title : []));
   expect(titles.sort()).toEqual(["Double bytes of cap-output", "Remove cap-output"]);
+  // The two probes touch one file, so screening sends only one of them on.
+  const setAside = readLog(workspace).filter(({ gates }) => gates?.at(-1).reasons[0].startsWith("Under-explored"));
+  expect(setAside).toContainEqual(expect.objectContaining({ proposer: "warm-up", verdict: "undecided" }));
   const [before, base, seed] = await Promise.all(
     ["before-warm-up", "main", result.seeds[0]].map((ref) => workspace.repository.harnessAt(ref)),
   );
