@@ -15,8 +15,7 @@ import { writeStarterTasks } from "../../corpus/starter/write.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { findTasks } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { readTrials } from "../../kernel/trial/read.ts";
-import { minedTasks } from "../../mining/store/mined.ts";
+import { seenTasks } from "./seen.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Splits = Record<Split, Task[]>;
@@ -79,12 +78,10 @@ export function chooseTasks(workspace: Workspace, choice: TaskChoice): Task[] {
 }
 
 async function split(workspace: Workspace, choice: TaskChoice): Promise<Manifest> {
-  const { stateDir, trialsDir, config } = workspace;
+  const { stateDir, config } = workspace;
   const path = folderOf(workspace, choice);
   const made = findManifest(path);
-  // Trials of an earlier split may have been mined or gated on.
-  const used = readTrials(trialsDir, config.reward).filter(({ attempt, model }) => model && !/^\d+$/.test(attempt));
-  const alreadyMined = new Set([...minedTasks(stateDir), ...used.map(({ task }) => task)]);
+  const alreadyMined = seenTasks(workspace);
   const manifest = made
     ? rebaseManifest(made, path, stateDir)
     : splitTasks(chooseTasks(workspace, choice), { baseDir: stateDir, seed: config.seed, alreadyMined });
