@@ -1,10 +1,9 @@
+import { EDITS_PER_ROUND } from "../../evolve/search/schedule.ts";
 import type { Recording } from "../../measure/decide/ledger.ts";
 import { LAST_ROUND_SHARE, ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
 import { decideRound, newLedger, type Proposal } from "../../measure/decide/round.ts";
 import type { Pair, PairResult, Recorded, Testbed } from "../../measure/decide/testbed.ts";
 import type { Search, SimulatedEdit } from "./search.ts";
-
-const EDITS_PER_ROUND = 3;
 
 /** Searches as `evolve` does: a few edits a round, the product's rule with its guard on, and a last round to settle. */
 export async function runLorimer(search: Search): Promise<void> {

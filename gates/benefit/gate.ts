@@ -17,7 +17,7 @@ export interface BenefitRound {
   base: Harness;
   /** Made against the harness that the round before returned. Each id is used once. */
   proposed: readonly { id: string; edit: Edit }[];
-  /** In whole rollouts. A continuation counts as the share of its tokens that is paid for. */
+  /** In whole rollouts. A continuation counts as the share of its tokens that is paid for, or as one under a cap on rollouts. */
   allowance: number;
   /** Decide every edit, since no more evidence will come. */
   last: boolean;

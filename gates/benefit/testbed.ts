@@ -1,15 +1,17 @@
 import type { Harness } from "../../kernel/harness/harness.ts";
 import { excludes } from "../../kernel/harness/load.ts";
+import { tokensOf } from "../../kernel/model/model.ts";
 import { allFinished, sum } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { idsOf, liveEntries, type Recording, taskAt } from "../../measure/decide/ledger.ts";
+import { REBUILD_COST } from "../../measure/decide/policy.ts";
 import type { Pair, PairResult, Recorded, Testbed } from "../../measure/decide/testbed.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { type BenefitState, editOf, harnessWith } from "./state.ts";
 
-export type BenefitLab = Pick<Lab, "solver" | "trial" | "reach" | "fork" | "renew">;
+export type BenefitLab = Pick<Lab, "solver" | "budget" | "trial" | "reach" | "fork" | "renew">;
 
 /** The rule's evidence from real trials. It keeps the recorded trials in `state`. */
 export class TrialTestbed implements Testbed {
@@ -71,7 +73,7 @@ export class TrialTestbed implements Testbed {
       return { take, trial, recorded: { task, ...outcome, spent: 1 } };
     }
     const trial = await this.lab.renew(old.trial, this.task(task), harness, attempt);
-    return { take, trial, recorded: { task, spent: trial.name === old.trial.name ? 0 : paidShare(trial) } };
+    return { take, trial, recorded: { task, spent: trial.name === old.trial.name ? 0 : this.paid(trial) } };
   }
 
   private async runPair({ serial, task: number, arms, fork, watched }: Pair): Promise<PairResult> {
@@ -96,7 +98,7 @@ export class TrialTestbed implements Testbed {
         acts: [await this.acting(first, arms[0], watched), await this.acting(second, arms[1], watched)],
       }),
       costs: [costOf(first), costOf(second)],
-      spent: sum(trials.map(paidShare)),
+      spent: sum(trials.map((trial) => this.paid(trial))),
       forked: forks !== undefined,
     };
   }
@@ -110,6 +112,12 @@ export class TrialTestbed implements Testbed {
       if (await this.lab.reach(trial, this.harness(switched))) acting.add(edit);
     }
     return acting;
+  }
+
+  /** In whole rollouts. A continuation pays for the tokens that it did not inherit, unless a cap counts it as one. */
+  private paid({ usage, fork }: Trial): number {
+    if (!fork || this.lab.budget.caps.rollouts !== undefined) return 1;
+    return Math.max(REBUILD_COST, 1 - tokensOf(fork.inherited) / Math.max(1, tokensOf(usage)));
   }
 
   private harness(edits: readonly string[]): Harness {
@@ -128,13 +136,4 @@ function isScored({ outcome }: Trial): boolean {
 /** In dollars, which see caching, or in tokens where the model has no price. */
 function costOf({ usage }: Trial): number {
   return usage.usd || tokensOf(usage);
-}
-
-/** The share of a trial's tokens that it did not inherit. Rebuilding a sandbox is never quite free. */
-function paidShare({ usage, fork }: Trial): number {
-  return fork ? Math.max(0.1, 1 - tokensOf(fork.inherited) / Math.max(1, tokensOf(usage))) : 1;
-}
-
-function tokensOf({ inputTokens, outputTokens }: Trial["usage"]): number {
-  return inputTokens + outputTokens;
 }

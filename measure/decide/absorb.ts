@@ -36,8 +36,12 @@ export function absorb(ledger: Ledger, experiment: Experiment, result: PairResul
     moves.forEach((move, shape) => {
       entry.exposure[shape] = (entry.exposure[shape] as number) + scale * Math.abs(move);
     });
-    addCost(entry, (2 * arm - 1) * (logRatio - expectedRatio) + belief.logCost, scale);
-    count(fork ? entry.forked : entry.pooled, task, arm, passed, costs);
+    const logCost = (2 * arm - 1) * (logRatio - expectedRatio) + belief.logCost;
+    addCost(entry, logCost, scale);
+    // An edit that acts in neither trial had no part in their difference, so for it the pair is a tie.
+    const isIdle = actsIn(entry, experiment, result)?.includes(true) === false;
+    const [own, other] = isIdle ? [0.5, 0.5] : [Number(passed[arm]), Number(passed[1 - arm])];
+    count(fork ? entry.forked : entry.pooled, task, own, other, logCost);
     entry.fellBack += Number(fork && !forked);
     entry.shared += Number(tested.length > 1);
   }
@@ -53,12 +57,8 @@ export function noteRollout(task: TaskRecord, passed: boolean): void {
  * An edit that does nothing is as likely to be in the arm that won as in the arm that lost, whatever the task and the
  * other edits are like. Each hypothesis is scored on how much better it foresaw where the edit was.
  */
-function absorbFlip(
-  task: TaskRecord,
-  { task: number, tested, watched, fork }: Experiment,
-  { acts, forked }: PairResult,
-  winner: 0 | 1,
-): void {
+function absorbFlip(task: TaskRecord, experiment: Experiment, result: PairResult, winner: 0 | 1): void {
+  const { task: number, tested, fork } = experiment;
   const tilts = tiltsOf(task);
   const loser = winner === 0 ? 1 : 0;
   const credits = tested.map(({ belief, arm }) => (arm === winner ? Math.max(0, expectedMove(belief, tilts.pass)) : 0));
@@ -67,11 +67,11 @@ function absorbFlip(
 
   tested.forEach(({ belief: { entry }, arm }, index) => {
     entry.flips++;
-    const replayed = acts !== undefined && watched.includes(entry.id);
-    const [inWinner, inLoser] = replayed ? [acts[winner].has(entry.id), acts[loser].has(entry.id)] : [true, true];
+    const acts = actsIn(entry, experiment, result);
+    const [inWinner, inLoser] = acts ? [acts[winner], acts[loser]] : [true, true];
     if (!inWinner && !inLoser) return;
     const reach = reachOf(entry);
-    const scale = forked || replayed ? 1 / reach : 1;
+    const scale = result.forked || acts ? 1 / reach : 1;
     // What the other edits already explain says less about this one.
     const toPass = inWinner ? 1 / (1 + credit - (credits[index] as number)) : 0;
     const toFail = inLoser ? 1 / (1 + blame - (blames[index] as number)) : 0;
@@ -93,6 +93,11 @@ function absorbFlip(
   });
 }
 
+/** Whether the edit acts in each arm's trial, if dry replay was asked. */
+function actsIn({ id }: Entry, { watched }: Experiment, { acts }: PairResult): [boolean, boolean] | undefined {
+  return acts && watched.includes(id) ? [acts[0].has(id), acts[1].has(id)] : undefined;
+}
+
 function addCost({ logCost }: Entry, logRatio: number, scale: number): void {
   logCost.pairs++;
   logCost.weight += scale ** 2;
@@ -100,19 +105,11 @@ function addCost({ logCost }: Entry, logRatio: number, scale: number): void {
   logCost.squares += logRatio ** 2;
 }
 
-function count(
-  tallies: Entry["pooled"],
-  task: number,
-  arm: 0 | 1,
-  passed: [boolean, boolean],
-  costs: [number, number],
-): void {
-  const parent = arm === 0 ? 1 : 0;
-  tallies[task] ??= { pairs: 0, passes: 0, parentPasses: 0, cost: 0, parentCost: 0 };
+function count(tallies: Entry["pooled"], task: number, passes: number, parentPasses: number, logCost: number): void {
+  tallies[task] ??= { pairs: 0, passes: 0, parentPasses: 0, logCost: 0 };
   const tally = tallies[task];
   tally.pairs++;
-  tally.passes += Number(passed[arm]);
-  tally.parentPasses += Number(passed[parent]);
-  tally.cost += costs[arm];
-  tally.parentCost += costs[parent];
+  tally.passes += passes;
+  tally.parentPasses += parentPasses;
+  tally.logCost += logCost;
 }

@@ -58,7 +58,7 @@ export function nextExperiments(ledger: Ledger, beliefs: readonly Belief[], allo
   for (const belief of worthForking) {
     const cost = forkCost(belief.entry);
     const pairs = Math.min(Math.max(2, BATCH / doubted.length), left / cost + 0.5);
-    for (const recording of openForks(ledger, belief.entry).slice(0, pairs)) {
+    for (const recording of openForks(ledger, belief.entry).slice(0, Math.max(0, pairs))) {
       experiments.push(forkedExperiment(ledger, belief, recording));
       left -= cost;
     }
@@ -142,8 +142,9 @@ function pooledExperiment(ledger: Ledger, pool: readonly Belief[], task: number,
 /** Tasks take turns, and those on which a mistake would stand out most from the noise come round more often. */
 function nextTasks(ledger: Ledger, pool: readonly Belief[], count: number): number[] {
   // Of an edit that looks good the open question is whether it harms, and of the others whether they help.
-  const wary =
-    sum(pool.map(({ gain, stake }) => (gain >= ACCEPT_AT.last ? stake : 0))) / sum(pool.map(({ stake }) => stake));
+  // The pool turns to the first question as far as it holds most of what is at stake.
+  const doubts = sum(pool.map(({ gain, stake }) => (gain >= ACCEPT_AT.last ? stake : 0)));
+  const wary = Math.max(0, (2 * doubts) / sum(pool.map(({ stake }) => stake)) - 1);
   const chances = shapeChances(ledger.prior);
   const promises = ledger.tasks.map((task) => promiseOf(task, chances, wary));
   const typical = mean(promises);

@@ -89,7 +89,7 @@ export function noteGuardPair(
 
 /** The tasks that the edit seems to break, and enough of those that pass without it and were not yet tried with it. */
 function tasksToCheck(ledger: Ledger, entry: Entry): number[] {
-  const seen = [...talliesOf(entry.pooled), ...talliesOf(entry.forked)].filter(({ parentPasses }) => parentPasses > 0);
+  const seen = [...talliesOf(entry.pooled), ...talliesOf(entry.forked)].filter(({ parentPasses }) => parentPasses >= 1);
   const suspects = seen
     .filter(({ pairs, passes, parentPasses }) => passes <= pairs / 4 && parentPasses >= pairs / 2)
     .sort((a, b) => (b.parentPasses - b.passes) ** 2 / b.pairs - (a.parentPasses - a.passes) ** 2 / a.pairs)

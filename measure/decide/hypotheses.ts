@@ -71,7 +71,9 @@ const FIRST_PRIOR = [
 /** Most real tasks nearly always pass or nearly always fail, so a task's first rollouts say much. */
 const RATE_PRIOR = 0.35;
 /** How many edits' evidence the first prior is worth. */
-const PRIOR_WEIGHT = 8;
+const PRIOR_WEIGHT = 4;
+/** With fewer edits than this, each would mostly be vouching for itself. */
+const FEWEST_TO_LEARN = 8;
 
 export function firstPrior(): number[] {
   return [...FIRST_PRIOR];
@@ -120,6 +122,7 @@ export function shapeChances(chances: readonly number[]): number[] {
 
 /** One step of expectation-maximisation towards this proposer's mix of shapes and of sizes. */
 export function learnPrior(prior: readonly number[], likelihoods: readonly (readonly number[])[]): number[] {
+  if (likelihoods.length < FEWEST_TO_LEARN) return firstPrior();
   const counts = FIRST_PRIOR.map((chance) => chance * PRIOR_WEIGHT);
   for (const likelihood of likelihoods) {
     posteriorOf(prior, likelihood).forEach((chance, index) => {

@@ -5,8 +5,8 @@ const tallySchema = z.object({
   pairs: z.number(),
   passes: z.number(),
   parentPasses: z.number(),
-  cost: z.number(),
-  parentCost: z.number(),
+  /** The sum of the logarithms of its cost over its parent's. */
+  logCost: z.number(),
 });
 export type Tally = z.infer<typeof tallySchema>;
 

@@ -7,9 +7,11 @@ type Stage = keyof typeof ACCEPT_AT;
 
 /** No edit is accepted or rejected on the proposer's record and a lucky pair or two. */
 const FEWEST_PAIRS = 6;
+/** The power to which settled evidence is raised when it fades. */
 const FADING = 0.7;
 /** Below this chance of a gain, an edit that was well tested is rejected as useless. */
 const USELESS_AT = 0.1;
+const WELL_TESTED = 20;
 
 /** The pending edits that have earned a place, best first. The guard has yet to see them. */
 export function acceptable(ledger: Ledger, beliefs: readonly Belief[], stage: Stage): Belief[] {
@@ -47,8 +49,10 @@ export function reopenKept(ledger: Ledger, beliefs: readonly Belief[]): void {
 
 export function reasonToClose(belief: Belief): Reason {
   if (pairsOf(belief) < FEWEST_PAIRS) return "unproven";
-  if (belief.loss >= REJECT_AT) return belief.logCost > 0.1 ? "costly" : "hurts";
-  return belief.gain < USELESS_AT && belief.stake < LEAST_STAKE ? "useless" : "unproven";
+  const isRefuted = belief.loss >= REJECT_AT || (belief.gain < USELESS_AT && pairsOf(belief) >= WELL_TESTED);
+  if (!isRefuted) return "unproven";
+  if (belief.loss < 0.5) return "useless";
+  return belief.logCost > 0.1 ? "costly" : "hurts";
 }
 
 /** Moves the edit to where its verdict puts it, and tells the listener. */
