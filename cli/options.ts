@@ -2,7 +2,18 @@ import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Overrides } from "../evolve/workspace/config.ts";
 import type { TaskChoice } from "../evolve/workspace/tasks.ts";
+import { likelyMeant } from "../kernel/support/suggest.ts";
 import { MODULES, type ModuleName } from "../modules/contract.ts";
+
+/** Each module under its own name, and under the one that the papers give it. */
+const MODULE_NAMES = new Map<string, ModuleName>([
+  ...MODULES.map((module) => [module, module] as const),
+  ["agent-loop", "loop"],
+  ["tool-use", "tools"],
+  ["observation-management", "observation"],
+  ["context-management", "context"],
+  ["task-completion-detection", "completion"],
+]);
 
 /** The flags that many commands share. */
 export interface SharedFlags extends TaskChoice {
@@ -85,9 +96,14 @@ export function overridesOf(flags: SharedFlags): Overrides {
 }
 
 export function moduleName(text: string): ModuleName {
-  const module = MODULES.find((name) => name === text.toLowerCase());
-  if (!module) throw new InvalidArgumentError(`The modules are ${MODULES.join(", ")}.`);
-  return module;
+  const name = text
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_]+/g, "-");
+  const module = MODULE_NAMES.get(name);
+  if (module) return module;
+  const meant = MODULE_NAMES.get(likelyMeant(name, [...MODULE_NAMES.keys()]) ?? "");
+  throw new InvalidArgumentError(`${meant ? `Did you mean ${meant}? ` : ""}The modules are ${MODULES.join(", ")}.`);
 }
 
 export function positiveInteger(text: string): number {

@@ -26,6 +26,25 @@ export function say(line: Line): void {
   process.stderr.write(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${render(line, process.stderr)}\n`);
 }
 
+/** The closing line. Each choice is a whole command, less `lorimer`. */
+export function next(command: Command, ...choices: string[]): string {
+  return `Next: ${choices.map((choice) => typed(command, choice)).join(", or ")}`;
+}
+
+/** A command as the user would type it for the same workspace. */
+export function typed(
+  command: Command,
+  words: string,
+  workspace: string = command.optsWithGlobals().workspace,
+): string {
+  return `lorimer ${workspace === "." ? "" : `-C ${quoted(workspace)} `}${words}`;
+}
+
+/** A path or name as one word of a shell command. */
+export function quoted(word: string): string {
+  return /^[\p{L}\p{N}_./:@=+-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 /** Makes control characters visible, so that a trace's or a model's text can do nothing to the terminal. */
 export function inert(text: string): string {
   return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {

@@ -2,8 +2,10 @@ import { parse, stringify, TomlError } from "smol-toml";
 import { z } from "zod";
 import { embeddingSettingsSchema } from "../../kernel/embedding/settings.ts";
 import { type ModelSettings, modelSettingsSchema } from "../../kernel/model/settings.ts";
+import { unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { checked, readText } from "../../kernel/support/files.ts";
+import { likelyMeant } from "../../kernel/support/suggest.ts";
 
 export const CONFIG_FILE = "lorimer.toml";
 
@@ -68,6 +70,7 @@ export type Overrides = { [Key in keyof Config]?: Config[Key] extends unknown[] 
 /** The file's settings with `overrides` on top. */
 export function readConfig(path: string, overrides: Overrides = {}): Config {
   const stored = parseToml(path);
+  refuseUnknownKeys(stored, path);
   checked(configSchema, stored, path);
   return checked(configSchema, merged(stored, overrides), "The options");
 }
@@ -88,6 +91,42 @@ export function modelFor(
 }
 
 type Table = Record<string, unknown>;
+
+/** Suggests a key of the same table, or else of any, since a key is easily put under the wrong heading. */
+function refuseUnknownKeys(stored: Table, path: string): void {
+  const issue = configSchema.safeParse(stored).error?.issues.find((one) => one.code === "unrecognized_keys");
+  if (!issue) return;
+  const [table, key = ""] = [issue.path.join("."), issue.keys[0]];
+  const all = keysOf(z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" }));
+  const own = all.filter((known) => known.table === table);
+  const names = (keys: readonly Key[]): string[] => unique(keys.map(({ name }) => name));
+  const name = likelyMeant(key.toLowerCase(), names([...own, ...all]));
+  const meant = [...own, ...all].find((known) => known.name === name);
+  const fix = meant
+    ? `Did you mean ${meant.name}${meant.table === table ? "" : `, ${placeOf(meant.table)}`}?`
+    : `The keys there are ${names(own).join(", ")}.`;
+  throw new InputError(`${path}: there is no setting ${key} ${placeOf(table)}. ${fix}`);
+}
+
+interface Key {
+  table: string;
+  name: string;
+}
+
+function keysOf(schema: z.core.JSONSchema._JSONSchema, table = ""): Key[] {
+  if (typeof schema === "boolean") return [];
+  return [
+    ...(schema.oneOf ?? schema.anyOf ?? []).flatMap((choice) => keysOf(choice, table)),
+    ...Object.entries(schema.properties ?? {}).flatMap(([name, inner]) => [
+      { table, name },
+      ...keysOf(inner, table ? `${table}.${name}` : name),
+    ]),
+  ];
+}
+
+function placeOf(table: string): string {
+  return table ? `under [${table}]` : "at the top level";
+}
 
 function merged(stored: Table, overrides: Table): Table {
   const result = { ...stored };
