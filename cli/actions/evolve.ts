@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import { evolveAll } from "../../evolve/race/race.ts";
 import { type EvolveResult, evolveModule } from "../../evolve/search/evolve.ts";
 import { fullRollouts } from "../../evolve/search/schedule.ts";
 import type { Setting } from "../../evolve/search/setting.ts";
@@ -9,13 +10,18 @@ import { BASE_BRANCH, branchOf } from "../../evolve/workspace/repository.ts";
 import { splitsOf } from "../../evolve/workspace/tasks.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { counted } from "../../kernel/support/format.ts";
+import type { Spend } from "../../measure/budget.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { sayEvent } from "../events.ts";
 import { announceCost, describeSpend, inLab, SIMULATED, workspaceFor } from "../lab.ts";
 import { flagsOf } from "../options.ts";
 import { say, show } from "../output.ts";
+import { showRace } from "../race.ts";
+
+type Modules = readonly [ModuleName, ...ModuleName[]];
 
 interface Flags {
+  all?: boolean;
   attempts?: number;
   batch?: number;
   epochs?: number;
@@ -34,16 +40,20 @@ const ENDINGS: Record<EvolveResult["ending"], string> = {
 };
 
 export async function evolve(command: Command, module?: ModuleName): Promise<void> {
-  if (!module) throw new InputError(`Name a module: ${MODULES.join(", ")}.`);
   const flags = flagsOf<Flags>(command);
+  if (!module === !flags.all) throw new InputError(`Give either --all or one module: ${MODULES.join(", ")}.`);
   const workspace = await workspaceFor(flags, settingsOf(flags));
   const splits = await splitsOf(workspace, flags);
-  const { result, spent } = await inLab(workspace, [...splits.train, ...splits.validation], async (lab) => {
-    announceCost(workspace, lab, fullRollouts(workspace.config, splits));
-    const setting = { workspace, lab, splits, onEvent: sayEvent, onNote: say };
-    const warmed = await warmUpIfAsked(setting, module);
-    return { result: { ...(await evolveModule(setting, module)), warmUp: warmed }, spent: lab.budget.spent };
-  });
+  const modules: Modules = module ? [module] : MODULES;
+  const evolving = <T>(work: (setting: Setting) => Promise<T>): Promise<{ result: T; spent: Spend }> =>
+    inLab(workspace, [...splits.train, ...splits.validation], async (lab) => {
+      announceCost(workspace, lab, Math.ceil(modules.length / 2) * fullRollouts(workspace.config, splits));
+      const setting = { workspace, lab, splits, onEvent: sayEvent, onNote: say };
+      const warmed = await warmUpIfAsked(setting, modules);
+      return { result: { ...(await work(setting)), warmUp: warmed }, spent: lab.budget.spent };
+    });
+  if (!module) return showRace(command, await evolving(evolveAll));
+  const { result, spent } = await evolving((setting) => evolveModule(setting, module));
   const { rounds, accepted, rejected, undecided, pruned, ending, shortfall } = result;
   const branch = (await workspace.repository.resolve(branchOf(module))) ? branchOf(module) : BASE_BRANCH;
   show(command, { ...result, spent }, [
@@ -71,7 +81,7 @@ function settingsOf(flags: Flags): Overrides["evolve"] {
   };
 }
 
-async function warmUpIfAsked(setting: Setting, module: ModuleName): Promise<WarmUpResult | undefined> {
+async function warmUpIfAsked(setting: Setting, modules: Modules): Promise<WarmUpResult | undefined> {
   const rounds = setting.workspace.config.evolve.warm_up;
   if (!rounds || (await hasWarmedUp(setting.workspace))) return undefined;
   if (!(await canWarmUp(setting.workspace))) {
@@ -79,7 +89,7 @@ async function warmUpIfAsked(setting: Setting, module: ModuleName): Promise<Warm
       "A warm-up makes the base that modules share, and one has begun already. Give --warm-up 0, or use a new workspace.",
     );
   }
-  const result = await warmUp(setting, [module], rounds);
+  const result = await warmUp(setting, modules, rounds);
   const { accepted, underExplored, seeds } = result;
   say(
     `Warm-up: ${accepted.length} accepted, ${underExplored.length} under-explored. Seeds: ${seeds.join(", ") || "none"}.`,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { inherit, lineageIn } from "../../evolve/release/lineage.ts";
 import { CONFIG_FILE } from "../../evolve/workspace/config.ts";
 import { splitsOf } from "../../evolve/workspace/tasks.ts";
 import { ensureWorkspace, harnessIn, isWorkspace, openWorkspace } from "../../evolve/workspace/workspace.ts";
@@ -14,11 +15,13 @@ export async function init(command: Command, given?: string): Promise<void> {
   // Bad input must not leave half a workspace behind.
   if (flags.path && flags.path !== "starter") findTasks(flags.path);
   const base = flags.base ? await harnessIn(flags.base) : undefined;
+  const lineage = flags.base ? lineageIn(flags.base) : [];
   const existed = isWorkspace(dir);
   const workspace = await ensureWorkspace(dir, overridesOf(flags), base);
   if (existed && JSON.stringify((await openWorkspace(dir)).config) !== JSON.stringify(workspace.config)) {
     throw new InputError(`${dir} is already a workspace. Change its settings in ${join(dir, CONFIG_FILE)}.`);
   }
+  inherit(workspace, lineage);
   const splits = flags.path || workspace.config.solver?.name === "sim" ? await splitsOf(workspace, flags) : undefined;
   const sizes = splits && {
     train: splits.train.length,

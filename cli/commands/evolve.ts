@@ -12,8 +12,9 @@ import {
 export default function declareEvolve(program: Command): void {
   const command = program
     .command("evolve")
-    .description("roll out, mine, propose, gate and commit edits to one module")
+    .description("roll out, mine, propose, gate and commit edits to one module, or to all")
     .argument("[module]", "loop, tools, observation, context or completion", moduleName)
+    .option("--all", "probe all five modules, then race the more promising half")
     .option("-k, --attempts <count>", "rollouts of each training task in a batch (default: 3)", positiveInteger)
     .option("--batch <count>", "training tasks in a round (default: 10)", positiveInteger)
     .option("--epochs <count>", "passes over the training tasks (default: 3)", positiveInteger)
@@ -29,7 +30,11 @@ export default function declareEvolve(program: Command): void {
     .option("--optimizer <dir>", "use those that were evolved in this folder (with --self-evolve: optimizer/)")
     .action(async (module?: ModuleName) => (await import("../actions/evolve.ts")).evolve(command, module));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
-  addExample(command, "lorimer evolve observation -p tasks/ -m openai/gpt-5-mini --max-usd 20");
+  addExample(
+    command,
+    "lorimer evolve observation -p tasks/ -m openai/gpt-5-mini --max-usd 20",
+    "lorimer evolve --all --max-usd 150",
+  );
 }
 
 function wholeNumber(text: string): number {

@@ -10,6 +10,7 @@ import {
   moduleOf,
   readHarness,
 } from "../../kernel/harness/harness.ts";
+import { unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { readText, writeText } from "../../kernel/support/files.ts";
 import { packagePath } from "../../kernel/support/package.ts";
@@ -92,8 +93,7 @@ export class Repository {
   async commit(branch: string, edit: Edit, message: string, merged: readonly string[] = []): Promise<string> {
     const head = await this.headOf(branch);
     const before = await this.harnessAt(head);
-    await this.importCommit(INCOMING, [head, ...merged], edit, message);
-    const commit = (await this.resolve(INCOMING)) as string;
+    const commit = await this.commitOn([head, ...merged], edit, message);
     const isCheckedOut = (await this.currentBranch()) === branch;
     if (isCheckedOut) {
       const working = readHarness(this.dir).files;
@@ -102,6 +102,22 @@ export class Repository {
     await this.git().raw("update-ref", `refs/heads/${branch}`, commit);
     if (isCheckedOut) await this.git().raw("reset", "--", ...Object.keys(edit));
     return commit;
+  }
+
+  /** Commits an edit to the first of `parents`, and moves no branch. */
+  async commitOn(parents: readonly string[], edit: Edit, message: string): Promise<string> {
+    await this.importCommit(INCOMING, unique(parents), edit, message);
+    return (await this.resolve(INCOMING)) as string;
+  }
+
+  /** Makes or moves a tag. */
+  async tag(name: string, commit: string): Promise<void> {
+    await this.git().raw("update-ref", `refs/tags/${name}`, commit);
+  }
+
+  /** The newest commit that both have in their history. */
+  async forkPoint(a: string, b: string): Promise<string> {
+    return (await this.git().raw("merge-base", a, b)).trim();
   }
 
   /** The newest commit on a branch whose message holds `text`. */

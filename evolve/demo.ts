@@ -1,0 +1,48 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { InputError } from "../kernel/support/errors.ts";
+import { writeText } from "../kernel/support/files.ts";
+import { mergeBranches } from "./merge/merge.ts";
+import { evolveAll, type RaceResult } from "./race/race.ts";
+import { evaluate } from "./release/evaluate.ts";
+import { type Exported, exportRelease } from "./release/export/export.ts";
+import type { Setting } from "./search/setting.ts";
+import type { EvalEvent, MergeEvent } from "./workspace/log.ts";
+import { ensureWorkspace, type Workspace } from "./workspace/workspace.ts";
+
+const ROLLOUTS = { evolve: 1000, merge: 400, eval: 400 };
+const MARK = ".lorimer/demo";
+
+export interface Demo {
+  race: RaceResult;
+  /** Each is left out if the step before it gave nothing to go on with. */
+  merge?: MergeEvent;
+  evaluation?: EvalEvent;
+  exported?: Exported;
+}
+
+/** A workspace with `sim` and the starter tasks. The folder must be new, empty or an earlier demo's. */
+export function demoWorkspace(path: string, seed = 0): Promise<Workspace> {
+  const dir = resolve(path);
+  if (existsSync(dir) && readdirSync(dir).length > 0 && !existsSync(join(dir, MARK))) {
+    throw new InputError(`${dir} is not empty. Name a new folder: lorimer demo DIR.`);
+  }
+  writeText(join(dir, MARK), "");
+  const total = ROLLOUTS.evolve + ROLLOUTS.merge + ROLLOUTS.eval;
+  const budget = { max_rollouts: total, held_back: Math.round(100 * (1 - ROLLOUTS.evolve / total)) / 100 };
+  return ensureWorkspace(dir, { solver: { name: "sim" }, seed, budget });
+}
+
+/** The whole way, as the four commands would go it. A second run finds everything stored. */
+export async function runDemo(setting: Setting, onStep: (command: string) => void = () => {}): Promise<Demo> {
+  onStep("evolve --all");
+  const race = await evolveAll(setting);
+  if (race.accepted === 0) return { race };
+  onStep("merge");
+  const merge = await mergeBranches(setting, { allowance: ROLLOUTS.merge });
+  if (merge.releases.length === 0) return { race, merge };
+  onStep("eval heavy --no-sentence-model");
+  const evaluation = await evaluate(setting, { release: "heavy", sentenceModel: false });
+  onStep("export heavy");
+  return { race, merge, evaluation, exported: await exportRelease(setting.workspace, "heavy") };
+}

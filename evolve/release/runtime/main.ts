@@ -1,0 +1,140 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { simModel } from "../../../corpus/sim/model.ts";
+import type { Harness } from "../../../kernel/harness/harness.ts";
+import { connectModel } from "../../../kernel/model/connect.ts";
+import type { Model } from "../../../kernel/model/model.ts";
+import { modelSettingsSchema } from "../../../kernel/model/settings.ts";
+import { containerSandbox } from "../../../kernel/sandbox/container/provider.ts";
+import { embeddedSandbox } from "../../../kernel/sandbox/embedded/provider.ts";
+import { runStages } from "../../../kernel/sandbox/stages.ts";
+import { InputError, messageOf } from "../../../kernel/support/errors.ts";
+import { checked } from "../../../kernel/support/files.ts";
+import { readTask } from "../../../kernel/task/read.ts";
+import type { Stage, Task } from "../../../kernel/task/task.ts";
+import { Budget } from "../../../measure/budget.ts";
+import { DEFAULTS, runAgent } from "./agent.ts";
+import { copyOut, DEFAULT_IMAGE, refuseFullFolder, taskFor } from "./scratch.ts";
+
+interface Flags {
+  model: string;
+  baseUrl?: string;
+  protocol?: string;
+  env?: "container" | "embedded";
+  task?: string;
+  image: string;
+  files?: string;
+  out?: string;
+  timeout: number;
+  maxSteps: number;
+  maxTokens: number;
+  maxUsd?: number;
+  seed?: number;
+}
+
+/** The command line of an exported release. It prints one JSON object, and its exit statuses are Lorimer's. */
+export async function main(harness: Harness, argv: readonly string[]): Promise<void> {
+  const command = declare().parse(argv);
+  const scratch = mkdtempSync(join(tmpdir(), "lorimer-run-"));
+  try {
+    const result = await solve(harness, command.args[0], command.opts<Flags>(), scratch);
+    console.log(JSON.stringify(result, null, 2).replace(/[\x7f-\x9f]/g, "?"));
+    process.exitCode = result.solved ? 0 : 1;
+  } catch (error) {
+    console.error(messageOf(error).replace(/(?!\n)\p{Cc}/gu, " "));
+    process.exitCode = error instanceof InputError ? 2 : 3;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function declare(): Command {
+  return new Command("node run.mjs")
+    .description("runs this harness in a sandbox, on one instruction or one Harbor task")
+    .argument("[instruction]")
+    .requiredOption("-m, --model <name>", "provider/model, or sim for a starter task")
+    .option("--base-url <url>", "the model's OpenAI-compatible server")
+    .option("--protocol <kind>", "how the model calls tools: native or text")
+    .addOption(
+      new Option("-e, --env <sandbox>", "default: container; with sim, embedded").choices(["container", "embedded"]),
+    )
+    .addOption(
+      new Option("--task <dir>", "a Harbor task, whose tests then score the run").conflicts([
+        "files",
+        "image",
+        "timeout",
+      ]),
+    )
+    .option("--image <name>", "the container's image", DEFAULT_IMAGE)
+    .option("--files <dir>", "copied to /app in the sandbox; the folder itself is never changed")
+    .option("--out <dir>", "a new folder that receives the working directory afterwards")
+    .option("--timeout <seconds>", "the agent's deadline", amount, DEFAULTS.timeoutSeconds)
+    .option("--max-steps <count>", "the most steps", amount, DEFAULTS.maxSteps)
+    .option("--max-tokens <count>", "a hard cap", amount, 10_000_000)
+    .option("--max-usd <dollars>", "a hard cap", amount)
+    .option("--seed <number>", "keys the mechanisms' randomness, and sim", amount)
+    .exitOverride(({ exitCode }) => process.exit(exitCode && 2));
+}
+
+async function solve(
+  harness: Harness,
+  instruction: string | undefined,
+  flags: Flags,
+  scratch: string,
+): Promise<{ solved: boolean }> {
+  if (!instruction?.trim() === !flags.task) throw new InputError("Give either an instruction or --task.");
+  if (flags.out) refuseFullFolder(flags.out);
+  const chore = { ...flags, instruction: instruction ?? "", timeoutSeconds: flags.timeout };
+  const task = flags.task ? readTask(flags.task) : taskFor(chore, join(scratch, "task"));
+  const budget = new Budget(join(scratch, "spend.jsonl"), { usd: flags.maxUsd, tokens: flags.maxTokens });
+  const model = budget.meter(await connect(flags, task), "solver");
+  const provider =
+    (flags.env ?? (model.info.simulated ? "embedded" : "container")) === "embedded"
+      ? embeddedSandbox()
+      : containerSandbox();
+  const [refusal] = provider.refusals(task);
+  if (refusal) throw new InputError(`${task.name} cannot run: ${refusal}.`);
+
+  const sandbox = await provider.open(task);
+  const stages: { ending: { type: string }; steps: number }[] = [];
+  const act = async ({ instruction, agent: { timeoutSeconds } }: Stage): Promise<void> => {
+    const { maxSteps, seed } = flags;
+    const { ending, steps } = await runAgent(harness, {
+      instruction,
+      model,
+      sandbox,
+      timeoutSeconds,
+      maxSteps,
+      seed,
+      skillsDir: task.skillsDir,
+    });
+    stages.push({ ending, steps });
+  };
+  try {
+    const { rewards } = task.hasTests
+      ? await runStages(task, sandbox, act)
+      : await act(task.stages[0]).then(() => ({ rewards: undefined }));
+    if (flags.out) await copyOut(sandbox, flags.out, scratch);
+    const solved = rewards ? (rewards.reward ?? 0) >= 1 : stages.at(-1)?.ending.type === "claim";
+    return {
+      solved,
+      ...{ rewards, ...stages.at(-1), usage: budget.spent.byRole.solver, simulated: model.info.simulated },
+    };
+  } finally {
+    await sandbox.close();
+  }
+}
+
+async function connect({ model: name, baseUrl: base_url, protocol, task: given }: Flags, task: Task): Promise<Model> {
+  const settings = checked(modelSettingsSchema, { name, base_url, protocol }, "The options");
+  if (name !== "sim") return connectModel(settings);
+  if (!given) throw new InputError("sim can only solve a starter task. Give one with --task, or a real model with -m.");
+  return simModel([task], { protocol: settings.protocol });
+}
+
+function amount(text: string): number {
+  if (!(Number(text) > 0 && Number.isFinite(Number(text)))) throw new InvalidArgumentError("Give a number above 0.");
+  return Number(text);
+}
