@@ -28,7 +28,7 @@ export function inLab<T>(
 ): Promise<T> {
   return withLiveLine((line) => {
     let spent: Spend | undefined;
-    return withLab(workspace, { tasks, watcher: rolloutWatcher(line, () => spent) }, (lab) => {
+    return withLab(workspace, { tasks, watcher: rolloutWatcher(line, () => spent), notice: say }, (lab) => {
       spent = lab.budget.spent;
       return work(lab, line);
     });

@@ -25,6 +25,7 @@ export interface SharedFlags extends TaskChoice {
   proposerBaseUrl?: string;
   env?: "container" | "embedded" | "docker" | "podman";
   concurrency?: number;
+  queue?: string;
   maxSteps?: number;
   allowEnv?: string[];
   maxUsd?: number;
@@ -52,12 +53,17 @@ export function addLabOptions(command: Command): Command {
     .addOption(new Option("--protocol <kind>", "how the solver calls tools").choices(["native", "text"]))
     .addOption(new Option("-e, --env <sandbox>", "where commands run").choices(sandboxes))
     .option("-n, --concurrency <count>", "rollouts at once (default: 4)", positiveInteger)
+    .addOption(queueOption("run rollouts on the workers of this Redis or Valkey server"))
     .option("--max-steps <count>", "the most steps in a rollout (default: 300)", positiveInteger)
     .option("--allow-env <name>", "let tasks read this host variable; may be repeated", collect)
     .option("--max-usd <dollars>", "cap on all that this workspace spends", amount)
     .option("--max-tokens <count>", "the same in tokens, such as 20M", amount)
     .option("--max-rollouts <count>", "the same in rollouts", amount)
     .option("--deadline <when>", "start nothing after this: 8h, 90m, or 2027-03-01T08:00", moment);
+}
+
+export function queueOption(description: string): Option {
+  return new Option("--queue <url>", description).env("LORIMER_QUEUE");
 }
 
 /** For commands in which a model diagnoses, proposes, reviews or writes tasks. */
@@ -81,6 +87,7 @@ export function overridesOf(flags: SharedFlags): Overrides {
   return {
     sandbox: flags.env,
     concurrency: flags.concurrency,
+    queue: flags.queue,
     max_steps: flags.maxSteps,
     allow_env: flags.allowEnv,
     solver: { name: flags.model, base_url: flags.baseUrl, protocol: flags.protocol },

@@ -1,15 +1,6 @@
 import { z } from "zod";
-import {
-  addUsage,
-  type Model,
-  type ModelInfo,
-  type ModelRequest,
-  NO_USAGE,
-  tokensOf,
-  type Usage,
-} from "../kernel/model/model.ts";
-import { costOf } from "../kernel/model/prices.ts";
-import { estimateInput } from "../kernel/model/usage.ts";
+import { addUsage, type Model, NO_USAGE, tokensOf, type Usage } from "../kernel/model/model.ts";
+import { type Cost, metered, type Paid } from "../kernel/rollout/meter.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import { readRecords, recordWriter } from "../kernel/support/files.ts";
 import { usageSchema } from "../kernel/trial/trial.ts";
@@ -38,17 +29,16 @@ export class BudgetError extends StoppedError {}
 
 const entrySchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("call"), role: z.enum(ROLES), usage: usageSchema }),
+  z.object({ type: z.literal("lost"), usd: z.number(), tokens: z.number() }),
   z.object({ type: z.literal("rollout"), name: z.string() }),
 ]);
 type Entry = z.infer<typeof entrySchema>;
-type Cost = Pick<Spend, "usd" | "tokens">;
-
-/** What a provider may add to a request, such as its own instructions on tools. */
-const FRAMING_TOKENS = 1000;
 
 /** Counts what is spent, on disk, and holds it under the caps. */
 export class Budget {
   readonly spent: Spend = { usd: 0, tokens: 0, rollouts: 0, byRole: {} };
+  /** The most that calls whose answer never came can have cost. It counts against the caps, but not as spent. */
+  private readonly lost: Cost = { usd: 0, tokens: 0 };
   private readonly started = new Set<string>();
   private readonly inFlight = new Map<Promise<unknown>, Cost>();
   private append?: (entry: Entry) => void;
@@ -76,18 +66,11 @@ export class Budget {
         `No price is known for ${model.info.name}, so a dollar cap cannot hold. Set its price in lorimer.toml, or cap by --max-tokens.`,
       );
     }
-    return {
-      info: model.info,
-      complete: (request) =>
-        this.spend(role, worstCase(model.info, request), async () => {
-          const result = await model.complete(request);
-          return { result, usage: result.type === "reply" ? result.usage : NO_USAGE };
-        }),
-    };
+    return metered(model, (worst, call) => this.spend(role, worst, call));
   }
 
   /** Holds `worst` back while `call` runs, then counts what it really used. */
-  async spend<T>(role: Role, worst: Cost, call: () => Promise<{ result: T; usage: Usage }>): Promise<T> {
+  async spend<T>(role: Role, worst: Cost, call: () => Promise<Paid<T>>): Promise<T> {
     for (let cap = this.capBrokenBy(worst); cap; cap = this.capBrokenBy(worst)) {
       if (this.inFlight.size === 0) throw this.stop(cap);
       await Promise.race(this.inFlight.keys()).catch(() => {});
@@ -95,7 +78,8 @@ export class Budget {
     this.checkDeadline();
     const running: Promise<T> = call()
       .then(({ result, usage }) => {
-        if (tokensOf(usage) > 0) this.record({ type: "call", role, usage });
+        if (usage) this.charge(role, usage);
+        else this.record({ type: "lost", ...worst });
         return result;
       })
       .finally(() => this.inFlight.delete(running));
@@ -103,8 +87,13 @@ export class Budget {
     return running;
   }
 
+  /** Counts a call that has been made. */
+  charge(role: Role, usage: Usage): void {
+    if (tokensOf(usage) > 0) this.record({ type: "call", role, usage });
+  }
+
   private capBrokenBy(worst: Cost): string | undefined {
-    const held = [this.spent, worst, ...this.inFlight.values()];
+    const held = [this.spent, this.lost, worst, ...this.inFlight.values()];
     const broken = (["usd", "tokens"] as const).find(
       (unit) => held.reduce((total, cost) => total + cost[unit], 0) > (this.caps[unit] ?? Number.POSITIVE_INFINITY),
     );
@@ -118,8 +107,9 @@ export class Budget {
   private stop(flag: string): BudgetError {
     const { usd, tokens, rollouts } = this.spent;
     const spent = `$${usd.toFixed(2)}, ${tokens.toLocaleString("en")} tokens and ${rollouts} rollouts`;
+    const lost = this.lost.tokens > 0 ? ", and more may have gone on calls whose answers were lost" : "";
     return new BudgetError(
-      `Stopped by ${flag}: this workspace has spent ${spent}. Raise it and run the same command to go on.`,
+      `Stopped by ${flag}: this workspace has spent ${spent}${lost}. Raise it and run the same command to go on.`,
     );
   }
 
@@ -131,19 +121,13 @@ export class Budget {
 
   private count(entry: Entry): void {
     if (entry.type === "rollout") this.spent.rollouts = this.started.add(entry.name).size;
-    else {
+    else if (entry.type === "lost") {
+      this.lost.usd += entry.usd;
+      this.lost.tokens += entry.tokens;
+    } else {
       this.spent.usd += entry.usage.usd;
       this.spent.tokens += tokensOf(entry.usage);
       this.spent.byRole[entry.role] = addUsage(this.spent.byRole[entry.role] ?? NO_USAGE, entry.usage);
     }
   }
-}
-
-/** The estimate is a token for three bytes, and no tokenizer makes more than a token of one. */
-export function worstCase({ price, contextTokens, maxOutputTokens: output }: ModelInfo, request: ModelRequest): Cost {
-  const input = Math.min(3 * estimateInput(request) + FRAMING_TOKENS, contextTokens);
-  const costs = [0, input].map((cacheWrite) =>
-    price ? costOf(price, { input, cacheRead: 0, cacheWrite, output }) : 0,
-  );
-  return { usd: Math.max(...costs), tokens: input + output };
 }

@@ -5,6 +5,7 @@ import type { Harness } from "../kernel/harness/harness.ts";
 import type { Model, ModelInfo } from "../kernel/model/model.ts";
 import type { Queue } from "../kernel/queue/queue.ts";
 import { type Agent, type Arm, isHarness, type Job, type Rig } from "../kernel/rollout/job.ts";
+import { OVERDUE } from "../kernel/rollout/world.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import { hashOf } from "../kernel/support/hash.ts";
 import type { Task } from "../kernel/task/task.ts";
@@ -217,8 +218,8 @@ export class Lab {
     if (!model) return;
     if (fault) this.unscoredTasks.add(task);
     else this.unscoredTasks.clear();
-    // A request that the provider rejects may be this trial's alone. Any other model fault would hit the next too.
-    const isModelDown = fault?.source === "model" && fault.kind !== "BadRequestError";
+    // A request that is rejected or overdue may be this trial's alone. Any other model fault would hit the next too.
+    const isModelDown = fault?.source === "model" && !["BadRequestError", OVERDUE].includes(fault.kind);
     if (!isModelDown && this.unscoredTasks.size < MAX_UNSCORED_TASKS) return;
     this.outage ??= new StoppedError(
       `${fault?.kind}: ${fault?.message}\nThose trials are unscored. Run the same command to resume.`,

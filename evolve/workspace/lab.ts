@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { simModel } from "../../corpus/sim/model.ts";
 import { connectModel } from "../../kernel/model/connect.ts";
 import type { Model, ModelInfo } from "../../kernel/model/model.ts";
-import { localQueue } from "../../kernel/queue/queue.ts";
+import { keepingJob, localQueue, type Queue } from "../../kernel/queue/queue.ts";
 import type { Rig } from "../../kernel/rollout/job.ts";
 import { containerSandbox } from "../../kernel/sandbox/container/provider.ts";
 import { embeddedSandbox } from "../../kernel/sandbox/embedded/provider.ts";
@@ -21,6 +21,8 @@ export interface LabOptions {
   /** The tasks that the solver may be given. */
   tasks: readonly Task[];
   watcher?: LabWatcher;
+  /** Hears why a shared queue is waiting. */
+  notice?(text: string): void;
 }
 
 /** Locks the workspace and runs `work` with its lab. */
@@ -48,7 +50,7 @@ export function mayCost({ price }: ModelInfo): boolean {
   return !price || price.input > 0 || price.output > 0;
 }
 
-export async function connectSolver({ solver }: Config, tasks: readonly Task[]): Promise<Model> {
+export async function connectSolver({ solver }: Pick<Config, "solver">, tasks: readonly Task[]): Promise<Model> {
   if (!solver) return NO_SOLVER;
   if (solver.name !== "sim") return connectModel(solver);
   return simModel(tasks, { protocol: solver.protocol, contextTokens: solver.context_tokens });
@@ -69,7 +71,7 @@ export function engineOf({ sandbox }: Config): string | undefined {
   return sandbox === "docker" || sandbox === "podman" ? sandbox : undefined;
 }
 
-async function openLab(workspace: Workspace, { tasks, watcher }: LabOptions): Promise<Lab> {
+async function openLab(workspace: Workspace, { tasks, watcher, notice }: LabOptions): Promise<Lab> {
   const { config, stateDir, trialsDir } = workspace;
   const budget = new Budget(spendPath(workspace), capsOf(config));
   const capped = (model: Model): Model => {
@@ -83,7 +85,7 @@ async function openLab(workspace: Workspace, { tasks, watcher }: LabOptions): Pr
   const connections = new Map<object, Promise<Model>>();
   return new Lab({
     rig,
-    queue: localQueue(rig, config.concurrency),
+    queue: keepingJob(await openQueue(config, rig, budget, notice), trialsDir, config.reward),
     budget,
     scoring: config.reward,
     maxSteps: config.max_steps,
@@ -94,6 +96,19 @@ async function openLab(workspace: Workspace, { tasks, watcher }: LabOptions): Pr
       return settings && connections.get(settings);
     },
     watcher,
+  });
+}
+
+async function openQueue(config: Config, rig: Rig, budget: Budget, notice: LabOptions["notice"]): Promise<Queue> {
+  if (!config.queue) return localQueue(rig, config.concurrency);
+  const { sharedQueue } = await import("../../kernel/queue/shared/coordinator.ts");
+  return sharedQueue({
+    url: config.queue,
+    rig,
+    solver: config.solver,
+    spend: (worst, call) => budget.spend("solver", worst, call),
+    charge: (usage) => budget.charge("solver", usage),
+    notice,
   });
 }
 

@@ -43,7 +43,8 @@ export async function ensureWorkspace(path: string, settings: Overrides = {}, ba
   if (!isWorkspace(dir)) {
     if (existsSync(harnessDir))
       throw new InputError(`${harnessDir} is in the way. Make the workspace in another folder.`);
-    const text = configText(settings);
+    // A queue's URL may hold a password.
+    const text = configText({ ...settings, queue: undefined });
     writeText(join(dir, ".lorimer/.gitignore"), "*\n");
     writeText(join(dir, CONFIG_FILE), text);
   }

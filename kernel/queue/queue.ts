@@ -1,7 +1,8 @@
 import pLimit from "p-limit";
 import type { Job, Rig } from "../rollout/job.ts";
 import { runJob } from "../rollout/run-job.ts";
-import type { Trial } from "../trial/trial.ts";
+import { recordJob } from "../trial/job.ts";
+import type { Scoring, Trial } from "../trial/trial.ts";
 
 export interface Queue {
   /**
@@ -22,5 +23,20 @@ export function localQueue(rig: Rig, concurrency: number): Queue {
         return runJob(job, rig);
       }),
     close: async () => {},
+  };
+}
+
+/** A queue that, if it ran anything, leaves `trialsDir` up to date as a Harbor job when it closes. */
+export function keepingJob(queue: Queue, trialsDir: string, scoring: Scoring): Queue {
+  let startedAt: number | undefined;
+  return {
+    run(job, admit) {
+      startedAt ??= Date.now();
+      return queue.run(job, admit);
+    },
+    async close() {
+      await queue.close();
+      if (startedAt !== undefined) recordJob(trialsDir, scoring, startedAt);
+    },
   };
 }

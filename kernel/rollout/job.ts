@@ -4,6 +4,7 @@ import type { Model } from "../model/model.ts";
 import type { SandboxProvider } from "../sandbox/sandbox.ts";
 import type { Task } from "../task/task.ts";
 import type { Scoring } from "../trial/trial.ts";
+import type { Mirror } from "./world.ts";
 
 /** Who acts in a rollout: a harness with the solver model, the reference solution, nobody, or fixed commands. */
 export type Agent = Harness | "oracle" | "nop" | { commands: readonly string[] };
@@ -30,6 +31,7 @@ export interface Rig {
   model: Model;
   sandboxFor(task: Task): SandboxProvider;
   trialsDir: string;
+  mirror?: Mirror;
 }
 
 export function isHarness(agent: Agent): agent is Harness {

@@ -1,8 +1,9 @@
-import type { Journal, JournalEntry, Start } from "../driver/journal.ts";
+import { appendFileSync } from "node:fs";
+import type { Journal, Start } from "../driver/journal.ts";
 import { Player } from "../driver/player.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { ModelInfo } from "../model/model.ts";
-import { recordWriter, writeText } from "../support/files.ts";
+import { writeText } from "../support/files.ts";
 import { seedOf } from "../support/hash.ts";
 import type { Stage } from "../task/task.ts";
 import type { Job } from "./job.ts";
@@ -31,14 +32,22 @@ export async function playerAt(harness: Harness, { start, effects }: Journal): P
 
 /** Plays live to the end. Each effect is on disk before the next begins, so a kill loses only the one in flight. */
 export async function playLive(player: Player, world: World, name: string, journalPath: string): Promise<void> {
-  writeText(journalPath, player.entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
-  const append = recordWriter<JournalEntry>(journalPath);
+  const linesFrom = (index: number): string =>
+    player.entries
+      .slice(index)
+      .map((entry) => `${JSON.stringify(entry)}\n`)
+      .join("");
+  const soFar = linesFrom(0);
+  writeText(journalPath, soFar);
+  await world.mirror?.(journalPath, "replace", soFar);
   let effects = player.entries.filter(({ type }) => type === "effect").length;
   while (player.pending) {
     const { request, by } = player.pending;
     const done = await perform(request, player.run, world, seedOf(name, effects++));
     const written = player.entries.length;
     player.answer({ type: "effect", step: player.run.step, by, request, ...done });
-    append(...player.entries.slice(written));
+    const added = linesFrom(written);
+    appendFileSync(journalPath, added);
+    await world.mirror?.(journalPath, "append", added);
   }
 }

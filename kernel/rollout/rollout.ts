@@ -4,10 +4,11 @@ import { journalPath, readJournal } from "../driver/journal.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { runStages } from "../sandbox/stages.ts";
-import { runSolution } from "../sandbox/verify.ts";
+import { runSolution, type Verification, verify } from "../sandbox/verify.ts";
 import { InfrastructureError } from "../support/errors.ts";
 import type { Stage } from "../task/task.ts";
 import { type Happenings, recordTrial } from "../trial/record.ts";
+import type { Timings } from "../trial/result.ts";
 import { isHarnessFault, type Trial } from "../trial/trial.ts";
 import { type Agent, type Arm, isHarness, type Job, type Rig } from "./job.ts";
 import { blankJournal, playerAt, playLive } from "./play.ts";
@@ -19,7 +20,7 @@ const SCRIPT_WAIT_SECONDS = 600;
 /** One arm of a job, from its sandbox to its stored trial. It picks up its own journal if it was cut short before. */
 export class Rollout {
   private readonly dir: string;
-  private readonly happenings: Happenings = { startedAt: Date.now(), runs: [], script: [] };
+  private readonly happenings: Happenings = { startedAt: Date.now(), timings: {}, runs: [], script: [] };
 
   constructor(
     private readonly job: Job,
@@ -33,32 +34,59 @@ export class Rollout {
 
   async finish(): Promise<Trial> {
     const { job, arm, rig, happenings } = this;
+    const { opening, isUnderWay } = this.open();
     try {
-      const sandbox = this.rebuilt ?? (await rig.sandboxFor(job.task).open(job.task));
-      const act = (stage: Stage): Promise<void> =>
-        isHarness(arm.agent) ? this.play(arm.agent, stage, sandbox) : this.runScript(arm.agent, stage, sandbox);
-      happenings.verification = await runStages(job.task, sandbox, act).finally(() => sandbox.close());
-      if (sleptSince(happenings.startedAt)) this.startOver("HostSleptError", "this machine slept during the rollout");
+      await isUnderWay;
+      happenings.verification = await this.actAndVerify(opening);
+      if (sleptSince(happenings.startedAt))
+        await this.startOver("HostSleptError", "this machine slept during the rollout");
     } catch (error) {
       if (!(error instanceof InfrastructureError)) throw error;
       happenings.fault = error;
+    } finally {
+      await (await opening.catch(() => undefined))?.close();
     }
     return recordTrial(job, arm, rig, happenings);
   }
 
-  private async play(harness: Harness, stage: Stage, sandbox: Sandbox): Promise<void> {
+  /** The model's first call need not wait for a sandbox that is sure to open soon. */
+  private open(): { opening: Promise<Sandbox>; isUnderWay: Promise<unknown> } {
+    const { job, rig, happenings } = this;
+    let onStarting = (): void => {};
+    const starting = new Promise<void>((resolve) => {
+      onStarting = resolve;
+    });
+    const opened = this.rebuilt ? Promise.resolve(this.rebuilt) : rig.sandboxFor(job.task).open(job.task, onStarting);
+    const opening = timed(happenings.timings, "environment_setup", () => opened);
+    return { opening, isUnderWay: Promise.race([opening, starting]) };
+  }
+
+  private async actAndVerify(opening: Promise<Sandbox>): Promise<Verification> {
+    const { job, arm, happenings } = this;
+    const { agent } = arm;
+    const act = (stage: Stage): Promise<void> =>
+      timed(happenings.timings, "agent_execution", async () =>
+        isHarness(agent) ? this.play(agent, stage, opening) : this.runScript(agent, stage, await opening),
+      );
+    const [stage] = job.task.stages;
+    if (stage.name !== undefined) return runStages(job.task, await opening, act);
+    await act(stage);
+    return timed(happenings.timings, "verifier", async () => verify(job.task, await opening));
+  }
+
+  private async play(harness: Harness, stage: Stage, sandbox: Promise<Sandbox>): Promise<void> {
     const { job, arm, rig, happenings } = this;
     if (isHarnessFault(happenings.ending)) return;
     const path = journalPath(this.dir, stage.name);
     const seed = `${arm.name}${stage.name ?? ""}`;
     const journal = readJournal(path) ?? job.fork?.journal ?? blankJournal(seed, job, stage, rig.model.info);
     if (!this.rebuilt && !(await rebuild(sandbox, journal.effects))) {
-      this.startOver("RebuildError", "the sandbox could not be brought back to where the rollout had stopped");
+      await this.startOver("RebuildError", "the sandbox could not be brought back to where the rollout had stopped");
     }
     const player = await playerAt(harness, journal);
     happenings.runs.push(player.run);
     happenings.ending = undefined;
-    await playLive(player, { model: rig.model, sandbox }, seed, path).finally(() => player.close());
+    await playLive(player, { model: rig.model, sandbox, mirror: rig.mirror }, seed, path).finally(() => player.close());
     happenings.ending = player.ending;
   }
 
@@ -76,9 +104,22 @@ export class Rollout {
   }
 
   /** Voids the rollout so far, so that its retry begins afresh. */
-  private startOver(kind: string, message: string): never {
+  private async startOver(kind: string, message: string): Promise<never> {
     this.happenings.verification = this.happenings.ending = undefined;
-    for (const { name } of this.job.task.stages) rmSync(journalPath(this.dir, name), { force: true });
+    for (const path of this.job.task.stages.map(({ name }) => journalPath(this.dir, name))) {
+      rmSync(path, { force: true });
+      await this.rig.mirror?.(path, "replace", "");
+    }
     throw new InfrastructureError(kind, message);
+  }
+}
+
+/** Notes when a phase ran. One that runs again, for a later step of the task, keeps its start. */
+async function timed<T>(timings: Timings, phase: keyof Timings, work: () => Promise<T>): Promise<T> {
+  const started_at = timings[phase]?.started_at ?? new Date().toISOString();
+  try {
+    return await work();
+  } finally {
+    timings[phase] = { started_at, finished_at: new Date().toISOString() };
   }
 }

@@ -1,16 +1,31 @@
 import type { Answer, Effect, Request } from "../driver/journal.ts";
 import type { Run } from "../driver/run.ts";
-import type { Model } from "../model/model.ts";
+import type { Model, ModelRequest, ModelResult } from "../model/model.ts";
+import { millisecondsOf } from "../sandbox/container/engine.ts";
 import { type Sandbox, SCRATCH_DIR } from "../sandbox/sandbox.ts";
 import { InfrastructureError } from "../support/errors.ts";
 
 const INSPECT_SECONDS = 30;
+/** How long past the task's deadline a reply is waited for. A slow one that comes is a timeout, and is scored. */
+const MOST_GRACE_SECONDS = 300;
 const MKTEMP_NAME = /\btmp\.[A-Za-z0-9]{6,}/g;
+
+/** The fault of a rollout whose model was still silent well after the task's deadline. */
+export const OVERDUE = "ReplyOverdueError";
+
+/** The part of a sandbox that a harness can reach. */
+export type AgentSandbox = Pick<Sandbox, "terminal" | "exec" | "write">;
 
 export interface World {
   model: Model;
-  sandbox: Sandbox;
+  /** It may still be opening. The wait for it is not the agent's time. */
+  sandbox: AgentSandbox | Promise<AgentSandbox>;
+  /** Keeps a copy of the journal elsewhere. No effect begins before it has returned. */
+  mirror?: Mirror;
 }
+
+/** Hears each change to a journal. Replacing it by nothing removes it. */
+export type Mirror = (path: string, change: "replace" | "append", text: string) => Promise<void>;
 
 type SandboxRequest = Exclude<Request, { type: "model" | "ask" }>;
 
@@ -21,13 +36,18 @@ export async function perform(
   { model, sandbox }: World,
   seed: number,
 ): Promise<Pick<Effect, "answer" | "seconds">> {
+  const { timeoutSeconds } = run.start.task;
+  const secondsLeft = timeoutSeconds - run.seconds;
   if (isForSandbox(request)) {
+    const open = await sandbox;
     const began = performance.now();
-    const answer = await touch(sandbox, request, run.start.task.timeoutSeconds - run.seconds);
+    const answer = await touch(open, request, secondsLeft);
     // Rounded up, so that a wait which the deadline cut short does end the rollout.
     return { answer, seconds: (Math.ceil(performance.now() - began) + 1) / 1000 };
   }
-  const result = await model.complete(
+  const result = await completeWithin(
+    secondsLeft + Math.min(timeoutSeconds, MOST_GRACE_SECONDS),
+    model,
     request.type === "model"
       ? { messages: [...run.history.messages], tools: run.nativeTools, seed }
       : { messages: [{ role: "user", text: request.prompt }], tools: [], seed },
@@ -38,10 +58,10 @@ export async function perform(
 }
 
 /** Repeats a journal's effects in a fresh sandbox, and says whether each ended as it did before. */
-export async function rebuild(sandbox: Sandbox, effects: readonly Effect[]): Promise<boolean> {
+export async function rebuild(sandbox: World["sandbox"], effects: readonly Effect[]): Promise<boolean> {
   for (const { request, answer } of effects) {
     if (!isForSandbox(request)) continue;
-    const again = await touch(sandbox, request, Number.POSITIVE_INFINITY);
+    const again = await touch(await sandbox, request, Number.POSITIVE_INFINITY);
     if (answer.type !== "result" || again.type !== "result") continue;
     const [before, now] = [answer.result, again.result];
     if (before.exitCode !== now.exitCode || Boolean(before.running) !== Boolean(now.running)) return false;
@@ -55,7 +75,21 @@ export function isForSandbox(request: Request): request is SandboxRequest {
   return request.type !== "model" && request.type !== "ask";
 }
 
-async function touch(sandbox: Sandbox, request: SandboxRequest, secondsLeft: number): Promise<Answer> {
+async function completeWithin(seconds: number, model: Model, request: ModelRequest): Promise<ModelResult> {
+  const controller = new AbortController();
+  const giveUp = (): void =>
+    controller.abort(
+      new InfrastructureError(OVERDUE, "No reply came until well after the task's deadline.", true, "model"),
+    );
+  const timer = setTimeout(giveUp, millisecondsOf(seconds));
+  try {
+    return await model.complete({ ...request, signal: controller.signal });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function touch(sandbox: AgentSandbox, request: SandboxRequest, secondsLeft: number): Promise<Answer> {
   if (request.type === "save") {
     const path = `${SCRATCH_DIR}/${request.name}`;
     await sandbox.write(path, request.text);

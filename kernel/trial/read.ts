@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson } from "../support/files.ts";
+import { checked, readJson } from "../support/files.ts";
 import { type Scoring, scored, type Trial, trialSchema } from "./trial.ts";
 
 export const RESULT_FILE = "result.json";
@@ -11,7 +11,12 @@ const resultSchema = z.object({ agent_result: z.object({ metadata: z.object({ lo
 /** Gives `undefined` if the trial has not finished. */
 export function readTrial(dir: string, scoring: Scoring): Trial | undefined {
   const path = join(dir, RESULT_FILE);
-  return existsSync(path) ? scored(readJson(path, resultSchema).agent_result.metadata.lorimer, scoring) : undefined;
+  return existsSync(path) ? trialIn(readJson(path, z.unknown()), scoring, path) : undefined;
+}
+
+/** The trial that the contents of a `result.json` hold. */
+export function trialIn(result: unknown, scoring: Scoring, source: string): Trial {
+  return scored(checked(resultSchema, result, source).agent_result.metadata.lorimer, scoring);
 }
 
 export function readTrials(trialsDir: string, scoring: Scoring): Trial[] {

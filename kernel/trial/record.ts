@@ -7,14 +7,25 @@ import { type Agent, type Arm, isHarness, type Job, type Rig } from "../rollout/
 import { groupBy, sum, unique } from "../support/collections.ts";
 import type { InfrastructureError } from "../support/errors.ts";
 import { writeJson, writeText } from "../support/files.ts";
+import type { Task } from "../task/task.ts";
 import { trajectoryOf } from "./atif.ts";
 import { RESULT_FILE } from "./read.ts";
-import { resultOf } from "./result.ts";
+import { placeOf, resultOf, type Timings } from "./result.ts";
 import { type Ending, scored, type Trial } from "./trial.ts";
+
+/** What a trial's folder can hold beside its journals, `config.json` and `result.json`. */
+export const TRIAL_FILES = {
+  trajectory: "agent/trajectory.json",
+  commands: "agent/commands.json",
+  output: "verifier/test-stdout.txt",
+  reward: "verifier/reward.txt",
+  rewards: "verifier/reward.json",
+} as const;
 
 /** What a rollout leaves behind, however far it came. */
 export interface Happenings {
   startedAt: number;
+  timings: Timings;
   /** Of a harness: one for each step of the task that it came to. */
   runs: Run[];
   /** Of any other agent. */
@@ -30,13 +41,24 @@ export function recordTrial(job: Job, arm: Arm, rig: Rig, happenings: Happenings
   const trial = scored(summarize(job, arm, rig, happenings), job.scoring);
   const dir = join(rig.trialsDir, arm.name);
   if (runs[0]?.transcript.length)
-    writeText(join(dir, "agent/trajectory.json"), JSON.stringify(trajectoryOf(trial, runs)));
-  if (script.length > 0) writeJson(join(dir, "agent/commands.json"), script);
-  if (verification) writeText(join(dir, "verifier/test-stdout.txt"), verification.output);
-  const result = resultOf(trial, job.task, dir, happenings.startedAt);
-  writeJson(join(dir, "config.json"), result.config);
-  writeJson(join(dir, RESULT_FILE), result);
+    writeText(join(dir, TRIAL_FILES.trajectory), JSON.stringify(trajectoryOf(trial, runs)));
+  if (script.length > 0) writeJson(join(dir, TRIAL_FILES.commands), script);
+  if (verification) {
+    const { reward, ...others } = verification.rewards;
+    writeText(join(dir, TRIAL_FILES.output), verification.output);
+    if (reward !== undefined && Object.keys(others).length === 0)
+      writeText(join(dir, TRIAL_FILES.reward), `${reward}\n`);
+    else writeJson(join(dir, TRIAL_FILES.rewards), verification.rewards);
+  }
+  storeResult(resultOf(trial, happenings.startedAt, happenings.timings), trial, job.task, dir);
   return trial;
+}
+
+/** Completes a trial's folder. `result` may come from another machine: the paths in it become this one's. */
+export function storeResult(result: object, trial: Trial, task: Task, dir: string): void {
+  const place = placeOf(trial, task, dir);
+  writeJson(join(dir, "config.json"), place.config);
+  writeJson(join(dir, RESULT_FILE), { ...result, ...place });
 }
 
 export function usageOf(effects: readonly Effect[]): Usage {

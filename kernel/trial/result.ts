@@ -9,30 +9,22 @@ const EXCEPTIONS: Partial<Record<Ending["type"], string>> = {
   crash: "HarnessCrashError",
 };
 
-/** A trial as Harbor's `result.json`. */
-export function resultOf(
-  trial: Trial,
-  task: Task,
-  dir: string,
-  startedAt: number,
-): { config: object; [key: string]: unknown } {
-  const { usage, model } = trial;
+/** When each phase of a rollout ran, under Harbor's names. */
+export type Timings = Partial<
+  Record<"environment_setup" | "agent_execution" | "verifier", { started_at: string; finished_at: string }>
+>;
+
+/** A trial as Harbor's `result.json`, but for what `placeOf` adds. */
+export function resultOf(trial: Trial, startedAt: number, timings: Timings): object {
+  const { usage } = trial;
   const finishedAt = new Date().toISOString();
-  const agent = model ? { name: "lorimer", version: trial.harness } : { name: trial.harness, version: "1" };
-  const [, provider = null, name = model] = /^([^/]+)\/(.+)$/.exec(model) ?? [];
   return {
     id: randomUUID(),
-    task_name: task.name,
+    task_name: trial.task,
     trial_name: trial.name,
-    trial_uri: pathToFileURL(dir).href,
-    task_id: { path: task.dir },
-    task_checksum: task.hash,
-    config: {
-      task: { path: task.dir },
-      trial_name: trial.name,
-      agent: { name: agent.name, model_name: model || null },
-    },
-    agent_info: { ...agent, model_info: model ? { name, provider } : null },
+    task_checksum: trial.taskHash,
+    source: sourceOf(trial),
+    agent_info: agentOf(trial),
     agent_result: {
       n_input_tokens: usage.inputTokens,
       n_cache_tokens: usage.cachedTokens,
@@ -40,16 +32,52 @@ export function resultOf(
       cost_usd: usage.usd,
       metadata: { lorimer: trial },
     },
-    verifier_result: trial.rewards && !isHarnessFault(trial.ending) ? { rewards: trial.rewards } : null,
+    verifier_result: rewardsOf(trial) ? { rewards: rewardsOf(trial) } : null,
     exception_info: exceptionOf(trial, finishedAt),
     started_at: new Date(startedAt).toISOString(),
     finished_at: finishedAt,
+    ...timings,
   };
 }
 
-function exceptionOf({ fault, ending }: Trial, at: string): object | null {
-  const type = fault?.kind ?? (ending && EXCEPTIONS[ending.type]);
+/** The parts of `result.json` that hold this machine's paths. */
+export function placeOf(trial: Trial, task: Task, dir: string): { trial_uri: string; task_id: object; config: object } {
+  const agent = { name: agentOf(trial).name, model_name: trial.model || null };
+  return {
+    trial_uri: pathToFileURL(dir).href,
+    task_id: { path: task.dir },
+    config: { task: { path: task.dir, source: sourceOf(trial) }, trial_name: trial.name, agent },
+  };
+}
+
+export function agentOf({ model, harness }: Trial): {
+  name: string;
+  version: string;
+  model_info: { name: string; provider: string | null } | null;
+} {
+  if (!model) return { name: harness, version: "1", model_info: null };
+  const [, provider = null, name = model] = /^([^/]+)\/(.+)$/.exec(model) ?? [];
+  return { name: "lorimer", version: harness, model_info: { name, provider } };
+}
+
+/** Harbor averages trials by agent, model and source. Each harness is a source, so that no mean mixes two. */
+export function sourceOf({ model, harness, fork }: Trial): string | null {
+  return model ? `harness-${harness}${fork ? "-continuations" : ""}` : null;
+}
+
+/** A harness that crashed has failed, whatever the tests found. */
+export function rewardsOf({ rewards, ending }: Trial): Trial["rewards"] {
+  if (!isHarnessFault(ending)) return rewards;
+  return Object.fromEntries(Object.keys(rewards ?? { reward: 0 }).map((key) => [key, 0]));
+}
+
+export function exceptionTypeOf({ fault, ending }: Trial): string | undefined {
+  return fault?.kind ?? (ending && EXCEPTIONS[ending.type]);
+}
+
+function exceptionOf(trial: Trial, at: string): object | null {
+  const type = exceptionTypeOf(trial);
   if (!type) return null;
-  const message = fault?.message ?? ending?.reason ?? "the agent ran out of time";
+  const message = trial.fault?.message ?? trial.ending?.reason ?? "the agent ran out of time";
   return { exception_type: type, exception_message: message, exception_traceback: "", occurred_at: at };
 }

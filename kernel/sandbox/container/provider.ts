@@ -28,6 +28,7 @@ interface Use {
 export function containerSandbox(options: ContainerOptions = {}): SandboxProvider {
   const allowed = allowedVariables(options.allowEnv);
   const plans = new WeakMap<Environment, Plan>();
+  const proven = new WeakSet<Environment>();
   let connection: Promise<{ engine: Engine; images: Images }> | undefined;
 
   function planFor(environment: Environment): Plan {
@@ -51,13 +52,15 @@ export function containerSandbox(options: ContainerOptions = {}): SandboxProvide
     throw new InfrastructureError("SandboxError", NO_ENGINE);
   }
 
-  async function start(use: Use): Promise<ContainerSandbox> {
+  async function start(use: Use, onStarting?: () => void): Promise<ContainerSandbox> {
     connection ??= connect();
     const { engine, images } = await connection;
     const deployment = new Deployment(engine, planFor(use.environment), images, switchesNetwork(use));
     try {
-      await deployment.start();
       const main = deployment.plan.services.find(({ name }) => name === MAIN_SERVICE) as Service;
+      // A model is paid for early only where such a container has started before.
+      if (proven.has(use.environment)) onStarting?.();
+      await deployment.start();
       const { Config: config } = await deployment.imageOf(main);
       const workdir = posix.resolve("/", main.working_dir ?? config.WorkingDir ?? "", use.environment.workdir ?? "");
       const mounts = [...main.volumes.map((volume) => volume.split(":")[1] ?? volume), ...main.tmpfs];
@@ -70,6 +73,7 @@ export function containerSandbox(options: ContainerOptions = {}): SandboxProvide
           verifier.environment && start({ environment: verifier.environment, phases: [verifier] }),
       });
       await sandbox.prepare(use.phases[0]);
+      proven.add(use.environment);
       return sandbox;
     } catch (error) {
       await deployment.remove();
@@ -80,10 +84,10 @@ export function containerSandbox(options: ContainerOptions = {}): SandboxProvide
   return {
     name: "container",
     refusals,
-    async open(task) {
+    async open(task, onStarting) {
       const [reason] = refusals(task);
       if (reason) throw new InputError(`${task.name}: ${reason}.`);
-      const sandbox = await start(mainUse(task));
+      const sandbox = await start(mainUse(task), onStarting);
       sandbox.warmUp();
       return sandbox;
     },

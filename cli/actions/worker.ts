@@ -1,0 +1,32 @@
+import { once } from "node:events";
+import type { Command } from "commander";
+import { startWorker } from "../../evolve/worker.ts";
+import { addressOf } from "../../kernel/queue/shared/redis.ts";
+import { counted } from "../../kernel/support/format.ts";
+import { flagsOf } from "../options.ts";
+import { say, show } from "../output.ts";
+
+export async function worker(command: Command): Promise<void> {
+  const flags = flagsOf<{ queue: string; allowServer?: string[]; patience?: number }>(command);
+  let trials = 0;
+  const running = await startWorker({
+    queue: flags.queue,
+    concurrency: flags.concurrency,
+    patienceSeconds: flags.patience,
+    engine: flags.env,
+    allowServers: flags.allowServer,
+    allowEnv: flags.allowEnv,
+    onTrial({ name, outcome, fault }) {
+      trials++;
+      say(`${name}: ${outcome}${fault ? ` (${fault.kind}: ${fault.message})` : ""}`);
+    },
+    onProblem: (message) => say(`A job stopped: ${message}`),
+  });
+  say(`Taking jobs from ${addressOf(flags.queue)} as ${running.name}.`);
+  await once(process, "SIGTERM");
+  say("Finishing the jobs under way. Send the signal again to stop at once.");
+  await running.close();
+  show(command, { trials }, [`Ran ${counted(trials, "trial")}.`]);
+  // Reports of cost to a coordinator that has gone would keep the process up.
+  process.exit();
+}

@@ -1,0 +1,55 @@
+import { NO_USAGE, type Usage } from "../../model/model.ts";
+import type { Job } from "../../rollout/job.ts";
+import type { Cost, Paid, Spender } from "../../rollout/meter.ts";
+import type { Trial } from "../../trial/trial.ts";
+
+/** A job that its caller waits for. */
+export interface Order {
+  id: string;
+  job: Job;
+  admit(): void;
+  resolve(trials: Trial[] | undefined): void;
+  reject(error: unknown): void;
+}
+
+/** One worker's right to one job. Only its holder may spend on the job, or write the job's files. */
+export class Lease {
+  /** Counted only while the coordinator could have heard from the worker. */
+  silentSeconds = 0;
+  /** Why the budget refused a call, if it did. */
+  refusal?: unknown;
+  private isEnded = false;
+  private readonly calls = new Map<number, (paid: Paid<void>) => void>();
+
+  constructor(
+    readonly order: Order,
+    readonly worker: string,
+    readonly patienceSeconds: number,
+  ) {}
+
+  /** Returns when the call may start. The budget holds `worst` back until it is settled. */
+  reserve(call: number, worst: Cost, spend: Spender): Promise<void> {
+    return new Promise((grant, refuse) => {
+      const hold = async (): Promise<Paid<void>> => {
+        if (this.isEnded) return { result: undefined, usage: NO_USAGE };
+        grant();
+        return new Promise((settle) => this.calls.set(call, settle));
+      };
+      spend(worst, hold).then(refuse, (error) => {
+        this.refusal = error;
+        refuse(error);
+      });
+    });
+  }
+
+  settle(call: number, usage: Usage | undefined): void {
+    this.calls.get(call)?.({ result: undefined, usage });
+    this.calls.delete(call);
+  }
+
+  /** Calls that are still open count as lost. */
+  end(): void {
+    this.isEnded = true;
+    for (const call of this.calls.keys()) this.settle(call, undefined);
+  }
+}
