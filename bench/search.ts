@@ -15,7 +15,7 @@ export async function run(args: string[]): Promise<void> {
     options: {
       json: { type: "boolean" },
       world: { type: "string" },
-      seeds: { type: "string", default: "200" },
+      seeds: { type: "string", default: "100" },
       // The defaults were tuned on seeds from 100,000 up.
       "first-seed": { type: "string", default: "1" },
     },

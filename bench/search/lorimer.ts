@@ -69,8 +69,9 @@ function simulatedTestbed(search: Search, editOf: (id: string) => SimulatedEdit)
     const first = search.rollWatching(task, arms[0].map(editOf), edits);
     const second = search.rollWatching(task, arms[1].map(editOf), edits);
     const result: PairResult = { passed: [first.passed, second.passed], costs: [1, 1], spent: 2, forked: false };
-    const acting = ({ fires }: typeof first): Set<string> => new Set(watched.filter((_, index) => fires[index]));
-    return first.passed === second.passed ? result : { ...result, acts: [acting(first), acting(second)] };
+    if (first.passed === second.passed) return result;
+    result.acts = new Map(watched.map((id, at) => [id, [first.fires[at] === true, second.fires[at] === true]]));
+    return result;
   }
 
   return {

@@ -94,24 +94,27 @@ export class TrialTestbed implements Testbed {
     const disagree = scored && first.outcome !== second.outcome;
     return {
       ...(scored && { passed: [first.outcome === "passed", second.outcome === "passed"] }),
-      ...(disagree && {
-        acts: [await this.acting(first, arms[0], watched), await this.acting(second, arms[1], watched)],
-      }),
+      ...(disagree && { acts: await this.actsIn(trials, arms, watched) }),
       costs: [costOf(first), costOf(second)],
       spent: sum(trials.map((trial) => this.paid(trial))),
       forked: forks !== undefined,
     };
   }
 
-  /** The watched edits that would have changed a trial of this arm, had they been switched the other way. */
-  private async acting(trial: Trial, arm: readonly string[], watched: readonly string[]): Promise<Set<string>> {
+  /** Replays each arm's trial with each watched edit switched the other way. */
+  private async actsIn(
+    trials: [Trial, Trial],
+    arms: Pair["arms"],
+    watched: readonly string[],
+  ): Promise<PairResult["acts"]> {
     const live = idsOf(liveEntries(this.state.ledger));
-    const acting = new Set<string>();
-    for (const edit of watched) {
-      const switched = live.filter((id) => arm.includes(id) !== (id === edit));
-      if (await this.lab.reach(trial, this.harness(switched))) acting.add(edit);
-    }
-    return acting;
+    const actsIn = async (arm: 0 | 1, edit: string): Promise<boolean> => {
+      const switched = live.filter((id) => arms[arm].includes(id) !== (id === edit));
+      return (await this.lab.reach(trials[arm], this.harness(switched))) !== undefined;
+    };
+    const acts: PairResult["acts"] = new Map();
+    for (const edit of watched) acts.set(edit, [await actsIn(0, edit), await actsIn(1, edit)]);
+    return acts;
   }
 
   /** In whole rollouts. A continuation pays for the tokens that it did not inherit, unless a cap counts it as one. */

@@ -1,7 +1,7 @@
 import { sum } from "../../kernel/support/collections.ts";
 import { type Belief, expectedMove } from "./belief.ts";
-import { HYPOTHESES, movesOf, tiltsOf } from "./hypotheses.ts";
-import { type Entry, type Ledger, reachOf, type TaskRecord, taskAt } from "./ledger.ts";
+import { HYPOTHESES, type Hypothesis, movesOf, tiltsOf } from "./hypotheses.ts";
+import { type Entry, type Ledger, reachOf, type Tally, type TaskRecord, taskAt } from "./ledger.ts";
 import type { Pair, PairResult } from "./testbed.ts";
 
 /** A pair, and the edits that are on in only one of its arms. */
@@ -33,13 +33,13 @@ export function absorb(ledger: Ledger, experiment: Experiment, result: PairResul
     const { entry } = belief;
     // A fork shows the effect where the edit acts, undiluted by the trials that it does not reach.
     const scale = forked ? 1 / reachOf(entry) : 1;
-    moves.forEach((move, shape) => {
-      entry.exposure[shape] = (entry.exposure[shape] as number) + scale * Math.abs(move);
-    });
+    for (let shape = 0; shape < moves.length; shape++) {
+      entry.exposure[shape] = (entry.exposure[shape] as number) + scale * Math.abs(moves[shape] as number);
+    }
     const logCost = (2 * arm - 1) * (logRatio - expectedRatio) + belief.logCost;
     addCost(entry, logCost, scale);
     // An edit that acts in neither trial had no part in their difference, so for it the pair is a tie.
-    const isIdle = actsIn(entry, experiment, result)?.includes(true) === false;
+    const isIdle = result.acts?.get(entry.id)?.includes(true) === false;
     const [own, other] = isIdle ? [0.5, 0.5] : [Number(passed[arm]), Number(passed[1 - arm])];
     count(fork ? entry.forked : entry.pooled, task, own, other, logCost);
     entry.fellBack += Number(fork && !forked);
@@ -67,35 +67,45 @@ function absorbFlip(task: TaskRecord, experiment: Experiment, result: PairResult
 
   tested.forEach(({ belief: { entry }, arm }, index) => {
     entry.flips++;
-    const acts = actsIn(entry, experiment, result);
+    const acts = result.acts?.get(entry.id);
     const [inWinner, inLoser] = acts ? [acts[winner], acts[loser]] : [true, true];
     if (!inWinner && !inLoser) return;
-    const reach = reachOf(entry);
-    const scale = result.forked || acts ? 1 / reach : 1;
-    // What the other edits already explain says less about this one.
-    const toPass = inWinner ? 1 / (1 + credit - (credits[index] as number)) : 0;
-    const toFail = inLoser ? 1 / (1 + blame - (blames[index] as number)) : 0;
-    const { pairs = 0, passes = 0, parentPasses = 0 } = (fork ? entry.forked : entry.pooled)[number] ?? {};
     const flips = entry.familyFlips[task.family] ?? 0;
-    const weight = 1 / (1 + flips / FAMILY_CAP) ** 2;
     entry.familyFlips[task.family] = flips + 1;
-    const odds = HYPOTHESES.map(({ shape, size, focus }, hypothesis) => {
-      const spread = Math.min(size, reach) * scale;
-      // An effect on a few tasks should show again where it has shown before.
-      const strength = focus === 0 ? spread : (spread + Math.max(0, focus * (passes - parentPasses))) / (1 + pairs);
-      const ifInWinner = Math.max(0.05, 1 + strength * toPass * (tilts.pass[shape] as number));
-      const ifInLoser = Math.max(0.05, 1 + strength * toFail * (tilts.fail[shape] as number));
-      const lead = (ifInWinner - ifInLoser) / (ifInWinner + ifInLoser);
-      return (entry.odds[hypothesis] as number) * (1 + weight * (arm === winner ? lead : -lead));
+    reweigh(entry, tilts, (fork ? entry.forked : entry.pooled)[number], {
+      scale: result.forked || acts ? 1 / reachOf(entry) : 1,
+      // What the other edits already explain says less about this one.
+      toPass: inWinner ? 1 / (1 + credit - (credits[index] as number)) : 0,
+      toFail: inLoser ? 1 / (1 + blame - (blames[index] as number)) : 0,
+      vote: (arm === winner ? 1 : -1) / (1 + flips / FAMILY_CAP) ** 2,
     });
-    const top = Math.max(...odds);
-    entry.odds = odds.map((value) => value / top);
   });
 }
 
-/** Whether the edit acts in each arm's trial, if dry replay was asked. */
-function actsIn({ id }: Entry, { watched }: Experiment, { acts }: PairResult): [boolean, boolean] | undefined {
-  return acts && watched.includes(id) ? [acts[0].has(id), acts[1].has(id)] : undefined;
+/** One pair that disagreed, as it bears on one edit. */
+interface Flip {
+  /** How much the pair magnifies the edit's effect. */
+  scale: number;
+  /** The share of the pass, and of the failure, that the edit could have had a part in. */
+  toPass: number;
+  toFail: number;
+  /** Up to 1 if the edit was in the arm that won, and down to -1 if not. */
+  vote: number;
+}
+
+function reweigh(entry: Entry, tilts: ReturnType<typeof tiltsOf>, earlier: Tally | undefined, flip: Flip): void {
+  const { odds } = entry;
+  const reach = reachOf(entry);
+  const [pairs, net] = earlier ? [earlier.pairs, earlier.passes - earlier.parentPasses] : [0, 0];
+  for (let index = 1; index < odds.length; index++) {
+    const { shape, size, focus } = HYPOTHESES[index] as Hypothesis;
+    const spread = Math.min(size, reach) * flip.scale;
+    // An effect on a few tasks should show again where it has shown before.
+    const strength = focus === 0 ? spread : (spread + Math.max(0, focus * net)) / (1 + pairs);
+    const ifInWinner = Math.max(0.05, 1 + strength * flip.toPass * (tilts.pass[shape] as number));
+    const ifInLoser = Math.max(0.05, 1 + strength * flip.toFail * (tilts.fail[shape] as number));
+    odds[index] = (odds[index] as number) * (1 + (flip.vote * (ifInWinner - ifInLoser)) / (ifInWinner + ifInLoser));
+  }
 }
 
 function addCost({ logCost }: Entry, logRatio: number, scale: number): void {

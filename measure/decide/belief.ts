@@ -1,5 +1,5 @@
 import { mean } from "../../kernel/support/collections.ts";
-import { HYPOTHESES, likelihoodOf, movesOf, posteriorOf } from "./hypotheses.ts";
+import { HYPOTHESES, type Hypothesis, likelihoodOf, movesOf, posteriorOf } from "./hypotheses.ts";
 import { type Entry, type Ledger, liveEntries, reachOf } from "./ledger.ts";
 import { ACCEPT_AT, DOUBLING_PRICE, FALSE_GAIN_PRICE, PLACE_PRICE, SAVING_CAP, SAVING_RISK } from "./policy.ts";
 
@@ -54,7 +54,8 @@ function beliefOf(entry: Entry, prior: readonly number[], meanMoves: readonly nu
     { chance: 0, mean: 0, square: 0 },
   ];
   let [helps, loss, risk] = [0, 0, 0];
-  HYPOTHESES.forEach(({ shape, size }, index) => {
+  for (let index = 0; index < HYPOTHESES.length; index++) {
+    const { shape, size } = HYPOTHESES[index] as Hypothesis;
     const chance = posterior[index] as number;
     const effect = Math.min(size, reach) * (meanMoves[shape] as number);
     const worth = effect + credit - PLACE_PRICE;
@@ -66,7 +67,7 @@ function beliefOf(entry: Entry, prior: readonly number[], meanMoves: readonly nu
     if (effect > PLACE_PRICE && worth > 0) helps += chance;
     if (effect + credit < -PLACE_PRICE) loss += chance;
     risk += chance * Math.max(0, -effect);
-  });
+  }
   const worth = up.mean - down.mean;
   const merit = worth > 0 ? meritOf(helps, up.chance, risk) : undefined;
   const wrong = merit ? down : up;

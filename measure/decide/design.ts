@@ -108,7 +108,7 @@ function openForks(ledger: Ledger, entry: Entry): Recording[] {
     .sort((a, b) => uses(a) - uses(b) || a.forks - b.forks);
 }
 
-function forkedExperiment(ledger: Ledger, belief: Belief, recording: Recording): Experiment {
+export function forkedExperiment(ledger: Ledger, belief: Belief, recording: Recording): Experiment {
   recording.forks++;
   const parent = idsOf(ledger.kept);
   const arms: Experiment["arms"] = [parent, [...parent, belief.entry.id]];
@@ -116,7 +116,7 @@ function forkedExperiment(ledger: Ledger, belief: Belief, recording: Recording):
 }
 
 /** Each edit goes to an arm by the toss of a coin. Of edits that exclude each other, one takes part. */
-function pooledExperiment(ledger: Ledger, pool: readonly Belief[], task: number, random: Random): Experiment {
+export function pooledExperiment(ledger: Ledger, pool: readonly Belief[], task: number, random: Random): Experiment {
   const arms = new Map<string, 0 | 1>();
   const tested: Experiment["tested"] = [];
   for (const belief of pool.some(({ entry }) => entry.excludes.length > 0) ? shuffled(pool, random) : pool) {

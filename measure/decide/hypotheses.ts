@@ -58,8 +58,14 @@ export const SHAPE_COUNT = SHAPES.length;
 const SIZES = [0.0125, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8];
 const SIZE_CHANCES = [0.18, 0.24, 0.22, 0.14, 0.1, 0.07, 0.05];
 
+export interface Hypothesis {
+  shape: number;
+  size: number;
+  focus: number;
+}
+
 /** The first says that the edit does nothing. The others give it a shape and a size. */
-export const HYPOTHESES: readonly { shape: number; size: number; focus: number }[] = [
+export const HYPOTHESES: readonly Hypothesis[] = [
   { shape: 0, size: 0, focus: 0 },
   ...SHAPES.flatMap(({ focus = 0 }, shape) => SIZES.map((size) => ({ shape, size, focus }))),
 ];
@@ -111,9 +117,8 @@ export function likelihoodOf(entry: Entry): number[] {
 }
 
 export function posteriorOf(prior: readonly number[], likelihood: readonly number[]): number[] {
-  const joint = prior.map((chance, index) => chance * (likelihood[index] as number));
-  const total = sum(joint);
-  return joint.map((chance) => chance / total);
+  const total = evidenceFor(prior, likelihood);
+  return prior.map((chance, index) => (chance * (likelihood[index] as number)) / total);
 }
 
 export function shapeChances(chances: readonly number[]): number[] {
@@ -125,9 +130,10 @@ export function learnPrior(prior: readonly number[], likelihoods: readonly (read
   if (likelihoods.length < FEWEST_TO_LEARN) return firstPrior();
   const counts = FIRST_PRIOR.map((chance) => chance * PRIOR_WEIGHT);
   for (const likelihood of likelihoods) {
-    posteriorOf(prior, likelihood).forEach((chance, index) => {
-      counts[index] = (counts[index] as number) + chance;
-    });
+    const total = evidenceFor(prior, likelihood);
+    for (let index = 0; index < counts.length; index++) {
+      counts[index] = (counts[index] as number) + ((prior[index] as number) * (likelihood[index] as number)) / total;
+    }
   }
   const [nothing = 0, ...cells] = counts;
   const total = sum(counts);
@@ -137,4 +143,10 @@ export function learnPrior(prior: readonly number[], likelihoods: readonly (read
     nothing / total,
     ...shapes.flatMap((shape) => sizes.map((size) => (shape * size) / (total - nothing) / total)),
   ];
+}
+
+function evidenceFor(prior: readonly number[], likelihood: readonly number[]): number {
+  let total = 0;
+  for (let index = 0; index < prior.length; index++) total += (prior[index] as number) * (likelihood[index] as number);
+  return total;
 }

@@ -33,7 +33,7 @@ const entrySchema = z.object({
   /** The recorded trials that it reaches, out of `recorded`. */
   reached: z.array(reachSchema),
   recorded: z.number(),
-  /** How well each hypothesis explains which arm won, in the pairs that disagreed. Up to a factor. */
+  /** How well each hypothesis explains which arm won, in the pairs that disagreed, against no effect. */
   odds: z.array(z.number()),
   /** For each shape, how many pairs an effect of size 1 would have made disagree. */
   exposure: z.array(z.number()),

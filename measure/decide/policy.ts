@@ -8,7 +8,7 @@ export const LAST_ROUND_SHARE = 0.15;
 /** What an edit must gain to earn its place in the harness. */
 export const PLACE_PRICE = 0.003;
 /** What we would pay on top of that not to report a gain that is none. */
-export const FALSE_GAIN_PRICE = 0.004;
+export const FALSE_GAIN_PRICE = 0.002;
 /** The chance of a gain that accepts an edit while more evidence may still come, and when none will. */
 export const ACCEPT_AT = { early: 0.9, last: 0.5 };
 /** The chance of a gain below which an accepted edit is pruned. A last round holds it to `ACCEPT_AT.last`. */

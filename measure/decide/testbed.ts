@@ -22,10 +22,10 @@ export interface PairResult {
   /** False if whole rollouts were run, as when the sandbox could not be rebuilt. */
   forked: boolean;
   /**
-   * For each arm, the watched edits whose switching would have changed that trial, by dry replay. It asks the same of
-   * the arm with an edit as of the arm without. May be left out where the arms agree.
+   * For each watched edit, whether switching it would have changed each arm's trial, by dry replay. That asks the same
+   * of the arm with the edit as of the arm without. May be left out where the arms agree.
    */
-  acts?: [Set<string>, Set<string>];
+  acts?: Map<string, [boolean, boolean]>;
 }
 
 export interface Recorded {

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { simModel } from "../../corpus/sim/model.ts";
+import { baselineHarness } from "../../kernel/harness/harness.ts";
+import type { Model } from "../../kernel/model/model.ts";
+import { containerSandbox } from "../../kernel/sandbox/container/provider.ts";
+import { allFinished, mean } from "../../kernel/support/collections.ts";
+import { writeText } from "../../kernel/support/files.ts";
+import { seedOf } from "../../kernel/support/hash.ts";
+import { readTask } from "../../kernel/task/read.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import type { Trial } from "../../kernel/trial/trial.ts";
+import { meanInterval } from "../../measure/stats/paired.ts";
+import { labIn } from "./lab.ts";
+
+/** `prepare` runs before the fork and `finish` after it. `SHOWN` stands for the temporary name that `prepare` printed. */
+const KINDS: Record<string, { prepare: string; finish: string }> = {
+  plain: { prepare: "echo 42 > kept", finish: "cat kept" },
+  timestamps: { prepare: 'echo "$(date -Is) 42" > run.log; date', finish: "cut -d' ' -f2 run.log" },
+  "random-name-in-a-variable": { prepare: "f=$(mktemp); echo 42 > $f", finish: "cat $f" },
+  "random-name-shown": { prepare: "f=$(mktemp); echo 42 > $f; echo $f", finish: "cat SHOWN" },
+  "background-service": {
+    prepare: "mkfifo service; (while :; do echo 42 > service; done) > /dev/null 2>&1 &",
+    finish: "timeout 5 head -1 service",
+  },
+};
+
+const TEST =
+  '[ "$(cat /app/first /app/second /app/answer | xargs)" = "ok ok 42" ]; echo $((1 - $?)) > /logs/verifier/reward.txt';
+
+/** Forks the baseline against itself in containers. A sound rebuild leaves the pass rate where it was. */
+export async function forkAgainstItself(dir: string, attempts: number): Promise<Record<string, string | number>[]> {
+  const lab = labIn(dir, solver, containerSandbox());
+  const harness = baselineHarness();
+  const compare = async (
+    task: Task,
+    attempt: number,
+  ): Promise<{ recorded: number; again: number; forked: boolean }> => {
+    const trial = await lab.trial(harness, task, `${attempt}`);
+    const effects = lab.journalOf(trial).effects.findIndex(({ step }) => step === 3);
+    const forks = await lab.forkAt(trial, task, [harness, harness], "again", { effects, step: 3 });
+    const trials = forks ?? (await allFinished(["a", "b"].map((arm) => lab.trial(harness, task, `${attempt}${arm}`))));
+    return { recorded: scoreOf(trial), again: mean(trials.map(scoreOf)), forked: forks !== undefined };
+  };
+  const tasks = Object.keys(KINDS).map((kind) => writeTask(dir, kind));
+  const results = await allFinished(
+    tasks.map((task) => allFinished(Array.from({ length: attempts }, (_, attempt) => compare(task, attempt)))),
+  );
+  await lab.close();
+  return [...results, results.flat()].map((own, index) => {
+    const { low, high } = meanInterval(own.map(({ recorded, again }) => again - recorded));
+    return {
+      task: tasks[index]?.name ?? "all",
+      recorded: Math.round(100 * mean(own.map(({ recorded }) => recorded))),
+      again: Math.round(100 * mean(own.map(({ again }) => again))),
+      difference: `${Math.round(100 * low)} to ${Math.round(100 * high)}`,
+      fellBack: Math.round(100 * mean(own.map(({ forked }) => Number(!forked)))),
+    };
+  });
+}
+
+function scoreOf({ outcome, name, fault }: Trial): number {
+  if (outcome === "unscored") throw new Error(`${name} is unscored: ${fault?.message}`);
+  return Number(outcome === "passed");
+}
+
+function writeTask(dir: string, kind: string): Task {
+  const files = {
+    "task.toml": "",
+    "instruction.md": `Do the job called <${kind}>.\n`,
+    "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\n",
+    "tests/test.sh": `#!/bin/bash\n${TEST}\n`,
+  };
+  for (const [path, text] of Object.entries(files)) writeText(join(dir, kind, path), text);
+  return readTask(join(dir, kind));
+}
+
+/** Follows the task's script, and slips one time in five, both before the fork and after it. So it passes 64%. */
+const solver: Model = {
+  info: simModel([]).info,
+  async complete({ messages, seed }) {
+    const history = JSON.stringify(messages);
+    const [, kind] = Object.entries(KINDS).find(([name]) => history.includes(`<${name}>`)) ?? [];
+    const luck = seedOf(seed) % 5 === 0 ? "slip" : "ok";
+    const finish = kind?.finish.replace("SHOWN", /\/tmp\/tmp\.\w+/.exec(history)?.[0] ?? "");
+    const turn = messages.filter(({ role }) => role === "assistant").length;
+    const command = [kind?.prepare, `echo ${luck} > first`, `echo ${luck} > second; ${finish} > answer`][turn];
+    const call = { id: `call-${turn}`, name: command ? "bash" : "task_complete", json: JSON.stringify({ command }) };
+    const usage = { inputTokens: history.length, cachedTokens: 0, outputTokens: 0, usd: 0 };
+    return { type: "reply", reply: { role: "assistant", text: "", calls: [call] }, usage, seconds: 0 };
+  },
+};
