@@ -1,0 +1,36 @@
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Command } from "commander";
+import { gatherReport } from "../../evolve/report/report.ts";
+import { openWorkspace } from "../../evolve/workspace/workspace.ts";
+import { writeText } from "../../kernel/support/files.ts";
+import { flagsOf } from "../options.ts";
+import { say, show } from "../output.ts";
+import { withLiveLine } from "../progress.ts";
+import { headlineOf } from "../report/headline.ts";
+import { pageOf } from "../report/html.ts";
+import { serveReport } from "../report/serve.ts";
+
+export async function report(command: Command): Promise<void> {
+  const flags = flagsOf<{ out?: string; watch?: boolean; port?: number }>(command);
+  if (flags.watch) return watch(command, flags.workspace, flags.port);
+  const workspace = await openWorkspace(flags.workspace);
+  const gathered = await withLiveLine((line) => {
+    line.follow(() => "Reading trials");
+    return gatherReport(workspace, line.progress);
+  });
+  const path = resolve(flags.out ?? join(workspace.dir, "report.html"));
+  writeText(path, pageOf(gathered));
+  const { answer, detail } = headlineOf(gathered);
+  show(command, { path, simulated: gathered.simulated }, [
+    `${answer}. ${detail}`,
+    `Next: open ${pathToFileURL(path).href} in a browser`,
+  ]);
+}
+
+async function watch(command: Command, dir: string, port?: number): Promise<void> {
+  const { url } = await serveReport(dir, port);
+  process.removeAllListeners("SIGINT").on("SIGINT", () => process.exit());
+  show(command, { path: null, url }, [`Next: open ${url} in a browser`]);
+  say("The page follows the workspace until you press Ctrl-C.");
+}

@@ -1,0 +1,38 @@
+import { labels, points } from "../../evolve/release/wording.ts";
+import type { Report } from "../../evolve/report/report.ts";
+import { counted } from "../../kernel/support/format.ts";
+
+export interface Headline {
+  tone: "good" | "bad" | "open";
+  answer: string;
+  detail: string;
+}
+
+/** The answer to "did it get better?", for the page and the terminal. Only the latest evaluation's interval can say yes. */
+export function headlineOf({ evaluations, merge, edits, rounds, trials, simulated }: Report): Headline {
+  const evaluation = evaluations.at(-1);
+  if (evaluation) {
+    const { release, base, change, sealed, tasks } = evaluation;
+    const where = `${counted(tasks, sealed ? "sealed task" : "benchmark task")}${labels(evaluation)}`;
+    const detail = `${release.name} against ${base.name}: ${points(change.passRate)} on ${where}.`;
+    if (change.passRate.low > 0) return { tone: "good", answer: "Yes, it is better", detail };
+    if (change.passRate.high < 0) return { tone: "bad", answer: "No, it is worse", detail };
+    return { tone: "open", answer: "No difference shown", detail: `${detail} The interval spans zero.` };
+  }
+  const open = (answer: string, detail: string): Headline => ({ tone: "open", answer, detail });
+  const accepted = edits.filter(({ verdict }) => verdict === "accepted");
+  const label = labels({ simulated, synthesizedTests: false });
+  if (merge && !accepted.some(({ at }) => at > merge.at)) {
+    return merge.releases.length > 0
+      ? open("Not tested yet", `Validation chose the releases${label}. Only lorimer eval can show a gain.`)
+      : open("Nothing was released", `On fresh validation rollouts nothing beat the base${label}.`);
+  }
+  if (accepted.length > 0) {
+    const detail = `The gates accepted ${counted(accepted.length, "edit")}${label}. Run lorimer merge, then lorimer eval.`;
+    return open("Not tested yet", detail);
+  }
+  if (rounds + edits.length > 0) return open("Nothing has changed", `No edit has passed the gates so far${label}.`);
+  const next =
+    trials.trials > 0 ? "lorimer evolve tries edits" : "lorimer evolve, run or import gives it something to show";
+  return open("Nothing to compare yet", `No harness has been evolved here. ${next}.`);
+}

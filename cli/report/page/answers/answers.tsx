@@ -1,0 +1,73 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { Report } from "../../../../evolve/report/report.ts";
+import type { Labels } from "../../../../evolve/report/rows.ts";
+import { compact, counted, dollars } from "../../../../kernel/support/format.ts";
+import { headlineOf } from "../../headline.ts";
+import { amount, LabelTags } from "../parts/text.tsx";
+import { Changes } from "./changes.tsx";
+import { Grounds } from "./grounds.tsx";
+import { Size } from "./size.tsx";
+
+/** The five questions of the morning after, on one screen. */
+export function Answers({ report }: { report: Report }): JSX.Element {
+  const { tone, answer, detail } = headlineOf(report);
+  const evaluation = report.evaluations.at(-1);
+  return (
+    <section id="answers" aria-label="Answers">
+      <Answer question="Did it get better?" labels={evaluation ?? report} tone={tone}>
+        <p class="verdict">{answer}</p>
+        <p>{detail}</p>
+        {evaluation && <p class="muted">Solver: {evaluation.model}</p>}
+      </Answer>
+      <Answer question="By how much?" labels={evaluation ?? report}>
+        <Size report={report} />
+      </Answer>
+      <Answer question="What changed?">
+        <Changes report={report} />
+      </Answer>
+      <Answer question="Why believe it?">
+        <Grounds report={report} />
+      </Answer>
+      <Answer question="What did it cost?" labels={{ simulated: report.simulated }}>
+        <Cost report={report} />
+      </Answer>
+    </section>
+  );
+}
+
+interface AnswerProps {
+  question: string;
+  labels?: Partial<Labels>;
+  tone?: string;
+  children: ComponentChildren;
+}
+
+function Answer({ question, labels = {}, tone = "", children }: AnswerProps): JSX.Element {
+  return (
+    <article class={`card ${tone}`}>
+      <h2>
+        {question} <LabelTags of={labels} />
+      </h2>
+      {children}
+    </article>
+  );
+}
+
+function Cost({ report: { spent, caps, unit, rounds, imported } }: { report: Report }): JSX.Element {
+  const limits = [
+    caps.usd !== undefined && dollars(caps.usd),
+    caps.tokens !== undefined && `${compact(caps.tokens)} tokens`,
+    caps.rollouts !== undefined && counted(caps.rollouts, "rollout"),
+  ].filter(Boolean);
+  return (
+    <>
+      <p class="figure">{spent.tokens > 0 ? amount(spent[unit], unit) : "Nothing"}</p>
+      <ul class="costs">
+        {spent.rollouts > 0 && <li>{`${counted(spent.rollouts, "rollout")}, ${counted(rounds, "round")}`}</li>}
+        {spent.tokens > 0 && <li>{unit === "usd" ? `${compact(spent.tokens)} tokens` : "No dollars were counted"}</li>}
+        {limits.length > 0 && <li>Cap: {limits.join(", ")}</li>}
+        {imported > 0 && <li>Not counted: the {counted(imported, "imported trial")}, paid for elsewhere</li>}
+      </ul>
+    </>
+  );
+}

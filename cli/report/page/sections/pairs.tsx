@@ -1,0 +1,65 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Report } from "../../../../evolve/report/report.ts";
+import type { Excerpt, Parting } from "../../../../evolve/report/traces.ts";
+import { counted, percent } from "../../../../kernel/support/format.ts";
+import { Heading } from "../parts/text.tsx";
+
+export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
+  const [task, setTask] = useState<string>();
+  const pair = traces.pairs.find((one) => one.task === task) ?? (traces.pairs[0] as Parting);
+  const { rows, omitted, success, failure, borrowed } = pair;
+  return (
+    <>
+      <Heading title="Where success and failure part" labels={traces}>
+        The two rollouts of a task that are most alike, step against step. No step of a validation or test task is ever
+        shown.
+      </Heading>
+      <div class="card">
+        <label class="controls">
+          Task
+          <select onChange={(event) => setTask(traces.pairs[event.currentTarget.selectedIndex]?.task)}>
+            {traces.pairs.map((one) => (
+              <option key={one.task} selected={one === pair}>{`${one.task} (${percent(one.closeness)} alike)`}</option>
+            ))}
+          </select>
+        </label>
+        <div class="pair">
+          <h3>
+            <span class="tag accepted">passed</span> {success} {borrowed && "(under another harness)"}
+          </h3>
+          <h3>
+            <span class="tag rejected">failed</span> {failure}
+          </h3>
+          {omitted.before > 0 && <p class="across muted">{counted(omitted.before, "earlier step")}</p>}
+          {rows.flatMap((row, index) => [
+            row.parts && (
+              <p key="parts" class="across parts">
+                They part here
+              </p>
+            ),
+            <Step key={`${index} success`} step={row.success} />,
+            <Step key={`${index} failure`} step={row.failure} />,
+          ])}
+          <p class="across muted">
+            {omitted.after > 0 && `${counted(omitted.after, "later step")}. `}In full:{" "}
+            <code>{`lorimer mine --pair ${success} ${failure}`}</code>
+          </p>
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Step({ step }: { step?: Excerpt }): JSX.Element {
+  if (!step) return <div class="step absent">no matching step</div>;
+  return (
+    <div class="step">
+      <small>
+        step {step.id} {step.exitCode ? <b class="bad">exit {step.exitCode}</b> : undefined}
+      </small>
+      <pre>{step.action}</pre>
+      {step.output && <pre class="muted">{step.output}</pre>}
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+import * as Plot from "@observablehq/plot";
+import type { JSX } from "preact";
+import { labels, points, times } from "../../../../evolve/release/wording.ts";
+import type { Unit } from "../../../../evolve/report/progress.ts";
+import type { Report } from "../../../../evolve/report/report.ts";
+import type { EvalEvent, MergeEvent } from "../../../../evolve/workspace/log.ts";
+import type { Finalist } from "../../../../evolve/workspace/outcomes.ts";
+import { percent } from "../../../../kernel/support/format.ts";
+import { Chart, costAxis, RATE_AXIS } from "../parts/chart.tsx";
+import { Heading, Table } from "../parts/text.tsx";
+
+const STANDINGS = { front: "on the front", dominated: "dominated", "below-base": "below the base" };
+
+export function Releases({ report }: { report: Report }): JSX.Element {
+  const { merge, evaluations, unit } = report;
+  return (
+    <>
+      <Heading title="The Pareto front and the releases" labels={report}>
+        The merge's finalists on fresh validation rollouts. Up and to the left is better, and the line is the front.
+      </Heading>
+      {merge && (
+        <div class="card halves">
+          <Chart label="Pass rate against cost, for each finalist" of={merge} plot={() => frontOf(merge, unit)} />
+          <Table
+            head={["Release", "Modules", "Against the base", "Cost"]}
+            rows={merge.finalists.map((finalist) => [
+              namesOf(finalist, merge) ? <b>{namesOf(finalist, merge)}</b> : STANDINGS[finalist.standing],
+              finalist.modules.join(", "),
+              points(finalist.change.passRate),
+              times(finalist.change.cost),
+            ])}
+          />
+        </div>
+      )}
+      {evaluations.length > 0 && (
+        <div class="card">
+          <h3>Every evaluation on held-out tasks</h3>
+          <Table
+            head={["Harness", "Against", "Model", "Tasks", "Look", "Pass rate", "Change", "Verdict"]}
+            rows={evaluations.flatMap(rowsOf)}
+          />
+        </div>
+      )}
+    </>
+  );
+}
+
+function rowsOf(evaluation: EvalEvent): (string | number)[][] {
+  const { release, base, model, tasks, looks, change, verdict, imported } = evaluation;
+  const rates = `${percent(base.score.passRate)} → ${percent(release.score.passRate)}`;
+  const own = [
+    release.name,
+    base.name,
+    model + labels(evaluation),
+    tasks,
+    looks,
+    rates,
+    points(change.passRate),
+    verdict,
+  ];
+  if (!imported) return [own];
+  const rival = `${imported.agent} with ${imported.model}`;
+  const theirs = `${percent(imported.passRate)} for that job`;
+  return [
+    own,
+    [
+      release.name,
+      rival,
+      model + labels(evaluation),
+      imported.tasks,
+      looks,
+      theirs,
+      points(imported.change),
+      imported.verdict,
+    ],
+  ];
+}
+
+function frontOf(merge: MergeEvent, unit: Unit): Plot.PlotOptions {
+  const { score } = merge.base;
+  const base = { cost: score[unit], rate: score.passRate };
+  const finalists = merge.finalists.map((finalist) => ({
+    cost: finalist.score[unit],
+    rate: finalist.score.passRate,
+    low: Math.max(0, base.rate + finalist.change.passRate.low),
+    high: Math.min(1, base.rate + finalist.change.passRate.high),
+    colour: finalist.standing === "front" ? "var(--accent)" : "var(--open)",
+    onFront: finalist.standing === "front",
+    name: namesOf(finalist, merge),
+    title: `${finalist.modules.join(", ")}\n${points(finalist.change.passRate)}\ncost ${times(finalist.change.cost)}`,
+  }));
+  const front = finalists.filter(({ onFront }) => onFront).sort((a, b) => a.cost - b.cost);
+  const at = { x: "cost", y: "rate" };
+  const caption = { ...at, dx: 9, dy: 10, textAnchor: "start", stroke: "var(--card)", fill: "currentColor" } as const;
+  return {
+    ...{ height: 300, marginLeft: 48, marginTop: 28, marginBottom: 40 },
+    x: { ...costAxis(unit, "Cost of a rollout"), insetLeft: 16, insetRight: 48 },
+    y: { ...RATE_AXIS, nice: true, insetBottom: 16 },
+    marks: [
+      Plot.ruleX(finalists, { x: "cost", y1: "low", y2: "high", stroke: "colour", strokeWidth: 2, strokeOpacity: 0.3 }),
+      Plot.line(front, { ...at, stroke: "var(--accent)", curve: "step-after" }),
+      Plot.dot([base], { ...at, r: 5, strokeWidth: 2 }),
+      Plot.dot(finalists, { ...at, r: 6, fill: "colour", title: "title", tip: true }),
+      Plot.text([{ ...base, name: "base" }, ...finalists], { ...caption, text: "name" }),
+    ],
+  };
+}
+
+function namesOf({ harness }: Finalist, { releases }: MergeEvent): string {
+  return releases.flatMap((release) => (release.harness === harness ? release.name : [])).join(", ");
+}
