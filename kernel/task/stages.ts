@@ -6,7 +6,7 @@ import type { EnvironmentConfig, StepConfig, TaskConfig } from "./config.ts";
 import type { Environment, Stage, Verifier } from "./task.ts";
 
 /** Harbor sets no limit where a task gives none, but an unattended run needs one. */
-const DEFAULT_AGENT_SECONDS = 3600;
+export const DEFAULT_AGENT_SECONDS = 3600;
 const DEFAULT_VERIFIER_SECONDS = 600;
 
 export const COMPOSE_FILE = "docker-compose.yaml";

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import type { Task } from "../task/task.ts";
 import { type Ending, isHarnessFault, type Trial } from "./trial.ts";
 
-const EXCEPTIONS: Partial<Record<Ending["type"], string>> = {
+export const EXCEPTIONS: Partial<Record<Ending["type"], string>> = {
   timeout: "AgentTimeoutError",
   overflow: "ContextLengthExceededError",
   crash: "HarnessCrashError",

@@ -7,7 +7,13 @@ import { readJson, readText, writeJson, writeText } from "../../../kernel/suppor
 import { packagePath } from "../../../kernel/support/package.ts";
 
 const RUNTIME = "dist/evolve/release/runtime";
-const ENTRIES = [`${RUNTIME}/index.js`, `${RUNTIME}/main.js`, "dist/kernel/sandbox/embedded/worker.js"];
+const HARBOR = "evolve/harbor";
+const ENTRIES = [
+  `dist/${HARBOR}/serve.js`,
+  `${RUNTIME}/index.js`,
+  `${RUNTIME}/main.js`,
+  "dist/kernel/sandbox/embedded/worker.js",
+];
 /** What the kernel reads beside its code. */
 const DATA = ["modules/contract.ts", "kernel/**/prompts/*.md"];
 
@@ -31,6 +37,12 @@ import { main } from "./runtime/${RUNTIME}/main.js";
 await main(harness, process.argv);
 `;
 
+const HARBOR_ENTRY = `import { harness } from "./index.mjs";
+import { serveHarbor } from "./runtime/dist/${HARBOR}/serve.js";
+
+await serveHarbor(harness);
+`;
+
 const packageSchema = z.object({
   version: z.string(),
   engines: z.record(z.string(), z.string()),
@@ -41,7 +53,7 @@ export function ownPackage(): z.infer<typeof packageSchema> {
   return readJson(packagePath("package.json"), packageSchema);
 }
 
-/** Writes the two entry points, the part of Lorimer that they reach, and a `package.json` of the libraries that it needs. */
+/** Writes the entry points, the part of Lorimer that they reach, and a `package.json` of the libraries that it needs. */
 export async function writeRuntime(dir: string): Promise<void> {
   const { metafile } = await build({
     ...{ entryPoints: ENTRIES, absWorkingDir: packagePath(), outdir: "unwritten", write: false, logLevel: "silent" },
@@ -73,4 +85,6 @@ export async function writeRuntime(dir: string): Promise<void> {
   });
   writeText(join(dir, "index.mjs"), INDEX);
   writeText(join(dir, "run.mjs"), RUN);
+  writeText(join(dir, "harbor.mjs"), HARBOR_ENTRY);
+  cpSync(packagePath(HARBOR, "lorimer_agent.py"), join(dir, "lorimer_agent.py"));
 }

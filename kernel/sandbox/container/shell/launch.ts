@@ -1,7 +1,16 @@
 import type { Markers } from "./markers.ts";
-import { quote } from "./quote.ts";
+import { quote, scriptArguments } from "./quote.ts";
 
 const TERMINAL_MODES = "stty sane -echo -opost cols 200 rows 50";
+
+export const HAS_SCRIPT = "[[ $(script --version) = *util-linux* ]]";
+
+/** Commands that replace their shell by util-linux's `script`, running `script` on a new pseudo-terminal. */
+export function onNewPty(script: string): string {
+  const { env, command } = scriptArguments(script);
+  const inner = `unset SHELL; exec ${command.map((word) => `'${word}'`).join(" ")}`;
+  return `export ${quote(env)} SHELL=$BASH; exec -a terminal script -qfc ${quote(inner)} /dev/null`;
+}
 
 /** Runs one shell after another. Only the first reads `.bashrc`, which the agent may have broken since. */
 export function launchScript(markers: Markers, workdir: string, isFirst: boolean): string {

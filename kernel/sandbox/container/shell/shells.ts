@@ -2,6 +2,7 @@ import { MAIN_SERVICE } from "../../../task/config.ts";
 import type { Deployment } from "../deployment.ts";
 import { flags, sandboxFault } from "../engine.ts";
 import { Channel, spawnClient } from "./channel.ts";
+import { HAS_SCRIPT, onNewPty } from "./launch.ts";
 import { quote, scriptArguments } from "./quote.ts";
 import type { Pty, PtyHost } from "./terminal.ts";
 
@@ -57,11 +58,8 @@ export class Shells {
     ...[script, onOutput, onClose]: Parameters<PtyHost["openPty"]>
   ): Promise<Pty | undefined> {
     const channel = this.of(user);
-    const { env, command } = scriptArguments(script);
-    const inner = `unset SHELL; exec ${command.map((word) => `'${word}'`).join(" ")}`;
     channel.onSideOutput = onOutput;
-    const { status } = await channel.request(`[[ $(script --version) = *util-linux* ]] &&
-      exec 7> >(export ${quote(env)} SHELL=$BASH; exec -a terminal script -qfc ${quote(inner)} /dev/null >&8 8>&-)`);
+    const { status } = await channel.request(`${HAS_SCRIPT} && exec 7> >(${onNewPty(script)} >&8 8>&-)`);
     if (status !== 0) return undefined;
     void channel.endedCleanly.then(onClose);
     return {

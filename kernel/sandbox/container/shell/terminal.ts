@@ -8,6 +8,8 @@ import { Markers } from "./markers.ts";
 /** A pseudo-terminal in a container. */
 export interface Pty {
   write(keys: string): void;
+  /** Set where nothing is sent or heard unasked. Sends the keys, and waits up to `seconds` for a marker. */
+  poll?(seconds: number): Promise<void>;
   close(): void;
 }
 
@@ -58,6 +60,7 @@ export class Terminal {
     const { stops } = this;
     return this.inTurn(async () => {
       await this.ready();
+      if (this.isBusy) await this.pty?.poll?.(0);
       if (action.type === "command") await this.interrupt();
       if (stops !== this.stops) return { output: "" };
       if (action.type === "command") this.run(action.command);
@@ -180,7 +183,12 @@ export class Terminal {
     this.wake();
   }
 
-  private until(isMet: () => boolean, seconds: number): Promise<boolean> {
+  private async until(isMet: () => boolean, seconds: number): Promise<boolean> {
+    const end = performance.now() + 1000 * seconds;
+    while (this.pty?.poll && !isMet()) {
+      await this.pty.poll(Math.max(0, end - performance.now()) / 1000);
+      if (performance.now() >= end) return isMet();
+    }
     return new Promise((resolve) => {
       const timer = setTimeout(() => setImmediate(() => resolve(isMet())), millisecondsOf(seconds));
       this.wake = () => {
