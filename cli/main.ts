@@ -13,7 +13,7 @@ process.on("SIGINT", () => {
 process.stdout.on("error", () => process.exit());
 
 try {
-  await (await buildProgram()).parseAsync();
+  await buildProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else {

@@ -4,6 +4,7 @@ import type { Overrides } from "../evolve/workspace/config.ts";
 import type { TaskChoice } from "../evolve/workspace/tasks.ts";
 import { likelyMeant } from "../kernel/support/suggest.ts";
 import { MODULES, type ModuleName } from "../modules/contract.ts";
+import { quoted } from "./output.ts";
 
 /** Each module under its own name, and under the one that the papers give it. */
 const MODULE_NAMES = new Map<string, ModuleName>([
@@ -14,6 +15,10 @@ const MODULE_NAMES = new Map<string, ModuleName>([
   ["context-management", "context"],
   ["task-completion-detection", "completion"],
 ]);
+
+/** Not `queue`, whose URL may hold a password. */
+const CARRIED =
+  /^(path|dataset|registry|include|exclude|model|baseUrl|protocol|env|concurrency|allowEnv|deadline|max(Steps|Usd|Tokens|Rollouts)|proposer(BaseUrl)?)$/;
 
 /** The flags that many commands share. */
 export interface SharedFlags extends TaskChoice {
@@ -36,30 +41,36 @@ export interface SharedFlags extends TaskChoice {
 
 export function addTaskOptions(command: Command): Command {
   return command
+    .optionsGroup("Tasks:")
     .option("-p, --path <tasks>", "a Harbor task, a folder of them, or starter")
     .addOption(new Option("-d, --dataset <name@version>", "a dataset from Harbor's registry").conflicts("path"))
     .option("--registry <url>", "the URL or path of another registry.json")
     .hook("preAction", fetchNamedDataset)
     .option("-i, --include <glob>", "only tasks with these names; may be repeated", collect)
-    .option("-x, --exclude <glob>", "leave out tasks with these names; may be repeated", collect);
+    .option("-x, --exclude <glob>", "leave out tasks with these names; may be repeated", collect)
+    .optionsGroup("Options:");
 }
 
 /** For every command that opens a lab. */
 export function addLabOptions(command: Command): Command {
   const sandboxes = ["container", "embedded", "docker", "podman"];
   return command
+    .optionsGroup("Models:")
     .option("-m, --model <name>", "the solver: provider/model, or sim")
     .option("--base-url <url>", "the solver's OpenAI-compatible server")
     .addOption(new Option("--protocol <kind>", "how the solver calls tools").choices(["native", "text"]))
+    .optionsGroup("Rollouts:")
     .addOption(new Option("-e, --env <sandbox>", "where commands run").choices(sandboxes))
     .option("-n, --concurrency <count>", "rollouts at once (default: 4)", positiveInteger)
     .addOption(queueOption("run rollouts on the workers of this Redis or Valkey server"))
     .option("--max-steps <count>", "the most steps in a rollout (default: 300)", positiveInteger)
     .option("--allow-env <name>", "let tasks read this host variable; may be repeated", collect)
+    .optionsGroup("Budget:")
     .option("--max-usd <dollars>", "cap on all that this workspace spends", amount)
     .option("--max-tokens <count>", "the same in tokens, such as 20M", amount)
     .option("--max-rollouts <count>", "the same in rollouts", amount)
-    .option("--deadline <when>", "start nothing after this: 8h, 90m, or 2027-03-01T08:00", moment);
+    .option("--deadline <when>", "start nothing after this: 8h, 90m, or 2027-03-01T08:00", moment)
+    .optionsGroup("Options:");
 }
 
 export function queueOption(description: string): Option {
@@ -69,8 +80,10 @@ export function queueOption(description: string): Option {
 /** For commands in which a model diagnoses, proposes, reviews or writes tasks. */
 export function addProposerOptions(command: Command): Command {
   return command
+    .optionsGroup("Models:")
     .option("--proposer <name>", "the model that diagnoses, edits and reviews, or catalog (default: the solver)")
-    .option("--proposer-base-url <url>", "that model's OpenAI-compatible server");
+    .option("--proposer-base-url <url>", "that model's OpenAI-compatible server")
+    .optionsGroup("Options:");
 }
 
 export function addExample(command: Command, ...lines: string[]): Command {
@@ -79,6 +92,20 @@ export function addExample(command: Command, ...lines: string[]): Command {
 
 export function flagsOf<Own = object>(command: Command): SharedFlags & Own {
   return command.optsWithGlobals();
+}
+
+/** `words`, with the settings that this command was given and that the next one needs again, since flags are not stored. */
+export function withSameFlags(command: Command, words: string): string {
+  const target = command.parent?.commands.find((known) => known.name() === words.split(" ")[0]);
+  const given = (target?.options ?? []).filter(
+    (option) => CARRIED.test(option.attributeName()) && command.getOptionValueSource(option.attributeName()) === "cli",
+  );
+  const flags = given.flatMap((option) =>
+    [command.getOptionValue(option.attributeName())].flat().map((value) => {
+      return `${option.short ?? option.long} ${quoted(value instanceof Date ? value.toISOString() : `${value}`)}`;
+    }),
+  );
+  return [words, ...flags].join(" ");
 }
 
 /** The flags as settings of `lorimer.toml`. */

@@ -1,6 +1,8 @@
 import { styleText } from "node:util";
 import type { Command } from "commander";
 
+export const CAN_REDRAW = process.stderr.isTTY && process.env.TERM !== "dumb";
+
 /** A line of output: plain text, or pieces of which some are styled. Text never carries escape codes of its own. */
 export type Line = string | readonly (string | Styled)[];
 
@@ -23,7 +25,7 @@ export function show(command: Command, data: object, lines: readonly Line[]): vo
 
 /** Prints progress or a note on stderr, above the live line if there is one. */
 export function say(line: Line): void {
-  process.stderr.write(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${render(line, process.stderr)}\n`);
+  process.stderr.write(`${CAN_REDRAW ? "\r\x1b[K" : ""}${render(line, process.stderr)}\n`);
 }
 
 /** The closing line. Each choice is a whole command, less `lorimer`. */

@@ -3,15 +3,18 @@ import type { Progress } from "../kernel/support/progress.ts";
 import { type Trial, tally } from "../kernel/trial/trial.ts";
 import type { Spend } from "../measure/budget.ts";
 import type { LabWatcher } from "../measure/lab.ts";
-import { inert, say } from "./output.ts";
+import { CAN_REDRAW, inert, say } from "./output.ts";
 
 const REDRAW_MS = 200;
 const PIPED_LINE_MS = 15_000;
 
 /** One line on stderr that is redrawn in a terminal. When piped, it is printed now and then as a plain line. */
 export class LiveLine {
+  private readonly began = Date.now();
   private text: () => string = () => "";
-  private readonly timer = setInterval(() => this.draw(), process.stderr.isTTY ? REDRAW_MS : PIPED_LINE_MS).unref();
+  private readonly timer = setInterval(() => this.draw(), CAN_REDRAW ? REDRAW_MS : PIPED_LINE_MS).unref();
+
+  constructor(private readonly label: string) {}
 
   /** For work that counts its own steps. */
   readonly progress: Progress = (label, done, total) =>
@@ -23,19 +26,22 @@ export class LiveLine {
 
   close(): void {
     clearInterval(this.timer);
-    if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+    if (CAN_REDRAW) process.stderr.write("\r\x1b[K");
   }
 
   private draw(): void {
-    const text = inert(this.text()).replace(/\s+/g, " ");
-    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text.slice(0, (process.stderr.columns || 80) - 1)}`);
-    else if (text) say(text);
+    const text = inert(`${this.text() || this.label} · ${duration((Date.now() - this.began) / 1000)}`).replace(
+      /\s+/g,
+      " ",
+    );
+    if (CAN_REDRAW) process.stderr.write(`\r\x1b[K${text.slice(0, (process.stderr.columns || 80) - 1)}`);
+    else say(text);
   }
 }
 
-/** Runs `work` under a live line. */
-export async function withLiveLine<T>(work: (line: LiveLine) => Promise<T>): Promise<T> {
-  const line = new LiveLine();
+/** Runs `work` under a live line, which shows `label` and the time taken until the work has more to say. */
+export async function withLiveLine<T>(work: (line: LiveLine) => Promise<T>, label = "Working"): Promise<T> {
+  const line = new LiveLine(label);
   try {
     return await work(line);
   } finally {
@@ -56,7 +62,7 @@ export function rolloutWatcher(line: LiveLine, spent: () => Spend | undefined): 
       passed + failed > 0 && `${percent(passed / (passed + failed))} passed`,
       unscored > 0 && `${unscored} unscored`,
       `${usd > 0 ? `${dollars(usd)}, ` : ""}${compact(tokens)} tokens`,
-      trials.length > 0 && open > 0 && `${duration((((Date.now() - began) / 1000) * open) / trials.length)} left`,
+      trials.length > 0 && open > 0 && `${duration((((Date.now() - began) / 1000) * open) / trials.length)} to go`,
     ]
       .filter(Boolean)
       .join(" · ");

@@ -7,8 +7,8 @@ import { openWorkspace } from "../../evolve/workspace/workspace.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import { describeEvent } from "../events.ts";
 import { announceCost, inLab, SIMULATED } from "../lab.ts";
-import { flagsOf, overridesOf } from "../options.ts";
-import { show } from "../output.ts";
+import { flagsOf, overridesOf, withSameFlags } from "../options.ts";
+import { next, show } from "../output.ts";
 
 export async function gate(command: Command, module: ModuleName): Promise<void> {
   const flags = flagsOf<{ title?: string; allowance?: number }>(command);
@@ -28,7 +28,7 @@ export async function gate(command: Command, module: ModuleName): Promise<void> 
     ...events.flatMap((event) => describeEvent(event, true)),
     ...(result.simulated ? [SIMULATED] : []),
     result.accepted
-      ? `Committed on the branch ${branchOf(module)}. Next: lorimer merge`
+      ? `Committed on the branch ${branchOf(module)}.\n${next(command, withSameFlags(command, "merge"))}`
       : `Your edit is still in harness/, and the branch ${branchOf(module)} is unchanged.${more}`,
   ]);
   if (!result.accepted) process.exitCode = 1;

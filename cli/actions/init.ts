@@ -7,7 +7,7 @@ import { ensureWorkspace, harnessIn, isWorkspace, openWorkspace } from "../../ev
 import { InputError } from "../../kernel/support/errors.ts";
 import { findTasks } from "../../kernel/task/read.ts";
 import { flagsOf, overridesOf } from "../options.ts";
-import { show } from "../output.ts";
+import { show, typed } from "../output.ts";
 
 export async function init(command: Command, given?: string): Promise<void> {
   const flags = flagsOf<{ base?: string }>(command);
@@ -28,12 +28,11 @@ export async function init(command: Command, given?: string): Promise<void> {
     validation: splits.validation.length,
     test: splits.test.length,
   };
-  const lorimer = dir === "." ? "lorimer" : `lorimer -C ${/^[\w./-]+$/.test(dir) ? dir : JSON.stringify(dir)}`;
+  const evolve = `evolve observation${sizes ? "" : " -p TASKS"}${workspace.config.solver ? "" : " -m MODEL"}`;
+  const choices = sizes && workspace.config.solver ? ["doctor"] : ["import JOBS", evolve];
   show(command, { workspace: workspace.dir, splits: sizes }, [
     `The workspace is ${workspace.dir}: settings in ${CONFIG_FILE}, the harness in harness/.`,
     ...(sizes ? [`Tasks: ${sizes.train} train, ${sizes.validation} validation, ${sizes.test} test.`] : []),
-    sizes
-      ? `Next: ${lorimer} doctor, then plan or evolve observation`
-      : `Next: ${lorimer} import JOBS, or evolve MODULE -p TASKS`,
+    `Next: ${choices.map((choice) => typed(command, choice, dir)).join(", or ")}`,
   ]);
 }

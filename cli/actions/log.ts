@@ -5,7 +5,7 @@ import type { ModuleName } from "../../modules/contract.ts";
 import { describeEvent } from "../events.ts";
 import { describeSpend, SIMULATED } from "../lab.ts";
 import { flagsOf } from "../options.ts";
-import { show } from "../output.ts";
+import { next, show } from "../output.ts";
 
 export async function log(command: Command, module?: ModuleName): Promise<void> {
   const flags = flagsOf<{ diff?: boolean }>(command);
@@ -19,7 +19,8 @@ export async function log(command: Command, module?: ModuleName): Promise<void> 
     ]),
     last
       ? `By then this workspace had spent ${describeSpend(last.spent)}.`
-      : "Nothing has happened yet. Next: lorimer evolve observation",
+      : `Nothing has happened${module ? ` to ${module}` : ""} yet.`,
     ...(events.some(({ simulated }) => simulated) ? [SIMULATED] : []),
+    next(command, last ? "report" : "status"),
   ]);
 }

@@ -4,8 +4,8 @@ import { findAgent } from "../../evolve/run.ts";
 import { splitsOf } from "../../evolve/workspace/tasks.ts";
 import { compact, counted, dollars, duration } from "../../kernel/support/format.ts";
 import { announceCost, describeCaps, inLab, SIMULATED, workspaceFor } from "../lab.ts";
-import { flagsOf } from "../options.ts";
-import { show, table } from "../output.ts";
+import { flagsOf, withSameFlags } from "../options.ts";
+import { next, show, table } from "../output.ts";
 
 export async function plan(command: Command): Promise<void> {
   const flags = flagsOf<{ pilot?: number | false }>(command);
@@ -34,7 +34,7 @@ export async function plan(command: Command): Promise<void> {
     "",
     describePower(plan),
     ...(plan.simulated ? [SIMULATED] : []),
-    "Next: lorimer evolve observation",
+    next(command, withSameFlags(command, "evolve observation")),
   ]);
 }
 

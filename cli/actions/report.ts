@@ -15,10 +15,7 @@ export async function report(command: Command): Promise<void> {
   const flags = flagsOf<{ out?: string; watch?: boolean; port?: number }>(command);
   if (flags.watch) return watch(command, flags.workspace, flags.port);
   const workspace = await openWorkspace(flags.workspace);
-  const gathered = await withLiveLine((line) => {
-    line.follow(() => "Reading trials");
-    return gatherReport(workspace, line.progress);
-  });
+  const gathered = await withLiveLine(({ progress }) => gatherReport(workspace, progress), "Reading trials");
   const path = resolve(flags.out ?? join(workspace.dir, "report.html"));
   writeText(path, pageOf(gathered));
   const { answer, detail } = headlineOf(gathered);

@@ -5,7 +5,7 @@ import { StoppedError } from "../../kernel/support/errors.ts";
 import { counted, percent } from "../../kernel/support/format.ts";
 import { announceCost, describeSpend, inLab, SIMULATED, workspaceFor } from "../lab.ts";
 import { flagsOf } from "../options.ts";
-import { say, show } from "../output.ts";
+import { next, say, show } from "../output.ts";
 
 export async function run(command: Command): Promise<void> {
   const flags = flagsOf<{ agent?: string; attempts: number }>(command);
@@ -21,7 +21,7 @@ export async function run(command: Command): Promise<void> {
   show(command, { ...result, spent }, [
     ...describeRun(result),
     `This workspace has spent ${describeSpend(spent)}. Trials are in ${workspace.trialsDir}.`,
-    ...(typeof agent === "string" || result.stopped ? [] : ["Next: lorimer mine"]),
+    ...(typeof agent === "string" || result.stopped ? [] : [next(command, "mine", "report")]),
   ]);
   if (result.stopped) throw new StoppedError(result.stopped);
 }
