@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { simModel } from "../corpus/sim/model.ts";
 import { writeStarterTasks } from "../corpus/starter/write.ts";
-import { catalogSource } from "../evolve/catalog/edits.ts";
-import { baselineHarness } from "../kernel/harness/harness.ts";
+import { changeFor } from "../evolve/catalog/edits.ts";
+import { ENTRIES } from "../evolve/catalog/entries.ts";
+import { baselineHarness, type Edit } from "../kernel/harness/harness.ts";
 import { embeddedSandbox } from "../kernel/sandbox/embedded/provider.ts";
 import { readTask } from "../kernel/task/read.ts";
 import { forkAgainstItself } from "./precision/containers.ts";
@@ -41,8 +42,8 @@ export async function run(args: string[]): Promise<void> {
   const dir = mkdtempSync(join(tmpdir(), "lorimer-precision-"));
   try {
     const rows = values.containers
-      ? await forkAgainstItself(dir, Number(values.pairs ?? 20))
-      : await compareMethods(dir, Number(values.pairs ?? 144));
+      ? await forkAgainstItself(dir, Number(values.pairs ?? 10))
+      : await compareMethods(dir, Number(values.pairs ?? 72));
     if (values.json) console.log(JSON.stringify({ simulated: true, rows }));
     else {
       const costs = `tokens and seconds are scaled to a standard error of ${100 * PRECISION} points`;
@@ -56,15 +57,16 @@ export async function run(args: string[]): Promise<void> {
 
 async function compareMethods(dir: string, pairs: number): Promise<Record<string, string | number>[]> {
   const tasks = writeStarterTasks(join(dir, "tasks"), { perFamily: 2 }).map((folder) => readTask(folder));
-  const sources = [
-    ...CATALOG_EDITS.map((path) => [path, catalogSource(path)] as const),
-    ["observation/harmless.ts", HARMLESS] as const,
-  ];
-  const edits = Object.fromEntries(sources.map(([path, source]) => [path, { [path]: source }]));
+  const base = baselineHarness();
+  const chosen = ENTRIES.filter(({ path }) => CATALOG_EDITS.includes(path));
+  const edits: Record<string, Edit> = {
+    ...Object.fromEntries(chosen.map((entry) => [entry.path, changeFor(entry, base)?.edit ?? {}])),
+    "observation/harmless.ts": { "observation/harmless.ts": HARMLESS },
+  };
   const lab = labIn(dir, simModel(tasks), embeddedSandbox());
-  const measured = Object.values(await measureAll({ lab, tasks, base: baselineHarness(), edits, pairs })).flat();
+  const measured = Object.values(await measureAll({ lab, tasks, base, edits, pairs })).flat();
   await lab.close();
-  return sources.flatMap(([path]) => measured.filter(({ edit }) => edit === path).map(rowOf));
+  return Object.keys(edits).flatMap((path) => measured.filter(({ edit }) => edit === path).map(rowOf));
 }
 
 function rowOf({ edit, evidence, variance, perPair, fixed }: Measurement): Record<string, string | number> {

@@ -30,7 +30,8 @@ function gepa(search: Search): ReturnType<Peer> {
   let best: number | undefined;
   return (edit) => {
     best ??= mean(sweep(search, 1));
-    if (sum([1, 2, 3].map(() => pairedDifference(search, edit))) <= 0) return false;
+    const sample = [1, 2, 3].map(() => pick(search.tasks, search.random));
+    if (sum(sample.map((task) => pairedDifference(search, task, edit))) <= 0) return false;
     const [score, bar] = [mean(sweep(search, 1, edit)), best];
     best = Math.max(bar, score);
     return score > bar;
@@ -66,7 +67,7 @@ function seesaw(search: Search): ReturnType<Peer> {
 function winsSequentialTest(search: Search, edit: SimulatedEdit): boolean {
   let [lead, flips] = [0, 0];
   for (let cost = 2; search.open; cost += 2) {
-    const difference = pairedDifference(search, edit);
+    const difference = pairedDifference(search, pick(search.tasks, search.random), edit);
     lead += difference;
     flips += Math.abs(difference);
     if (lead >= 2 + 1.1 * Math.sqrt(flips)) return true;
@@ -75,8 +76,7 @@ function winsSequentialTest(search: Search, edit: SimulatedEdit): boolean {
   return false;
 }
 
-function pairedDifference(search: Search, edit: SimulatedEdit): number {
-  const task = pick(search.tasks, search.random);
+function pairedDifference(search: Search, task: number, edit: SimulatedEdit): number {
   return search.roll(task, [edit]) - search.roll(task);
 }
 

@@ -9,6 +9,13 @@ import { decideRound, newEntry, newLedger, type Proposal } from "../../measure/d
 import { type BenefitState, editOf, harnessWith } from "./state.ts";
 import { type BenefitLab, TrialTestbed } from "./testbed.ts";
 
+export interface ProposedEdit {
+  id: string;
+  edit: Edit;
+  /** False if it is known to change some other trial. Then shrinking the code is not enough to accept it. */
+  identical?: boolean;
+}
+
 export interface BenefitRound {
   lab: BenefitLab;
   /** The validation tasks. */
@@ -16,7 +23,7 @@ export interface BenefitRound {
   /** The harness that the search began with, which is the guard's anchor. The same in every round. */
   base: Harness;
   /** Made against the harness that the round before returned. Each id is used once. */
-  proposed: readonly { id: string; edit: Edit }[];
+  proposed: readonly ProposedEdit[];
   /** In whole rollouts. A continuation counts as the share of its tokens that is paid for, or as one under a cap on rollouts. */
   allowance: number;
   /** Decide every edit, since no more evidence will come. */
@@ -56,7 +63,7 @@ export async function weighEdits(before: BenefitState, round: BenefitRound): Pro
   const reopened = adoptSetting(state, round);
   const { ledger } = state;
   const current = (): Harness => harnessWith(state, base, idsOf(ledger.kept));
-  const proposed = [...reopened, ...round.proposed.map(({ id, edit }) => proposalOf(id, edit, current()))];
+  const proposed = [...reopened, ...round.proposed.map((one) => proposalOf(one, current()))];
   for (const { id, edit } of round.proposed) state.edits[id] = { ...edit };
 
   const decisions: Decision[] = [];
@@ -97,11 +104,11 @@ function adoptSetting(state: BenefitState, { lab, base, tasks }: BenefitRound): 
   return pending;
 }
 
-function proposalOf(id: string, edit: Edit, parent: Harness): Proposal {
+function proposalOf({ id, edit, identical = true }: ProposedEdit, parent: Harness): Proposal {
   const sizeOf = ({ files }: Harness): number => sum(Object.values(files).map(({ length }) => length));
   return {
     id,
-    shrinks: sizeOf(applyEdits(parent, edit)) < sizeOf(parent),
+    shrinks: identical && sizeOf(applyEdits(parent, edit)) < sizeOf(parent),
     fixed: Object.keys(edit).some((path) => mechanismIdOf(path) === undefined),
   };
 }

@@ -96,12 +96,13 @@ async function admit(ledger: Ledger, testbed: Testbed, round: Round): Promise<vo
   }
   if (entries.length === 0) return;
   if (ledger.recordings.length > 0) for (const entry of entries) Object.assign(entry, await testbed.reach(entry.id));
-  // Only up-to-date trials can show that an edit reaches nothing.
-  const blind = entries.some(({ reached }) => reached.length === 0);
-  if (ledger.recordings.length === 0 || (blind && ledger.stale > 0)) await renew(ledger, testbed, round.allowance / 2);
-  for (const belief of beliefsOf(ledger)) {
-    const { entry } = belief;
-    if (entry.reached.length > 0 || !entries.includes(entry) || !ledger.pending.includes(entry)) continue;
+  else await renew(ledger, testbed, round.allowance / 2);
+  for (const entry of entries) {
+    const isBlind = (): boolean => entry.reached.length === 0 && ledger.pending.includes(entry);
+    // Only up-to-date trials can show that an edit reaches nothing. Two removals may each be harmless only alone.
+    if (isBlind() && ledger.stale > 0) await renew(ledger, testbed, round.allowance / 2);
+    if (!isBlind()) continue;
+    const belief = beliefsOf(ledger).find((one) => one.entry === entry) as Belief;
     decide(ledger, belief, entry.shrinks && entry.recorded > 0 ? "simpler" : "unreached", round.onDecision);
   }
 }

@@ -75,8 +75,17 @@ describe("the benefit gate on real trials", () => {
     expect(model.requests.length).toBe(calls);
 
     const removal = { id: "removal", edit: { "observation/idle.ts": null } };
+    const firesElsewhere = await weigh(lab, [{ ...removal, identical: false }], { base: applyEdits(base, idle.edit) });
+    expect(firesElsewhere.decisions).toMatchObject([{ verdict: "undecided" }]);
     const second = await weigh(lab, [removal], { base: applyEdits(base, idle.edit) });
     expect(second).toMatchObject({ harness: base, decisions: [{ reason: "simpler", evidence: { pairs: 0 } }] });
+  });
+
+  it("does not take both of two removals that are harmless only alone", async () => {
+    const twins = ["one", "two"].map((id) => appending(id, "HINT", 'exitCode && !text.includes("HINT")'));
+    const removals = ["one", "two"].map((id) => ({ id, edit: { [`observation/${id}.ts`]: null } }));
+    const { harness } = await weigh(testLab(solver()), removals, { base: applyEdits(base, ...twins), allowance: 20 });
+    expect(harness).toEqual(applyEdits(base, twins[1]));
   });
 
   it("compares by whole rollouts where the sandbox cannot be rebuilt", async () => {
