@@ -10,7 +10,7 @@ import { readTrials } from "../kernel/trial/read.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import type { ModuleName } from "../modules/contract.ts";
 import type { Proposal } from "./propose/proposer.ts";
-import { type Destination, recordDecision, recordRejection } from "./search/record.ts";
+import { type Destination, recordDecision, recordEarlyVerdict } from "./search/record.ts";
 import { rollOut } from "./search/round.ts";
 import { batchFrom } from "./search/schedule.ts";
 import { affordableRollouts, checkSetting, holdingBack, type Setting } from "./search/setting.ts";
@@ -72,7 +72,11 @@ export async function gateEdit(
   const { title, rationale, edit } = proposal;
   const module = destination.module === "integration" ? undefined : destination.module;
   const batch = (): Promise<Trial[]> => trainingTrials(setting, parent);
-  const { passed, verdicts: gates } = await earlyGates({
+  const {
+    passed,
+    verdicts: gates,
+    identical,
+  } = await earlyGates({
     lab,
     parent,
     proposal,
@@ -91,8 +95,9 @@ export async function gateEdit(
     gates,
     verdict: "pending",
     reasons: [],
+    identical,
   };
-  if (!passed) return resultOf(recordRejection(setting, destination, candidate));
+  if (!passed) return resultOf(recordEarlyVerdict(setting, destination.module, candidate));
 
   const rollouts = Math.min(splits.validation.length + allowance, affordableRollouts(setting));
   const round = { lab, tasks: splits.validation, base: parent, proposed: [candidate], allowance: rollouts, last: true };

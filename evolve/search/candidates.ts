@@ -4,12 +4,11 @@ import { hashOf } from "../../kernel/support/hash.ts";
 import type { Finding } from "../../mining/finding.ts";
 import { probesFor } from "../experiment/probes.ts";
 import type { Proposal, Proposer } from "../propose/proposer.ts";
-import { eventHead, type RoundEvent } from "../workspace/log.ts";
-import { branchOf } from "../workspace/repository.ts";
+import type { RoundEvent } from "../workspace/log.ts";
 import { allTasks } from "../workspace/tasks.ts";
 import type { Inquiry } from "./inquiry.ts";
-import { recordRejection } from "./record.ts";
-import { logEvent, type Setting } from "./setting.ts";
+import { recordEarlyVerdict } from "./record.ts";
+import type { Setting } from "./setting.ts";
 import type { Candidate } from "./state.ts";
 
 /** A proposal, and who may repair it. */
@@ -41,7 +40,7 @@ export async function gateEarly(
   const candidates: Candidate[] = [];
   for (const [index, authored] of proposals.entries()) {
     const candidate = await gateOne(setting, inquiry, `${module}-${round}-${index + 1}`, authored);
-    if (candidate.verdict === "rejected") recordRejection(setting, { module, branch: branchOf(module) }, candidate);
+    if (candidate.verdict === "rejected") recordEarlyVerdict(setting, module, candidate);
     candidates.push(candidate);
   }
   // The catalog's edits are known to be sane, so they go straight to the benefit gate.
@@ -53,9 +52,9 @@ export async function gateEarly(
     if (!setAside) return candidate;
     const reasons = [`Under-explored: set aside in screening. ${setAside} ${summary}`];
     const gates = [...candidate.gates, { gate: "benefit" as const, passed: false, reasons }];
-    const { edit, reasons: _, ...described } = { ...candidate, gates, verdict: "undecided" as const };
-    logEvent(setting, { ...eventHead(setting.lab, `${candidate.id} undecided`), type: "edit", module, ...described });
-    return { ...described, edit, reasons };
+    const undecided: Candidate = { ...candidate, gates, verdict: "undecided", reasons };
+    recordEarlyVerdict(setting, module, undecided);
+    return undecided;
   });
 }
 
@@ -73,7 +72,7 @@ async function gateOne(
 ): Promise<Candidate> {
   const { brief, study } = inquiry;
   const { lab, module, parent, trials: batch, blind } = study.setup;
-  const { passed, verdicts } = await earlyGates({
+  const { passed, verdicts, identical } = await earlyGates({
     lab,
     parent,
     proposal,
@@ -92,5 +91,6 @@ async function gateOne(
   return {
     ...{ id, round: brief.round, proposer: author.name, title, rationale, edit, diff: diffOf(parent, edit) },
     ...{ finding: finding && summaryOf(finding), gates: verdicts, verdict: passed ? "pending" : "rejected", reasons },
+    identical,
   };
 }

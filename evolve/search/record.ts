@@ -1,7 +1,7 @@
 import { coarseVerdict, describeDecision } from "../../gates/benefit/describe.ts";
 import type { Decision } from "../../gates/benefit/gate.ts";
 import { editBetween, type Harness } from "../../kernel/harness/harness.ts";
-import { type EditEvent, eventHead } from "../workspace/log.ts";
+import { type EditEvent, editEventSchema, eventHead } from "../workspace/log.ts";
 import { logEvent, type Setting } from "./setting.ts";
 import type { Candidate } from "./state.ts";
 
@@ -12,9 +12,9 @@ export interface Destination {
   trailer?: string;
 }
 
-/** Logs an edit that a gate before the benefit gate stopped. */
-export function recordRejection(setting: Setting, { module }: Destination, candidate: Candidate): EditEvent {
-  const event = eventOf(setting, module, candidate, "rejected");
+/** Logs an edit that was stopped or set aside before the benefit gate. */
+export function recordEarlyVerdict(setting: Setting, module: Destination["module"], candidate: Candidate): EditEvent {
+  const event = eventOf(setting, module, candidate, candidate.verdict === "undecided" ? "undecided" : "rejected");
   logEvent(setting, event);
   return event;
 }
@@ -50,8 +50,14 @@ function eventOf(
   candidate: Candidate,
   verdict: EditEvent["verdict"],
 ): EditEvent {
-  const { edit: _, reasons: __, ...described } = candidate;
-  return { ...eventHead(lab, `${candidate.id} ${verdict}`), type: "edit", module, ...described, verdict };
+  // Parsing drops what only the search needs, such as the edit's source.
+  return editEventSchema.parse({
+    ...eventHead(lab, `${candidate.id} ${verdict}`),
+    ...candidate,
+    type: "edit",
+    module,
+    verdict,
+  });
 }
 
 function commitMessage(event: EditEvent, trailers: readonly string[]): string {

@@ -19,6 +19,8 @@ const candidateSchema = editEventSchema
   .extend({
     edit: z.record(z.string(), z.string().nullable()),
     verdict: z.enum(["pending", "accepted", "rejected", "undecided", "pruned"]),
+    /** Whether every training trial replayed identically with it. */
+    identical: z.boolean().optional(),
     /** The reasons, as far as a proposer may hear them. */
     reasons: z.array(z.string()),
   });
