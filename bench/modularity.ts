@@ -32,30 +32,50 @@ const MERGE_SHARE = 0.2;
 /** So that a search with ideas left is ended by the budget. */
 const EPOCHS = 10;
 
-type Row = { seed: number; falseGain: boolean } & Record<(typeof METHODS)[number], { passRate: number; tokens: number; rollouts: number }>;
+type Row = { seed: number; falseGain: boolean } & Record<
+  (typeof METHODS)[number],
+  { passRate: number; tokens: number; rollouts: number }
+>;
 
 /** Independent-then-merge against joint evolution and none, at one budget, on `sim`'s sealed split. */
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({ args, options: OPTIONS });
-  const [seeds, rollouts, attempts] = [values.seeds, values.rollouts, values.attempts].map(Number) as [number, number, number];
+  const [seeds, rollouts, attempts] = [values.seeds, values.rollouts, values.attempts].map(Number) as [
+    number,
+    number,
+    number,
+  ];
   const rows: Row[] = [];
   for (let seed = 1; seed <= seeds; seed++) {
     const dir = mkdtempSync(join(tmpdir(), "lorimer-bench-"));
-    const row = await runSeed(dir, seed, rollouts, attempts).finally(() => rmSync(dir, { recursive: true, force: true }));
+    const row = await runSeed(dir, seed, rollouts, attempts).finally(() =>
+      rmSync(dir, { recursive: true, force: true }),
+    );
     console.error(`seed ${seed}: ${METHODS.map((method) => `${method} ${percent(row[method].passRate)}`).join(", ")}`);
     rows.push(row);
   }
-  const gain = (a: Method, b: Method): ReturnType<typeof meanInterval> => meanInterval(rows.map((row) => row[a].passRate - row[b].passRate));
+  const gain = (a: Method, b: Method): ReturnType<typeof meanInterval> =>
+    meanInterval(rows.map((row) => row[a].passRate - row[b].passRate));
   const gains = { joint: gain("joint", "none"), independent: gain("independent", "none") };
   const [lead, falseGains] = [gain("independent", "joint"), rows.filter(({ falseGain }) => falseGain).length];
   if (values.json) return console.log(JSON.stringify({ simulated: true, rollouts, gains, lead, falseGains, rows }));
   const lines = METHODS.map((method) => {
     const of = (key: keyof Row[Method]): number => mean(rows.map((row) => row[method][key]));
-    return [method, percent(of("passRate")), method === "none" ? "" : points(gains[method]), of("tokens").toFixed(0), of("rollouts").toFixed(0)];
+    return [
+      method,
+      percent(of("passRate")),
+      method === "none" ? "" : points(gains[method]),
+      of("tokens").toFixed(0),
+      of("rollouts").toFixed(0),
+    ];
   });
   console.log(`Simulated. ${seeds} seeds, a budget of ${rollouts} rollouts, 95% intervals over seeds.`);
-  console.log(table([["evolution", "held out", "against none", "tokens a rollout", "rollouts spent"], ...lines]).join("\n"));
-  console.log(`Independent against joint: ${points(lead)}. The base against itself was called better in ${falseGains} of ${seeds}.`);
+  console.log(
+    table([["evolution", "held out", "against none", "tokens a rollout", "rollouts spent"], ...lines]).join("\n"),
+  );
+  console.log(
+    `Independent against joint: ${points(lead)}. The base against itself was called better in ${falseGains} of ${seeds}.`,
+  );
 }
 
 type Method = (typeof METHODS)[number];
@@ -63,11 +83,23 @@ type Method = (typeof METHODS)[number];
 async function runSeed(dir: string, seed: number, rollouts: number, attempts: number): Promise<Row> {
   const path = join(dir, "tasks");
   writeStarterTasks(path, { seed });
-  const inWorkspace = async <T>(name: string, max_rollouts: number | undefined, work: (setting: Setting) => Promise<T>): Promise<T & { rollouts: number }> => {
+  const inWorkspace = async <T>(
+    name: string,
+    max_rollouts: number | undefined,
+    work: (setting: Setting) => Promise<T>,
+  ): Promise<T & { rollouts: number }> => {
     const budget = { max_rollouts, held_back: MERGE_SHARE };
-    const workspace = await ensureWorkspace(join(dir, name), { solver: { name: "sim" }, seed, budget, evolve: { epochs: EPOCHS } });
+    const workspace = await ensureWorkspace(join(dir, name), {
+      solver: { name: "sim" },
+      seed,
+      budget,
+      evolve: { epochs: EPOCHS },
+    });
     const splits = await splitsOf(workspace, { path });
-    return withLab(workspace, { tasks: allTasks(splits) }, async (lab) => ({ ...(await work({ workspace, lab, splits })), rollouts: lab.budget.spent.rollouts }));
+    return withLab(workspace, { tasks: allTasks(splits) }, async (lab) => ({
+      ...(await work({ workspace, lab, splits })),
+      rollouts: lab.budget.spent.rollouts,
+    }));
   };
   const evolved = {
     none: { ...baselineHarness(), rollouts: 0 },
@@ -75,7 +107,10 @@ async function runSeed(dir: string, seed: number, rollouts: number, attempts: nu
     independent: await inWorkspace("independent", rollouts, evolveThenMerge),
   };
   return inWorkspace("test", undefined, async ({ lab, splits }) => {
-    const arms = [...METHODS.map((label) => ({ label, harness: evolved[label] })), { label: "self", harness: evolved.none }];
+    const arms = [
+      ...METHODS.map((label) => ({ label, harness: evolved[label] })),
+      { label: "self", harness: evolved.none },
+    ];
     const scored = scoredAlike(await rollArms(lab, arms, Array.from({ length: attempts }, () => splits.test).flat()));
     const [none, joint, independent] = METHODS.map((method, index) => {
       const { passRate, tokens } = scoreOf(scored[index] ?? []);

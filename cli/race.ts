@@ -3,7 +3,8 @@ import type { RaceResult } from "../evolve/race/race.ts";
 import { StoppedError } from "../kernel/support/errors.ts";
 import type { Spend } from "../measure/budget.ts";
 import { describeSpend, SIMULATED } from "./lab.ts";
-import { show, table } from "./output.ts";
+import { withSameFlags } from "./options.ts";
+import { next, show, table } from "./output.ts";
 
 const ENDINGS: Record<string, string> = {
   epochs: "raced through all epochs",
@@ -19,7 +20,7 @@ export function showRace(command: Command, { result, spent }: { result: RaceResu
     ...describeRace(result),
     `This workspace has spent ${describeSpend(spent)}.`,
     ...(result.simulated ? [SIMULATED] : []),
-    result.accepted > 0 ? "Next: lorimer merge" : "Next: lorimer log",
+    next(command, result.accepted > 0 ? withSameFlags(command, "merge") : "log"),
   ]);
   if (result.modules.some(({ ending }) => ending === "unprobed")) {
     throw new StoppedError("Stopped by the budget before every module was probed. Raise the cap and run it again.");

@@ -10,7 +10,7 @@ import type { Setting } from "./search/setting.ts";
 import type { EvalEvent, MergeEvent } from "./workspace/log.ts";
 import { ensureWorkspace, type Workspace } from "./workspace/workspace.ts";
 
-const ROLLOUTS = { evolve: 1000, merge: 400, eval: 400 };
+const ROLLOUTS = { evolve: 900, merge: 240, eval: 260 };
 const MARK = ".lorimer/demo";
 
 export interface Demo {

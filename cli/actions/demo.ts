@@ -7,12 +7,13 @@ import { percent } from "../../kernel/support/format.ts";
 import { describeEvent } from "../events.ts";
 import { describeSpend, inLab, SIMULATED } from "../lab.ts";
 import { flagsOf } from "../options.ts";
-import { say, show, styled } from "../output.ts";
+import { say, show, styled, typed } from "../output.ts";
 import { describeRace } from "../race.ts";
 
 export async function demo(command: Command, dir?: string): Promise<void> {
   const flags = flagsOf<{ seed?: number }>(command);
-  const workspace = await demoWorkspace(dir ?? join(flags.workspace, "lorimer-demo"), flags.seed);
+  const path = dir ?? join(flags.workspace, "lorimer-demo");
+  const workspace = await demoWorkspace(path, flags.seed);
   const splits = await splitsOf(workspace);
   const { race, merge, evaluation, exported, spent } = await inLab(workspace, allTasks(splits), async (lab) => {
     const onStep = (step: string): void => say([styled("bold", `$ lorimer ${step}`)]);
@@ -33,7 +34,7 @@ export async function demo(command: Command, dir?: string): Promise<void> {
       : "Nothing was released, so the held-out families stay sealed.",
     `${SIMULATED} It took ${describeSpend(spent)}.`,
     ...(exported ? [`The release is in ${exported.path}.`] : []),
-    `Next: lorimer -C ${JSON.stringify(workspace.dir)} report, or log --diff`,
+    `Next: ${typed(command, "report", path)}`,
   ]);
 }
 

@@ -14,8 +14,8 @@ import type { Spend } from "../../measure/budget.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { sayEvent } from "../events.ts";
 import { announceCost, describeSpend, inLab, SIMULATED, workspaceFor } from "../lab.ts";
-import { flagsOf } from "../options.ts";
-import { say, show } from "../output.ts";
+import { flagsOf, withSameFlags } from "../options.ts";
+import { next, say, show } from "../output.ts";
 import { showRace } from "../race.ts";
 
 type Modules = readonly [ModuleName, ...ModuleName[]];
@@ -61,9 +61,10 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
     ...result.edits.filter(({ verdict }) => verdict === "accepted").map(({ title }) => `  + ${title}`),
     `${ENDINGS[ending]} This workspace has spent ${describeSpend(spent)}.`,
     ...(result.simulated ? [SIMULATED] : []),
+    ...(accepted > 0 ? [`The edits are on the branch ${branch} of harness/.`] : []),
     accepted > 0
-      ? `Next: lorimer merge, or evolve another module. The edits are on the branch ${branch} of harness/.`
-      : "Next: lorimer log",
+      ? next(command, ...["merge", "evolve --all"].map((words) => withSameFlags(command, words)))
+      : next(command, "log"),
   ]);
   if (!shortfall) return;
   const held = `${Math.round(100 * workspace.config.budget.held_back)}% is held back for merge and eval`;

@@ -11,9 +11,9 @@ import { openWorkspace } from "../../evolve/workspace/workspace.ts";
 import { counted } from "../../kernel/support/format.ts";
 import { sayEvent } from "../events.ts";
 import { announceCost, describeSpend, inLab } from "../lab.ts";
-import { flagsOf, overridesOf } from "../options.ts";
+import { flagsOf, overridesOf, withSameFlags } from "../options.ts";
 import { describeEval, describeMerge } from "../outcomes.ts";
-import { show } from "../output.ts";
+import { next, quoted, show } from "../output.ts";
 
 export async function merge(command: Command): Promise<void> {
   const flags = flagsOf<{ allowance?: number }>(command);
@@ -28,7 +28,8 @@ export async function merge(command: Command): Promise<void> {
   show(command, event, [
     ...describeMerge(event),
     `By then this workspace had spent ${describeSpend(event.spent)}.`,
-    isReleased ? "Next: lorimer eval" : "Next: evolve further, or measure again with a larger --allowance.",
+    ...(isReleased ? [] : ["A larger --allowance measures again."]),
+    next(command, withSameFlags(command, isReleased ? "eval" : "evolve --all")),
   ]);
   if (!isReleased) process.exitCode = 1;
 }
@@ -49,7 +50,7 @@ export async function evalRelease(command: Command, release?: string): Promise<v
         { release, tasks, attempts, base, against, sentenceModel, progress, onPlan },
       );
     });
-    show(command, event, [...describeEval(event), `Next: lorimer export ${event.release.name}`]);
+    show(command, event, [...describeEval(event), next(command, `export ${quoted(event.release.name)}`, "report")]);
   } catch (error) {
     if (!(error instanceof OverlapError)) throw error;
     const { overlaps, message } = error;
@@ -74,6 +75,6 @@ export async function promoteRelease(command: Command, release?: string): Promis
   show(command, promotion, [
     `${promotion.tag} is now the base, on the branch ${BASE_BRANCH}.`,
     ...(promotion.archived.length > 0 ? [`The modules' branches are kept as ${promotion.archived.join(", ")}.`] : []),
-    "Next: lorimer evolve --all",
+    next(command, "evolve --all"),
   ]);
 }

@@ -8,7 +8,7 @@ import { allCells, type Cell, factorialDesign } from "../../measure/factorial/de
 import { contrastsOf, type Measured, type Prior, predictor, termsOf } from "../../measure/factorial/effects.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import { intervalOf, ratioInterval } from "../release/compare.ts";
-import { type Point, selectReleases } from "../release/select.ts";
+import { type Point, standingOf } from "../release/select.ts";
 import type { Setting } from "../search/setting.ts";
 import type { Merge, ModuleEffect } from "../workspace/outcomes.ts";
 import { type Branches, combine } from "./branches.ts";
@@ -21,7 +21,7 @@ const LOG_COST_PRIOR: Prior = { mean: 0, spread: 0.3, noise: 0.3 };
 export interface Combinations extends Pick<Merge, "design" | "effects" | "interactions"> {
   /** The combination that is predicted to be worth the most. */
   best: ModuleName[];
-  /** The others that are predicted to be `lite`, `medium` or `heavy`. */
+  /** The cheapest and the strongest of the predicted Pareto front, where they are not `best`. */
   others: ModuleName[][];
   witnesses: Witness[];
 }
@@ -59,15 +59,15 @@ export async function measureCombinations(
     .slice(1)
     .map((cell) => ({ modules: namesOf(cell), gain: gainOf(cell), cost: Math.exp(logCostOf(cell)) }));
   const best = points.reduce((a, b) => (worthOf(b) > worthOf(a) ? b : a));
+  const front = points.filter((point) => standingOf(point, points) === "front").sort((a, b) => a.cost - b.cost);
+  const ends = unique([front.at(0), front.at(-1)]);
   return {
     design: { modules, cells: design[0]?.cells.length ?? 0, blocks: design.length },
     effects: terms.filter((term) => term.modules.length === 1),
     interactions: terms.filter((term) => term.modules.length === 2),
     witnesses: blocks.flatMap(({ runs }) => runs),
     best: best.modules,
-    others: unique(selectReleases(points).map(({ point }) => point)).flatMap((point) =>
-      point === best ? [] : [point.modules],
-    ),
+    others: ends.flatMap((point) => (point && point !== best ? [point.modules] : [])),
   };
 }
 

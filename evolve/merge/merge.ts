@@ -115,7 +115,7 @@ function droppedOf(
   return pieces.flatMap((piece) => {
     const { module, edit } = piece;
     const removal = tried.find((idea) => idea.piece === piece && idea.verdict === "accepted");
-    const why = removal?.gates.at(-1)?.reasons[0]?.replace(/^accepted: /, "without it, the harness is no worse: ");
+    const why = removal?.gates.at(-1)?.reasons[0]?.replace(/^accepted: /, "taken back, since ");
     const effect = effects.find(({ modules }) => modules.includes(module));
     const isUsed = [best, ...releases.map(({ modules }) => modules)].some((modules) => modules.includes(module));
     const reason =

@@ -1,6 +1,6 @@
 import { type Decision, weighEdits } from "../../../gates/benefit/gate.ts";
 import { newBenefitState } from "../../../gates/benefit/state.ts";
-import { earlyGates } from "../../../gates/gates.ts";
+import { type EarlyVerdicts, earlyGates } from "../../../gates/gates.ts";
 import type { Verdict } from "../../../gates/verdict.ts";
 import { diffOf } from "../../../kernel/harness/diff.ts";
 import { applyEdits, type Harness } from "../../../kernel/harness/harness.ts";
@@ -63,21 +63,19 @@ export async function integrate(setting: Setting, epoch: Epoch): Promise<Tried[]
   const witnesses = [...own.map((trial) => ({ trial, harness: merged })), ...epoch.witnesses];
   const silent = await silentRemovals(lab, merged, removals.toReversed(), witnesses);
 
+  const check = { lab, parent: merged, tasks: allTasks(splits), batch: trials, blind: workspace.config.evolve.blind };
   const tried: Tried[] = [];
   for (const idea of [...removals, ...ideas]) {
     const id = `${label.replace(" ", "-")}-${tried.length + 1}`;
-    const check = {
-      lab,
-      parent: merged,
-      proposal: idea,
-      tasks: allTasks(splits),
-      batch: trials,
-      blind: workspace.config.evolve.blind,
-    };
-    const gates =
-      idea.kind === "removal" ? await removalGates(merged, idea, silent.get(idea)) : (await earlyGates(check)).verdicts;
-    const verdict = gates.every(({ passed }) => passed) ? "undecided" : "rejected";
-    tried.push({ ...idea, id, gates, verdict: silent.has(idea) ? "accepted" : verdict });
+    const {
+      passed,
+      verdicts: gates,
+      identical,
+    } = idea.kind === "removal"
+      ? await removalGates(merged, idea, silent.get(idea))
+      : await earlyGates({ ...check, proposal: idea });
+    const verdict = passed ? "undecided" : "rejected";
+    tried.push({ ...idea, id, gates, identical, verdict: silent.has(idea) ? "accepted" : verdict });
   }
   const open = tried.filter(({ verdict }) => verdict === "undecided");
   const decisions = await weigh(setting, epoch, merged, tasks, open, rollouts - size - 2 * ideas.length);
@@ -115,12 +113,12 @@ export async function withIdeas(
 }
 
 /** A removal brings back the base's own code, so there is nothing to review. */
-async function removalGates(merged: Harness, { edit }: Idea, silentIn?: number): Promise<Verdict[]> {
+async function removalGates(merged: Harness, { edit }: Idea, silentIn?: number): Promise<EarlyVerdicts> {
   const problem = await loadProblem(applyEdits(merged, edit));
-  const loads: Verdict = { gate: "static", passed: !problem, reasons: [problem ?? "It loads."] };
-  return silentIn
-    ? [loads, { gate: "live", passed: true, reasons: [`${silentIn} trials replay identically without it`] }]
-    : [loads];
+  const verdicts: Verdict[] = [{ gate: "static", passed: !problem, reasons: [problem ?? "It loads."] }];
+  if (silentIn)
+    verdicts.push({ gate: "live", passed: true, reasons: [`${silentIn} trials replay identically without it`] });
+  return { passed: !problem, verdicts, identical: silentIn !== undefined };
 }
 
 async function weigh(

@@ -1,11 +1,14 @@
 import { describeDecision } from "../../../gates/benefit/describe.ts";
 import type { Decision } from "../../../gates/benefit/gate.ts";
 import type { Reason } from "../../../measure/decide/evidence.ts";
+import { DOUBLING_PRICE } from "../../../measure/decide/policy.ts";
 import type { EditEvent } from "../../workspace/log.ts";
 import type { Idea } from "./idea.ts";
 
 export interface Tried extends Idea, Pick<EditEvent, "id" | "gates" | "evidence"> {
   verdict: "accepted" | "rejected" | "undecided";
+  /** Whether every trial that it was replayed on stayed the same. */
+  identical: boolean;
 }
 
 /** What is in the merged harness has earned its place once, so even odds are not enough to change it. */
@@ -21,12 +24,11 @@ export function weighed(idea: Tried, decisions: readonly Decision[]): Tried {
   const gated = { ...idea, evidence, gates: [...idea.gates, benefit] };
   if (verdict !== "accepted") {
     const isHarmless = idea.kind === "duplicate" && !HARMS.includes(reason) && evidence.pairs > 0;
-    const isIdle = idea.kind === "removal" && reason === "useless" && (evidence.passRate?.mean ?? -1) >= 0;
-    if (isHarmless || isIdle) return ruled(gated, "accepted", "it shrinks the code, and no loss was seen");
+    if (isHarmless) return ruled(gated, "accepted", "it shrinks the code, and no loss was seen");
+    const why = idea.kind === "removal" && !HARMS.includes(reason) && reasonToDrop(decision);
+    if (why) return ruled(gated, "accepted", why);
     return { ...gated, verdict: verdict === "rejected" ? verdict : "undecided" };
   }
-  // The wider replay that came before the gate found trials that this removal changes.
-  if (idea.kind === "removal" && reason === "simpler") return ruled(gated, "undecided", "it changes other trials");
   const isWeak = idea.kind !== "duplicate" && reason === "helps" && evidence.chanceOfGain < CONVINCING;
   return isWeak ? ruled(gated, "undecided", "not enough evidence to change the merged harness") : { ...gated, verdict };
 }
@@ -40,4 +42,12 @@ export function ruled(idea: Tried, verdict: Tried["verdict"], why: string): Trie
     reasons: [`${verdict}: ${why}`, ...figures],
   };
   return { ...idea, verdict, gates: [...idea.gates.filter(({ gate }) => gate !== "benefit"), benefit] };
+}
+
+/** A piece must pay for what it surely costs, and one that was well tested must have shown something. */
+function reasonToDrop({ reason, evidence: { passRate, cost } }: Decision): string | undefined {
+  if (!passRate) return undefined;
+  const saving = cost && cost.high < 0 ? -DOUBLING_PRICE * Math.log2(1 + cost.high) : 0;
+  if (saving > 0 && passRate.mean + saving > 0) return "it saves more than the piece was seen to earn";
+  return reason === "useless" && passRate.mean >= 0 ? "it was well tested, and no loss was seen" : undefined;
 }

@@ -13,7 +13,8 @@ import { planted } from "./planted.ts";
 const base = baselineWith();
 const CAP = "observation/cap-output.ts";
 const capWith = (from: string, to: string) => ({ [CAP]: (base.files[CAP] ?? "").replace(from, to) });
-const note = (id: string, text: string, fields = "") => inserting("context", id, `${fields} hooks: { stepStart: () => "${text}" }`);
+const note = (id: string, text: string, fields = "") =>
+  inserting("context", id, `${fields} hooks: { stepStart: () => "${text}" }`);
 
 describe("reading the branches", () => {
   it("keeps a mechanism together with the one that it displaced", async () => {
@@ -25,7 +26,9 @@ describe("reading the branches", () => {
 
   it("resolves two branches in one singleton group, and reports it", async () => {
     const rival = inserting("loop", "nudge", 'group: "nudges", hooks: { stepEnd: () => undefined }');
-    const branches = await readBranches((await planted(base, [note("hint", "Look.", 'group: "nudges",'), rival])).repository);
+    const branches = await readBranches(
+      (await planted(base, [note("hint", "Look.", 'group: "nudges",'), rival])).repository,
+    );
     expect(branches.conflicts.map(({ paths }) => paths)).toEqual([["loop/nudge.ts", "context/hint.ts"]]);
     expect(await loadProblem(combine(branches, ["loop", "context"]))).toBeUndefined();
     expect(combine(branches, ["context"]).files).toHaveProperty(["context/hint.ts"]);
@@ -44,10 +47,14 @@ describe("reading the branches", () => {
 });
 
 describe("finding overlaps", () => {
-  const duplicates = (...edits: Record<string, string>[]) => findOverlaps(base, baselineWith(...edits), []).filter(({ duplicate }) => duplicate);
+  const duplicates = (...edits: Record<string, string>[]) =>
+    findOverlaps(base, baselineWith(...edits), []).filter(({ duplicate }) => duplicate);
 
   it("sees through new names, comments and layout, but not through another literal", () => {
-    const copy = (base.files[CAP] ?? "").replaceAll("half", "share").replace('"cap-output"', '"trim"').replace("hooks: {", "hooks:\n// Trims.\n{");
+    const copy = (base.files[CAP] ?? "")
+      .replaceAll("half", "share")
+      .replace('"cap-output"', '"trim"')
+      .replace("hooks: {", "hooks:\n// Trims.\n{");
     expect(duplicates({ "observation/trim.ts": copy })).toMatchObject([{ older: CAP, newer: "observation/trim.ts" }]);
     expect(duplicates(note("one", "Run the tests."), note("two", "Read the docs."))).toEqual([]);
   });
@@ -60,8 +67,11 @@ describe("finding overlaps", () => {
   it("pairs unlike code that fires on the same few steps", () => {
     const [rut, flag] = ["loop/break-ruts.ts", "observation/flag-failures.ts"];
     const merged = baselineWith({ [rut]: catalogSource(rut), [flag]: catalogSource(flag) });
-    const trial = (flagged: number[]) => ({ name: "t", steps: 20, fired: { "break-ruts": [3, 4, 9], "flag-failures": flagged } }) as unknown as Trial;
-    expect(findOverlaps(base, merged, [trial([3, 4, 9])])).toMatchObject([{ older: rut, newer: flag, firing: 1, duplicate: false }]);
+    const trial = (flagged: number[]) =>
+      ({ name: "t", steps: 20, fired: { "break-ruts": [3, 4, 9], "flag-failures": flagged } }) as unknown as Trial;
+    expect(findOverlaps(base, merged, [trial([3, 4, 9])])).toMatchObject([
+      { older: rut, newer: flag, firing: 1, duplicate: false },
+    ]);
     expect(findOverlaps(base, merged, [trial([5, 6, 9])])).toEqual([]);
   });
 });

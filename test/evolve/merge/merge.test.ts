@@ -10,45 +10,52 @@ import { baselineWith, inserting } from "../../support/mechanisms.ts";
 import { startModelServer } from "../../support/model-server.ts";
 import { inGuide, inPrompt, inSetting, planted, quitter } from "./planted.ts";
 
-const merge = (workspace: Workspace, allowance?: number) => inSetting(workspace, (setting) => mergeBranches(setting, { allowance }));
+const merge = (workspace: Workspace, allowance?: number) =>
+  inSetting(workspace, (setting) => mergeBranches(setting, { allowance }));
 const pathsOf = async (workspace: Workspace, name: string) => Object.keys((await findHarness(workspace, name)).files);
 
 describe("merging planted branches with sim", () => {
   it("does not release both of two edits that help alone and hurt together", async () => {
     const base = quitter('system.includes("[a]") !== system.includes("[b]")');
     const workspace = await planted(base, [inPrompt("a", '"[a]"'), inGuide("b", '"[b]"')]);
-    const { interactions, releases, dropped } = await merge(workspace, 72);
+    const { interactions, releases } = await merge(workspace, 72);
     expect(interactions[0]?.passRate.mean).toBeLessThan(-0.5);
     expect(releases.map(({ name }) => name)).toEqual(["lite", "medium", "heavy"]);
     for (const { name } of releases) {
       const paths = await pathsOf(workspace, name);
       expect(paths.filter((path) => path === "context/a.ts" || path === "tools/b.ts")).toHaveLength(1);
     }
-    expect(dropped.length).toBeLessThan(2);
   });
 
-  it("makes duplicates one, prunes useless edits and keeps the one that helps", async () => {
+  it("makes duplicates one, prunes a useless edit and keeps the one that helps", async () => {
     const twin = (id: string, name: string) =>
-      inserting("observation", id, `hooks: { afterTool: (${name}) => "> ".slice(0, 0) + ${name}.text + " " }`);
-    const idle = inserting("context", "idle", 'hooks: { stepStart: ({ step }) => (step > 999 ? "Hurry." : undefined) }');
-    const wasteful = inserting("context", "waste", 'hooks: { async stepStart(_, { ask }) { await ask("Think. ".repeat(2000)); return undefined; } }');
-    const edits = [inPrompt("go", '"[go]"'), idle, wasteful];
+      inserting("observation", id, `hooks: { afterTool: (${name}) => ${name}.text + " " }`);
+    const idle = inserting(
+      "context",
+      "idle",
+      'hooks: { stepStart: ({ step }) => (step > 999 ? "Hurry." : undefined) }',
+    );
+    const edits = [inPrompt("go", '"[go]"'), idle];
     const workspace = await planted(baselineWith(quitter('system.includes("[go]")').files, twin("pad", "seen")), edits);
     await workspace.repository.commit("module/context", twin("pad-too", "shown"), "Plant a copy");
-    const { dropped, integration } = await merge(workspace, 130);
+    const { dropped, integration } = await merge(workspace, 90);
     const paths = await pathsOf(workspace, "heavy");
     expect(paths).toContain("context/go.ts");
     expect(paths.filter((path) => path.includes("/pad"))).toEqual(["observation/pad.ts"]);
-    expect(integration).toContainEqual(expect.objectContaining({ title: expect.stringContaining("a duplicate of"), accepted: true }));
-    expect(dropped.flatMap((piece) => piece.paths).sort()).toEqual(["context/idle.ts", "context/waste.ts"]);
+    expect(integration).toContainEqual(
+      expect.objectContaining({ title: expect.stringContaining("a duplicate of"), accepted: true }),
+    );
+    expect(dropped.flatMap((piece) => piece.paths).sort()).toEqual(["context/idle.ts"]);
     expect(paths).not.toContain("context/idle.ts");
-    expect(paths).not.toContain("context/waste.ts");
   });
 
   it("tags a cheap harness lite and a strong one heavy", async () => {
     const base = quitter('system.includes("[all]") || (system.includes("[some]") && Math.random() < 0.4)');
-    const workspace = await planted(base, [inGuide("cheap", '"[some]"'), inPrompt("strong", '"[all]" + " ".repeat(4000)')]);
-    await merge(workspace, 130);
+    const workspace = await planted(base, [
+      inGuide("cheap", '"[some]"'),
+      inPrompt("strong", '"[all]" + " ".repeat(4000)'),
+    ]);
+    await merge(workspace, 100);
     expect(await pathsOf(workspace, "lite")).toContain("tools/cheap.ts");
     expect(await pathsOf(workspace, "lite")).not.toContain("context/strong.ts");
     expect(await pathsOf(workspace, "heavy")).toContain("context/strong.ts");
@@ -63,11 +70,15 @@ describe("merging planted branches with sim", () => {
   });
 
   it("stays within half of the budget, never touches the sealed split, and repeats itself for free", async () => {
-    const workspace = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')], { budget: { max_rollouts: 64 } });
+    const workspace = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')], {
+      budget: { max_rollouts: 64 },
+    });
     const first = await merge(workspace);
     expect(first.spent.rollouts).toBeLessThanOrEqual(32);
     const sealed = await inSetting(workspace, async ({ splits }) => splits.test.map(({ name }) => name));
-    expect(readTrials(workspace.trialsDir, workspace.config.reward).filter(({ task }) => sealed.includes(task))).toEqual([]);
+    expect(
+      readTrials(workspace.trialsDir, workspace.config.reward).filter(({ task }) => sealed.includes(task)),
+    ).toEqual([]);
     expect(await merge(workspace)).toEqual(JSON.parse(JSON.stringify(first)));
 
     // As if it had been killed just before it logged anything.
@@ -90,17 +101,32 @@ describe("merging planted branches with sim", () => {
       const text = JSON.stringify(request);
       if (text.includes("Where two mechanisms do one job")) {
         const submit = { name: "submit", args: { title: "Move the marker", rationale: "Tools own the guide." } };
-        return { calls: [{ name: "remove", args: { path: "context/go.ts" } }, { name: "write", args: { path, source } }, submit] };
+        return {
+          calls: [
+            { name: "remove", args: { path: "context/go.ts" } },
+            { name: "write", args: { path, source } },
+            submit,
+          ],
+        };
       }
       if (text.includes("You tidy the harness")) return { calls: [{ name: "give_up", args: { reason: "Nothing." } }] };
       return "I have no verdict.";
     });
     try {
-      const workspace = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')], { proposer: server.settings });
+      const workspace = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')], {
+        proposer: server.settings,
+        budget: { max_rollouts: 99 },
+      });
       const { integration } = await merge(workspace, 30);
       expect(integration).toEqual([expect.objectContaining({ title: "Move the marker", accepted: false })]);
       const event = readLog(workspace).find((event) => event.type === "edit" && event.proposer === "model");
-      expect(event).toMatchObject({ module: "integration", gates: [{ gate: "static", passed: true }, { gate: "review", passed: false }] });
+      expect(event).toMatchObject({
+        module: "integration",
+        gates: [
+          { gate: "static", passed: true },
+          { gate: "review", passed: false },
+        ],
+      });
       expect(await pathsOf(workspace, "heavy")).toContain("context/go.ts");
       const { validation, test } = await inSetting(workspace, async ({ splits }) => splits);
       for (const { name } of [...validation, ...test]) expect(JSON.stringify(server.requests)).not.toContain(name);

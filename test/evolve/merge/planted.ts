@@ -11,7 +11,8 @@ import { type Edit, moduleOf } from "../../../kernel/harness/harness.ts";
 import { scratchDir, starterTasks } from "../../support/lab.ts";
 import { baselineWith, inserting } from "../../support/mechanisms.ts";
 
-const EASY = "clear-scratch move-reports unique-tags count-level change-setting release-checksums upper-case join-parts";
+const EASY =
+  "clear-scratch move-reports unique-tags count-level change-setting release-checksums upper-case join-parts";
 export const tasks = starterTasks({ families: EASY.split(" "), perFamily: 2 });
 
 /** A base that gives up before its first command unless `goesOn`, an expression over the `system` prompt, holds. */
@@ -24,7 +25,11 @@ export function quitter(goesOn: string) {
 }
 
 export function inPrompt(id: string, text: string) {
-  return inserting("context", id, `order: 9, hooks: { taskStart: (prompt) => ({ ...prompt, system: prompt.system + ${text} }) }`);
+  return inserting(
+    "context",
+    id,
+    `order: 9, hooks: { taskStart: (prompt) => ({ ...prompt, system: prompt.system + ${text} }) }`,
+  );
 }
 
 export function inGuide(id: string, text: string) {
@@ -34,9 +39,14 @@ export function inGuide(id: string, text: string) {
 /** A workspace with `sim` and easy tasks, in which each edit is already on its module's branch. */
 export async function planted(base: ReturnType<typeof quitter>, edits: Edit[], settings: Overrides = {}) {
   const dir = join(scratchDir(), "my répo");
-  const workspace = await ensureWorkspace(dir, { solver: { name: "sim" }, max_steps: 30, evolve: { batch_tasks: 2 }, ...settings }, base);
+  const workspace = await ensureWorkspace(
+    dir,
+    { solver: { name: "sim" }, max_steps: 30, evolve: { batch_tasks: 2 }, ...settings },
+    base,
+  );
   writeManifest(workspace.stateDir, splitTasks(tasks, { baseDir: workspace.stateDir }));
-  for (const edit of edits) await workspace.repository.commit(branchOf(moduleOf(Object.keys(edit)[0] ?? "") ?? "loop"), edit, "Plant");
+  for (const edit of edits)
+    await workspace.repository.commit(branchOf(moduleOf(Object.keys(edit)[0] ?? "") ?? "loop"), edit, "Plant");
   return workspace;
 }
 

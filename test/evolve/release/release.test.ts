@@ -54,7 +54,10 @@ describe("eval", () => {
     await expect(evaluated({ tasks: [readTask(copy)] })).rejects.toThrow(/fresh-name is like/);
     const [stranger] = starterTasks({ families: ["port-clash"], perFamily: 1 }) as [Task];
     markMined(workspace.stateDir, [{ task: stranger.name }]);
-    expect(await lorimerJson(workspace.dir, ["eval", "-p", stranger.dir])).toMatchObject({ exitCode: 1, refused: true });
+    expect(await lorimerJson(workspace.dir, ["eval", "-p", stranger.dir])).toMatchObject({
+      exitCode: 1,
+      refused: true,
+    });
     expect(readLooks(workspace)).toHaveLength(looks);
   });
 
@@ -62,11 +65,20 @@ describe("eval", () => {
     const job = scratchDir();
     for (const [index, { name }] of [...splits.test.slice(0, 2), ...splits.train].entries()) {
       const agent_info = { name: "mine", version: "1", model_info: { name: "m" } };
-      const result = { task_name: name, trial_name: `${name}__x`, agent_info, verifier_result: { rewards: { reward: Number(index === 0) } } };
+      const result = {
+        task_name: name,
+        trial_name: `${name}__x`,
+        agent_info,
+        verifier_result: { rewards: { reward: Number(index === 0) } },
+      };
       mkdirSync(join(job, result.trial_name));
       writeFileSync(join(job, result.trial_name, "result.json"), JSON.stringify(result));
     }
-    expect((await evaluated({ against: job })).imported).toMatchObject({ tasks: 2, passRate: 0.5, verdict: "not shown" });
+    expect((await evaluated({ against: job })).imported).toMatchObject({
+      tasks: 2,
+      passRate: 0.5,
+      verdict: "not shown",
+    });
     await expect(evaluated({ against: "nobody" })).rejects.toThrow(/no scored trial/);
   });
 
@@ -75,7 +87,7 @@ describe("eval", () => {
     const trials = readTrials(workspace.trialsDir, workspace.config.reward).length;
     const poor = { ...other, config: { ...other.config, budget: { held_back: 0, max_rollouts: 1 } } };
     const looks = readLooks(workspace).length;
-    await expect(evaluated({}, poor)).rejects.toThrow(/No look was spent/);
+    await expect(evaluated({ attempts: undefined }, poor)).rejects.toThrow(/No look was spent/);
     expect(await evaluated({}, other)).toMatchObject({ looks: looks + 1, validation: undefined });
     expect(readTrials(workspace.trialsDir, workspace.config.reward)).toHaveLength(trials + 2 * splits.test.length);
   });
@@ -113,9 +125,13 @@ describe("an exported release", () => {
     const [files, out] = [scratchDir(), join(scratchDir(), "out")];
     writeFileSync(join(files, "a.txt"), "hello\n");
     const command = "tr a-z A-Z < a.txt > b.txt; rm a.txt";
-    const server = await startModelServer(({ index }) => ({ calls: [index > 0 ? { name: "task_complete", args: {} } : { name: "bash", args: { command } }] }));
+    const server = await startModelServer(({ index }) => ({
+      calls: [index > 0 ? { name: "task_complete", args: {} } : { name: "bash", args: { command } }],
+    }));
     const flags = ["-m", server.settings.name, "--base-url", server.settings.base_url ?? "", "-e", "embedded"];
-    const { stderr, exitCode } = await run(...flags, "--files", files, "--out", out, "Shout.").finally(() => server.close());
+    const { stderr, exitCode } = await run(...flags, "--files", files, "--out", out, "Shout.").finally(() =>
+      server.close(),
+    );
     expect({ stderr, exitCode }).toEqual({ stderr: "", exitCode: 0 });
     expect(readFileSync(join(out, "b.txt"), "utf8")).toBe("HELLO\n");
     expect([existsSync(join(files, "a.txt")), existsSync(join(files, "b.txt"))]).toEqual([true, false]);
@@ -123,7 +139,9 @@ describe("an exported release", () => {
 
   it("starts a new workspace, which will not evaluate on what it was evolved on", async () => {
     const next = join(scratchDir(), "next");
-    expect(await lorimer(next, ["init", "--base", dir, "-m", "sim", "-p", dirname((splits.test[0] as Task).dir)])).toMatchObject({ exitCode: 0 });
+    expect(
+      await lorimer(next, ["init", "--base", dir, "-m", "sim", "-p", dirname((splits.test[0] as Task).dir)]),
+    ).toMatchObject({ exitCode: 0 });
     const opened = await openWorkspace(next);
     expect((await findHarness(opened, "base")).hash).toBe((await findHarness(workspace, "heavy")).hash);
     const used = [...splits.train, ...splits.validation].map(({ name }) => name);

@@ -4,12 +4,22 @@ import { selectReleases, standingOf } from "../../../evolve/release/select.ts";
 import { pick, seededRandom } from "../../../kernel/support/random.ts";
 
 describe("selecting releases", () => {
-  const [cheap, fair, strong] = [{ gain: 0, cost: 0.5 }, { gain: 0.05, cost: 1 }, { gain: 0.1, cost: 1.5 }];
+  const [cheap, fair, strong] = [
+    { gain: 0, cost: 0.5 },
+    { gain: 0.05, cost: 1 },
+    { gain: 0.1, cost: 1.5 },
+  ];
 
   it("drops what is below the base or dominated, by the base too", () => {
     const all = [cheap, strong, { gain: -0.01, cost: 0.1 }, { gain: 0.1, cost: 2 }];
     expect(all.map((point) => standingOf(point, all))).toEqual(["front", "front", "below-base", "dominated"]);
-    expect(selectReleases([{ gain: 0, cost: 1 }, { gain: 0, cost: 1.2 }, { gain: -0.1, cost: 0.5 }])).toEqual([]);
+    expect(
+      selectReleases([
+        { gain: 0, cost: 1 },
+        { gain: 0, cost: 1.2 },
+        { gain: -0.1, cost: 0.5 },
+      ]),
+    ).toEqual([]);
   });
 
   it("weighs performance against cost 1:2, 1:1 and 2:1", () => {
@@ -23,10 +33,19 @@ describe("selecting releases", () => {
 describe("comparing two arms", () => {
   const tasks = Array.from({ length: 36 }, (_, index) => ({ name: `t${index}`, family: `f${index % 9}` }));
   const visit = (task: number, outcome: string, inputTokens = 100) =>
-    ({ task: tasks[task], trial: { outcome, steps: 5, usage: { inputTokens, outputTokens: 0, usd: 0 } } }) as Arm[number];
+    ({
+      task: tasks[task],
+      trial: { outcome, steps: 5, usage: { inputTokens, outputTokens: 0, usd: 0 } },
+    }) as Arm[number];
 
   it("leaves an unscored trial out with its partner, and gives pass^k and the ratio of costs", () => {
-    const ours = [visit(0, "passed", 300), visit(0, "passed", 100), visit(1, "passed"), visit(1, "failed"), visit(2, "unscored")];
+    const ours = [
+      visit(0, "passed", 300),
+      visit(0, "passed", 100),
+      visit(1, "passed"),
+      visit(1, "failed"),
+      visit(2, "unscored"),
+    ];
     const theirs = [visit(0, "failed"), visit(0, "passed"), visit(1, "failed"), visit(1, "failed"), visit(2, "passed")];
     const [a = [], b = []] = scoredAlike([ours, theirs]);
     expect(scoreOf(a, ours)).toMatchObject({ trials: 5, unscored: 1, passRate: 0.75, passAll: 0.5, tokens: 150 });
@@ -42,7 +61,9 @@ describe("comparing two arms", () => {
         const rates = Array.from({ length: 9 }, () => pick([0.05, 0.3, 0.5, 0.7], random));
         const arm = (lift: number) =>
           [0, 1, 2].flatMap(() =>
-            tasks.map((_, task) => visit(task, random() < lift || random() < (rates[task % 9] ?? 0) ? "passed" : "failed")),
+            tasks.map((_, task) =>
+              visit(task, random() < lift || random() < (rates[task % 9] ?? 0) ? "passed" : "failed"),
+            ),
           );
         return verdictOf(changeOf(arm(cured), arm(0)).passRate);
       }).filter((verdict) => verdict === "better").length;

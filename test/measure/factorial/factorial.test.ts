@@ -6,7 +6,11 @@ import { type Cell, factorialDesign } from "../../../measure/factorial/design.ts
 import { contrastsOf, predictor } from "../../../measure/factorial/effects.ts";
 import { pairedEffect } from "../../../measure/stats/paired.ts";
 
-const tasks = Array.from({ length: 24 }, (_, index) => ({ name: `t${index}`, family: `f${index % 8}`, level: (index % 5) / 10 }));
+const tasks = Array.from({ length: 24 }, (_, index) => ({
+  name: `t${index}`,
+  family: `f${index % 8}`,
+  level: (index % 5) / 10,
+}));
 /** Factors 0 and 1 each add 0.3 alone and nothing together. Factor 2 adds 0.1. */
 const truth = (cell: Cell) => (cell[0] === cell[1] ? 0 : 0.3) + (cell[2] ? 0.1 : 0);
 
@@ -20,15 +24,20 @@ function measure(rollouts: number, seed: number, draw = (rate: number) => rate) 
 
 describe("a factorial design", () => {
   it("fits its budget, repeats no cell in a block, and has each factor on in half of every block", () => {
-    const property = fc.property(fc.integer({ min: 1, max: 5 }), fc.integer({ min: 4, max: 900 }), (factors, rollouts) => {
-      const blocks = factorialDesign(factors, tasks, rollouts, seededRandom(rollouts));
-      expect(blocks.length).toBeGreaterThan(0);
-      expect(blocks.flatMap(({ cells }) => cells).length).toBeLessThanOrEqual(rollouts);
-      for (const { cells } of blocks.slice(0, 3)) {
-        expect(new Set(cells.map(String)).size).toBe(cells.length);
-        for (let factor = 0; factor < factors; factor++) expect(cells.filter((cell) => cell[factor])).toHaveLength(cells.length / 2);
-      }
-    });
+    const property = fc.property(
+      fc.integer({ min: 1, max: 5 }),
+      fc.integer({ min: 4, max: 900 }),
+      (factors, rollouts) => {
+        const blocks = factorialDesign(factors, tasks, rollouts, seededRandom(rollouts));
+        expect(blocks.length).toBeGreaterThan(0);
+        expect(blocks.flatMap(({ cells }) => cells).length).toBeLessThanOrEqual(rollouts);
+        for (const { cells } of blocks.slice(0, 3)) {
+          expect(new Set(cells.map(String)).size).toBe(cells.length);
+          for (let factor = 0; factor < factors; factor++)
+            expect(cells.filter((cell) => cell[factor])).toHaveLength(cells.length / 2);
+        }
+      },
+    );
     fc.assert(property, { seed: 1, numRuns: 50 });
   });
 
@@ -44,7 +53,11 @@ describe("a factorial design", () => {
       const random = seededRandom(seed + 1000);
       return measure(100, seed, (rate) => Number(random() < rate));
     });
-    for (const [term, size] of [[[2], 0.1], [[3], 0], [[0, 1], -0.3]] as const) {
+    for (const [term, size] of [
+      [[2], 0.1],
+      [[3], 0],
+      [[0, 1], -0.3],
+    ] as const) {
       const effects = runs.map((blocks) => pairedEffect(contrastsOf(blocks, term)));
       expect(Math.abs(mean(effects.map((effect) => effect.mean)) - size)).toBeLessThan(0.025);
       expect(mean(effects.map(({ low, high }) => Number(low <= size && size <= high)))).toBeGreaterThanOrEqual(0.95);
