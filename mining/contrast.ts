@@ -36,10 +36,8 @@ interface Suspect extends Omit<Cause, "score"> {
 
 type Test = (profile: Profile) => boolean;
 
-/** A task with no success of its own is compared with other tasks' successes, which is weaker evidence. */
-const ONE_SIDED_WEIGHT = 0.5;
 const IDLE_WEIGHT = 0.25;
-const MIN_LIFT = 0.2;
+const MIN_LIFT = 0.1;
 /** In standard errors. */
 const MIN_GAP = 1;
 /** Successes often show a little of what failures drown in. */
@@ -58,7 +56,7 @@ export function causesIn(evidence: readonly Evidence[]): Cause[] {
   const byTask = [...groupBy(evidence, ({ task }) => task).values()];
   return suspects.map(({ lift: _, shows: __, ...suspect }) => {
     const lost = (bucket: Evidence): number =>
-      (weightOf(bucket) * sum(bucket.failures.map((one) => blame.get(one)?.get(suspect.detector) ?? 0))) /
+      sum(bucket.failures.map((one) => blame.get(one)?.get(suspect.detector) ?? 0)) /
       Math.max(1, bucket.failures.length + bucket.successes.length);
     return { ...suspect, score: sum(byTask.map((buckets) => mean(buckets.map(lost)))) };
   });
@@ -85,14 +83,14 @@ function suspectOf(detector: Detector, shows: Test, evidence: readonly Evidence[
   const buckets = evidence.map((bucket) => {
     const controls = controlsOf(bucket);
     const expected = controls.length > 0 ? rate(controls) : (usual.get(bucket.solver) ?? 0);
-    const [weight, showing] = [weightOf(bucket), bucket.failures.filter(shows)];
+    const showing = bucket.failures.filter(shows);
     return {
       showing,
-      seen: weight * showing.length,
-      excess: weight * (showing.length - expected * bucket.failures.length),
+
+      excess: showing.length - expected * bucket.failures.length,
     };
   });
-  const [seen, excess] = [sum(buckets.map((one) => one.seen)), sum(buckets.map((one) => one.excess))];
+  const [seen, excess] = [failures.showing, sum(buckets.map((one) => one.excess))];
   if (excess < MIN_LIFT * seen) return undefined;
   return {
     detector,
@@ -118,7 +116,8 @@ function blameFor(failure: Profile, suspects: readonly Suspect[]): Map<Detector,
     present.map(({ detector, lift }) => {
       const share = lift * (couldCause(detector, failure) ? 1 : IDLE_WEIGHT);
       const blame = detector.symptom === "harness-crash" ? 1 : share * Math.max(unexplained, MIN_UNEXPLAINED);
-      unexplained *= 1 - share;
+      // Squared, because an ending such as a false claim is so rare in successes that it would outweigh its own cause.
+      unexplained *= (1 - share) ** 2;
       return [detector, blame];
     }),
   );
@@ -131,10 +130,6 @@ function couldCause({ symptom }: Detector, { trial }: Profile): boolean {
 
 function controlsOf({ successes, borrowed }: Evidence): Profile[] {
   return [...successes, ...borrowed];
-}
-
-function weightOf({ successes, borrowed }: Evidence): number {
-  return successes.length + borrowed.length > 0 ? 1 : ONE_SIDED_WEIGHT;
 }
 
 function gapOf(failures: Share, successes: Share): number {

@@ -16,7 +16,7 @@ export interface Target {
 /** With fewer failures than this, and a smaller share of the tasks at stake, a cause is only a risk. */
 const MIN_CAUSE = { failures: 3, share: 0.02 };
 /** A wasted step matters less than a failure, and a few are normal. */
-const WASTE_WEIGHT = 0.25;
+const WASTE_WEIGHT = 0.75;
 const MIN_WASTE = { steps: 3, share: 0.1 };
 
 /** Each detector's finding, if any, as a cause of failures, as waste in successes, and as a risk where nothing was graded. */

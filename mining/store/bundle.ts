@@ -61,7 +61,7 @@ export function writeBundle(path: string, parts: readonly Part[]): void {
 }
 
 export function readBundle(path: string): Step[] {
-  const [, ...files] = checked(bundleSchema, parseJson(readFileSync(path, "utf8"), path), path);
+  const [, ...files] = checked(bundleSchema, parseJson(readFileSync(path).toString(), path), path);
   const parts = [...groupBy(files, ([part]) => part).values()];
   return stepsOfParts(parts.map((part) => part.map(([, reference, document]) => ({ reference, document }))));
 }
