@@ -32,7 +32,7 @@ export async function run(args: string[]): Promise<void> {
     args,
     options: {
       runs: { type: "string", default: "10" },
-      seed: { type: "string", default: "100" },
+      seed: { type: "string", default: "200" },
       tasks: { type: "string", default: "20" },
       /** Keeps the rollouts there, so that a second run only mines. */
       dir: { type: "string" },
