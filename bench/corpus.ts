@@ -66,6 +66,7 @@ async function measureSpeed(dir: string): Promise<Record<"cold" | "warm", Timing
 
 interface Timing {
   seconds: number;
+  /** Of the main process, which takes longest. Those that read ahead run beside it. */
   cpuSeconds: number;
   flagged: number;
 }

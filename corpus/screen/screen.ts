@@ -8,6 +8,7 @@ import type { Entry } from "./entries.ts";
 import type { Evidence, Sighting } from "./evidence.ts";
 import { fileMatches } from "./files.ts";
 import { exactMatches, lexicalMatches } from "./lexical.ts";
+import { whileReadingAhead } from "./meaning/ahead.ts";
 import { compareMeanings, DEFAULT_THRESHOLD, type SemanticResult } from "./meaning/compare.ts";
 import { MeaningReader } from "./meaning/reader.ts";
 import { repositoryMatches } from "./repositories.ts";
@@ -77,7 +78,10 @@ async function semanticResult(views: [View[], View[]], options: ScreenOptions): 
   if (sentenceModel === false) return { sightings: [], duplicates: [] };
   const { loadSentenceModel } = await import("../../kernel/embedding/sentence-model.ts");
   const reader = new MeaningReader(await loadSentenceModel(sentenceModel), cacheDir);
-  return compareMeanings(reader, views, options.threshold ?? DEFAULT_THRESHOLD, options.progress);
+  const texts = views.flat().flatMap(({ text }) => (reader.hasRead(text) ? [] : [text]));
+  return whileReadingAhead({ sentenceModel, cacheDir, texts }, () =>
+    compareMeanings(reader, views, options.threshold ?? DEFAULT_THRESHOLD, options.progress),
+  );
 }
 
 function nearestOverlap(

@@ -45,7 +45,8 @@ async function request(method: string, path: string): Promise<Response> {
   const url = `${(HF_ENDPOINT || "https://huggingface.co").replace(/\/$/, "")}/${path}`;
   const headers: Record<string, string> = HF_TOKEN ? { authorization: `Bearer ${HF_TOKEN}` } : {};
   const { EnvHttpProxyAgent, fetch } = await import("undici");
-  const response = await fetch(url, { method, headers, dispatcher: new EnvHttpProxyAgent() }).catch(() => {
+  const dispatcher = process.env.HTTPS_PROXY || process.env.https_proxy ? new EnvHttpProxyAgent() : undefined;
+  const response = await fetch(url, { method, headers, dispatcher }).catch(() => {
     throw new Error(`no answer from ${new URL(url).host}`);
   });
   if (!response.ok && response.status !== 404) throw new Error(`status ${response.status} from ${url}`);

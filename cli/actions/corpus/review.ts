@@ -6,6 +6,7 @@ import { readSheet, writeSheet } from "../../../corpus/review/sheet.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { type Line, say, show, styled } from "../../output.ts";
 import { withLiveLine } from "../../progress.ts";
+import { typed } from "./typed.ts";
 
 const QUESTION = "[a]ccept and keep it, [r]eject it, [s]kip, show [f]ull texts, [q]uit? ";
 const CHOICES: Record<string, Choice | undefined> = { a: "accept", r: "reject" };
@@ -32,8 +33,8 @@ export async function review(command: Command, corpus: string): Promise<void> {
     `${accepted.length} accepted, ${rejected.length} rejected, ${undecided.length} undecided.`,
     ...(undecided.length > 0 ? ["Of the undecided, split leaves out the flagged and keeps the doubtful."] : []),
     flags.export
-      ? `Wrote ${counted(asked.length, "task")}. Fill in the file, then: lorimer corpus review ${corpus} --import ${flags.export}`
-      : `Next: lorimer corpus split ${corpus}`,
+      ? `Wrote ${counted(asked.length, "task")}. Fill in the file, then: lorimer corpus review ${typed(corpus)} --import ${typed(flags.export)}`
+      : `Next: lorimer corpus split ${typed(corpus)}`,
   ]);
 }
 

@@ -6,6 +6,7 @@ import { sum } from "../../../kernel/support/collections.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { type Line, show, styled, table } from "../../output.ts";
 import { withLiveLine } from "../../progress.ts";
+import { typed } from "./typed.ts";
 
 const SHOWN_GROUPS = 10;
 const SHOWN_MEMBERS = 6;
@@ -14,7 +15,7 @@ export async function screen(command: Command, path: string): Promise<void> {
   const flags = command.opts<Partial<ScreenSettings> & { forget?: boolean }>();
   const report = await withLiveLine(({ progress }) => screenCorpus(path, { ...flags, progress }));
   show(command, report, describe(report, path));
-  if (report.flagged.some(({ decision }) => decision !== "accept")) process.exitCode = 1;
+  if (report.problems.length > 0 || report.flagged.some(({ decision }) => decision !== "accept")) process.exitCode = 1;
 }
 
 function describe(report: ScreenReport, path: string): Line[] {
@@ -38,7 +39,7 @@ function describe(report: ScreenReport, path: string): Line[] {
     ...(remembered.length > 0
       ? [
           `Review and split will screen against ${remembered.map((one) => basename(one)).join(", ")}.`,
-          `Next: lorimer corpus ${isOpen ? "review" : "split"} ${path}`,
+          `Next: lorimer corpus ${isOpen ? "review" : "split"} ${typed(path)}`,
         ]
       : []),
   ];

@@ -14,6 +14,7 @@ import { announceCost, inLab, SIMULATED } from "../../lab.ts";
 import { flagsOf, overridesOf } from "../../options.ts";
 import { show, table } from "../../output.ts";
 import { withLiveLine } from "../../progress.ts";
+import { typed } from "./typed.ts";
 
 export async function split(command: Command, corpus: string): Promise<void> {
   const flags = flagsOf<{ attempts: number; measure: boolean; size?: number; seed?: number }>(command);
@@ -34,7 +35,7 @@ export async function split(command: Command, corpus: string): Promise<void> {
     ...describeFunnel(funnel, difficulty !== undefined),
     ...caveats(manifest, funnel),
     `The split is locked in ${path}${excluded.length > 0 ? ", with the reason for each task left out" : ""}.`,
-    `Next: lorimer evolve observation${adopted ? "" : ` -p ${corpus}`}`,
+    `Next: lorimer evolve observation${adopted ? "" : ` -p ${typed(corpus)}`}`,
   ]);
 }
 

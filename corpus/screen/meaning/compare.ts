@@ -1,4 +1,5 @@
 import { dot } from "../../../kernel/embedding/vectors.ts";
+import { hashOf } from "../../../kernel/support/hash.ts";
 import type { Progress } from "../../../kernel/support/progress.ts";
 import { describesTask } from "../duplicates.ts";
 import type { Sighting } from "../evidence.ts";
@@ -47,9 +48,12 @@ export async function compareMeanings(
     progress?.("Reading instructions", read.length, tasks.length + benchmark.length);
   }
   const [ours, theirs] = [read.slice(0, tasks.length), read.slice(tasks.length)];
+  const question = hashOf(benchmark, threshold);
   const sightings: Sighting[] = [];
   for (const [index, view] of ours.entries()) {
-    sightings.push(...(await matchesOf(view, theirs, reader, threshold)));
+    const key = ["matches", question, view.text, view.templated];
+    const matches = await reader.cached(key, () => matchesOf(view, theirs, reader, threshold));
+    sightings.push(...matches.map((match) => ({ ...match, task: view.owner })));
     progress?.("Comparing", index + 1, ours.length);
   }
   return { sightings, duplicates: [...duplicatesIn(ours, threshold + DUPLICATE_MARGIN)] };

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import writeFileAtomic from "write-file-atomic";
@@ -17,7 +17,7 @@ export interface Meaning {
   size: number;
 }
 
-/** Part of the cache's key. Raise it with any change to what is computed. */
+/** Part of the cache's key. Raise it with any change to what this folder computes. */
 const FORMAT = 3;
 /** A part ends with the sentence that brings it to this many content words. */
 const PART_WORDS = 12;
@@ -35,6 +35,10 @@ export class MeaningReader {
   ) {
     mkdirSync(cacheDir, { recursive: true });
     this.readWords = wordReader(model);
+  }
+
+  hasRead(text: string): boolean {
+    return existsSync(this.pathOf(["meaning", text]));
   }
 
   async meaningOf(text: string): Promise<Meaning> {
@@ -78,8 +82,12 @@ export class MeaningReader {
     return normalize(total);
   }
 
-  private async cached<T>(key: readonly string[], compute: () => Promise<T>): Promise<T> {
-    const path = join(this.cacheDir, hashOf(FORMAT, this.model.id, key));
+  private pathOf(key: readonly unknown[]): string {
+    return join(this.cacheDir, hashOf(FORMAT, this.model.id, key));
+  }
+
+  async cached<T>(key: readonly unknown[], compute: () => Promise<T>): Promise<T> {
+    const path = this.pathOf(key);
     try {
       return deserialize(readFileSync(path));
     } catch {
