@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import { gatherReport } from "../../evolve/report/report.ts";
 import { openWorkspace } from "../../evolve/workspace/workspace.ts";
 import { writeText } from "../../kernel/support/files.ts";
+import { counted } from "../../kernel/support/format.ts";
 import { flagsOf } from "../options.ts";
 import { say, show } from "../output.ts";
 import { withLiveLine } from "../progress.ts";
@@ -18,9 +19,13 @@ export async function report(command: Command): Promise<void> {
   const gathered = await withLiveLine(({ progress }) => gatherReport(workspace, progress), "Reading trials");
   const path = resolve(flags.out ?? join(workspace.dir, "report.html"));
   writeText(path, pageOf(gathered));
+  const { unsplit } = gathered.traces;
   const { answer, detail } = headlineOf(gathered);
   show(command, { path, simulated: gathered.simulated }, [
     `${answer}. ${detail}`,
+    ...(unsplit > 0
+      ? [`It read the traces of ${counted(unsplit, "task")} in no split. A later split keeps those out of test.`]
+      : []),
     `Next: open ${pathToFileURL(path).href} in a browser`,
   ]);
 }

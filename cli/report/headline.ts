@@ -17,7 +17,11 @@ export function headlineOf({ evaluations, merge, edits, rounds, trials, simulate
     const detail = `${release.name} against ${base.name}: ${points(change.passRate)} on ${where}.`;
     if (change.passRate.low > 0) return { tone: "good", answer: "Yes, it is better", detail };
     if (change.passRate.high < 0) return { tone: "bad", answer: "No, it is worse", detail };
-    return { tone: "open", answer: "No difference shown", detail: `${detail} The interval spans zero.` };
+    return {
+      tone: "open",
+      answer: "Not proven",
+      detail: `${detail} The interval spans zero, so it may be luck.`,
+    };
   }
   const open = (answer: string, detail: string): Headline => ({ tone: "open", answer, detail });
   const accepted = edits.filter(({ verdict }) => verdict === "accepted");
@@ -32,7 +36,7 @@ export function headlineOf({ evaluations, merge, edits, rounds, trials, simulate
     return open("Not tested yet", detail);
   }
   if (rounds + edits.length > 0) return open("Nothing has changed", `No edit has passed the gates so far${label}.`);
-  const next =
-    trials.trials > 0 ? "lorimer evolve tries edits" : "lorimer evolve, run or import gives it something to show";
-  return open("Nothing to compare yet", `No harness has been evolved here. ${next}.`);
+  const stock =
+    trials.trials > 0 ? `It holds ${counted(trials.trials, "trial")} to learn from${label}` : "It holds no trials yet";
+  return open("Nothing to compare yet", `No harness has been evolved in this workspace. ${stock}.`);
 }

@@ -1,8 +1,7 @@
-import { SPLITS, type Split } from "../../corpus/split/manifest.ts";
+import type { Split } from "../../corpus/split/manifest.ts";
 import { groupBy, unique } from "../../kernel/support/collections.ts";
 import { type Tally, tally } from "../../kernel/trial/trial.ts";
 import type { Interval } from "../../measure/stats/paired.ts";
-import type { LogEvent } from "../workspace/log.ts";
 import { type Labels, labelsOf, passRateOf, type Row } from "./rows.ts";
 
 /** Tasks against harnesses. */
@@ -26,8 +25,7 @@ export interface Column extends Tally, Labels {
 export type Cell = [column: number, passed: number, failed: number, unscored: number];
 
 /** A gate's arms are throwaway mixtures of edits. They get no column unless something else names them. */
-export function gridOf(rows: readonly Row[], events: readonly LogEvent[], baseHash: string): Grid {
-  const names = harnessNames(events, baseHash);
+export function gridOf(rows: readonly Row[], names: ReadonlyMap<string, string>): Grid {
   const run = new Set(rows.filter(({ measured }) => !measured).map(({ summary }) => summary.agent));
   const shown = rows.filter(({ summary }) => names.has(summary.agent) || run.has(summary.agent));
   const order = unique([...names.keys(), ...[...run].sort()]);
@@ -35,7 +33,6 @@ export function gridOf(rows: readonly Row[], events: readonly LogEvent[], baseHa
     ([a], [b]) => order.indexOf(a?.summary.agent ?? "") - order.indexOf(b?.summary.agent ?? ""),
   );
   const columnOf = new Map(groups.flatMap((group, column) => group.map((row) => [row, column] as const)));
-  const rank = (split?: Split): number => (split ? SPLITS.indexOf(split) : SPLITS.length);
   const tasks = [...groupBy(shown, taskOf)].map(([name, trials]) => ({
     name,
     split: trials[0]?.split,
@@ -46,27 +43,8 @@ export function gridOf(rows: readonly Row[], events: readonly LogEvent[], baseHa
   }));
   return {
     columns: groups.map((group) => describeColumn(group, names)),
-    tasks: tasks.sort((a, b) => rank(a.split) - rank(b.split) || (a.name < b.name ? -1 : 1)),
+    tasks: tasks.sort((a, b) => (a.name < b.name ? -1 : 1)),
   };
-}
-
-/** By hash, in the order of first use. A release's name outranks a round's. */
-export function harnessNames(events: readonly LogEvent[], baseHash: string): Map<string, string> {
-  const compared = events.find((event) => event.type === "merge" || event.type === "eval");
-  const names = new Map([[compared?.base.harness ?? baseHash, "base"]]);
-  const name = (hash: string, text: string): unknown => names.has(hash) || names.set(hash, text);
-  const released = events.flatMap((event) => (event.type === "merge" ? event.releases : []));
-  for (const event of events) {
-    if (event.type === "round") name(event.harness, `${event.module}, round ${event.round}`);
-    if (event.type === "merge") for (const { harness, modules } of event.finalists) name(harness, modules.join(" + "));
-    if (event.type === "eval") for (const side of [event.base, event.release]) name(side.harness, side.name);
-  }
-  for (const [hash, same] of groupBy(released, ({ harness }) => harness)) {
-    names.delete(hash);
-    names.set(hash, same.map(({ tag }) => tag).join(", "));
-  }
-  name(baseHash, "current base");
-  return names;
 }
 
 function describeColumn(group: Row[], names: ReadonlyMap<string, string>): Column {

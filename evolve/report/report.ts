@@ -10,10 +10,10 @@ import { storeOf } from "../mine.ts";
 import { CONFIG_FILE } from "../workspace/config.ts";
 import { capsOf, spendPath } from "../workspace/lab.ts";
 import { type EvalEvent, type MergeEvent, readLog } from "../workspace/log.ts";
-import { BASE_BRANCH } from "../workspace/repository.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { editsOf, type ReportedEdit, tagOf } from "./edits.ts";
 import { type Grid, gridOf } from "./grid.ts";
+import { harnessNames } from "./names.ts";
 import { type Point, progressOf, type Unit } from "./progress.ts";
 import { type Labels, labelsOf, rowsOf } from "./rows.ts";
 import { type Traces, tracesOf } from "./traces.ts";
@@ -52,7 +52,7 @@ export async function gatherReport(workspace: Workspace, progress?: Progress): P
   const rows = evaluations.some(({ sealed }) => sealed) ? all : all.filter(({ split }) => split !== "test");
   const { spent } = new Budget(spendPath(workspace));
   const unit = spent.usd > 0 ? "usd" : "tokens";
-  const base = await repository.harnessAt(await repository.headOf(BASE_BRANCH));
+
   return {
     ...labelsOf([...rows, ...events]),
     name: basename(workspace.dir),
@@ -68,7 +68,7 @@ export async function gatherReport(workspace: Workspace, progress?: Progress): P
     merge: events.findLast((event) => event.type === "merge"),
     edits: await editsOf(events, repository),
     progress: progressOf(events, rows, unit),
-    grid: gridOf(rows, events, base.hash),
+    grid: gridOf(rows, await harnessNames(events, repository)),
     traces: await tracesOf(store, rows, progress),
     corpus: manifest && {
       funnel: corpusFunnel(manifest),

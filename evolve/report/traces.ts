@@ -1,4 +1,4 @@
-import { groupBy } from "../../kernel/support/collections.ts";
+import { groupBy, unique } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Progress } from "../../kernel/support/progress.ts";
 import type { Pair } from "../../mining/buckets.ts";
@@ -15,7 +15,7 @@ import { type Labels, labelsOf, type Row } from "./rows.ts";
 const MAX_TRIALS = 500;
 const MAX_PER_TASK = 24;
 const MAX_PAIRS = 20;
-const ROWS = { before: 2, after: 4 };
+const ROWS = { before: 2, after: 3 };
 const CHARACTERS = 1200;
 
 /** What the detectors find in the traces that may be shown. */
@@ -23,6 +23,8 @@ export interface Traces extends Labels {
   /** How many trials were read, of those that could have been. */
   read: number;
   readable: number;
+  /** The tasks that were read though they are in no split. No later split can seal them. */
+  unsplit: number;
   findings: RankedFinding[];
   pairs: Parting[];
 }
@@ -53,6 +55,7 @@ export async function tracesOf(store: Store, rows: readonly Row[], progress?: Pr
     ...labelsOf(read),
     read: read.length,
     readable: readable.length,
+    unsplit: unique(read.flatMap(({ split, summary }) => (split ? [] : summary.task))).length,
     findings,
     pairs: firstOfEachTask(closest)
       .slice(0, MAX_PAIRS)

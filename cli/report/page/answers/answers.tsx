@@ -61,7 +61,7 @@ function Cost({ report: { spent, caps, unit, rounds, imported } }: { report: Rep
   ].filter(Boolean);
   return (
     <>
-      <p class="figure">{spent.tokens > 0 ? amount(spent[unit], unit) : "Nothing"}</p>
+      <p class="figure">{spent.tokens > 0 ? amount(spent[unit], unit) : "Nothing yet"}</p>
       <ul class="costs">
         {spent.rollouts > 0 && <li>{`${counted(spent.rollouts, "rollout")}, ${counted(rounds, "round")}`}</li>}
         {spent.tokens > 0 && <li>{unit === "usd" ? `${compact(spent.tokens)} tokens` : "No dollars were counted"}</li>}

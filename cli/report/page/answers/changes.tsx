@@ -11,6 +11,9 @@ export function Changes({ report }: { report: Report }): JSX.Element {
   const { edits, evaluations } = report;
   const tag = evaluations.at(-1)?.tag;
   const kept = edits.filter(({ verdict, releases }) => (tag ? releases.includes(tag) : verdict === "accepted"));
+  const leftOut = edits.filter(
+    (edit) => edit.verdict === "accepted" && edit.module !== "integration" && !kept.includes(edit),
+  ).length;
   if (kept.length === 0) return <Candidates report={report} />;
   return (
     <>
@@ -22,10 +25,14 @@ export function Changes({ report }: { report: Report }): JSX.Element {
         {kept.slice(0, MAX_EDITS).map((edit) => (
           <li key={edit.id}>
             <span class="module">{edit.module}</span>
-            <EditLink edit={edit} />
+            <div>
+              <EditLink edit={edit} />
+              {kept.length <= MAX_FINDINGS && edit.finding && <small>Finding: {edit.finding.summary}</small>}
+            </div>
           </li>
         ))}
       </ul>
+      {leftOut > 0 && <p class="muted">It leaves out {counted(leftOut, "other accepted edit")}.</p>}
       {kept.length > MAX_EDITS && <a href="#lineage">and {kept.length - MAX_EDITS} more</a>}
     </>
   );

@@ -7,6 +7,8 @@ import { compact } from "../../../../kernel/support/format.ts";
 import type { Interval } from "../../../../measure/stats/paired.ts";
 import { toneOf } from "./text.tsx";
 
+const MIN_WIDTH = 300;
+
 interface ChartProps {
   /** What a screen reader hears. */
   label: string;
@@ -24,7 +26,7 @@ export function Chart({ label, of, plot }: ChartProps): JSX.Element {
       if (element.clientWidth === drawnAt) return;
       drawnAt = element.clientWidth;
       element.replaceChildren(
-        Plot.plot({ width: drawnAt, style: { font: "inherit", overflow: "visible" }, ...plot() }),
+        Plot.plot({ width: Math.max(MIN_WIDTH, drawnAt), style: { font: "inherit", overflow: "visible" }, ...plot() }),
       );
     };
     draw();
@@ -51,18 +53,36 @@ export interface Estimate extends Interval {
   text: string;
 }
 
-export const POINTS_AXIS = { tickFormat: (share: number) => (share === 0 ? "0" : signed(share).replace(/\.0$/, "")) };
+/** Half and double lie equally far from no change. */
+const RATIO_AXIS = {
+  type: "log",
+  inset: 12,
+  ticks: [0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 4, 10],
+  tickFormat: (ratio: number) => `${ratio}x`,
+} satisfies Plot.ScaleOptions;
+const POINTS_AXIS = {
+  nice: true,
+  ticks: 6,
+  tickFormat: (share: number) => (share === 0 ? "0" : signed(share).replace(/\.0$/, "")),
+};
 
 /** Estimates with their intervals against a line of no change. A cost is a ratio, and is good when it falls. */
 export function forest(estimates: readonly Estimate[], kind: "points" | "cost", marginLeft: number): Plot.PlotOptions {
   const zero = kind === "cost" ? 1 : 0;
   const colour = ({ mean, low, high }: Interval): string =>
     `var(--${toneOf(kind === "cost" ? { mean, low: 1 - high, high: 1 - low } : { mean, low, high })})`;
-  const axis = kind === "cost" ? { tickFormat: (ratio: number) => `${ratio}x` } : POINTS_AXIS;
+  const [least, most] = [
+    Math.min(0.8, ...estimates.map(({ low }) => low)),
+    Math.max(1.25, ...estimates.map(({ high }) => high)),
+  ];
+  const ticks = RATIO_AXIS.ticks.filter(
+    (ratio) => ratio >= least && ratio <= most && (most / least < 6 || ![0.8, 1.25].includes(ratio)),
+  );
+  const axis = kind === "cost" ? { ...RATIO_AXIS, ticks, domain: [least, most] } : POINTS_AXIS;
   return {
     height: 28 * estimates.length + 30,
     ...{ marginLeft, marginTop: 4, marginBottom: 26 },
-    x: { ...axis, nice: true, ticks: 6, grid: true, label: null },
+    x: { ...axis, grid: true, label: null },
     y: { domain: estimates.map(({ name }) => name), label: null, tickSize: 0, axis: marginLeft > 20 ? "left" : null },
     marks: [
       Plot.ruleX([zero], { strokeOpacity: 0.6 }),

@@ -9,8 +9,8 @@ export function Corpus({ report }: { report: Report }): JSX.Element {
   const { found, valid, unvalidated, screenedOut, reviewedOut, chosen, splits } = funnel;
   const left: [string, number][] = [
     ["found", found],
-    ["after validation", valid],
-    ["after screening", valid - screenedOut],
+    [unvalidated >= valid ? "not validated" : "after validation", valid],
+    [screenedAgainst.length > 0 ? "after screening" : "not screened", valid - screenedOut],
     ["after review", valid - screenedOut - reviewedOut],
     ["in a split", chosen],
   ];

@@ -61,7 +61,9 @@ function Edit({ edit, widest }: { edit: ReportedEdit; widest: number }): JSX.Ele
           </span>
         ) : (
           <span class="muted">
-            {evidence ? "no rollout spent" : `ended at the ${gates.at(-1)?.gate ?? "first"} gate`}
+            {evidence || verdict === "accepted"
+              ? "decided by replay, for free"
+              : `ended at the ${gates.at(-1)?.gate ?? "first"} gate`}
           </span>
         )}
       </summary>

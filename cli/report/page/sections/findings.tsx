@@ -15,12 +15,12 @@ export function Findings({ report: { traces } }: { report: Report }): JSX.Elemen
       </Heading>
       <div class="card list">
         <div class="finding-row muted" aria-hidden="true">
-          <span>Basis</span>
+          <span>Kind</span>
           <span>Module</span>
           <span>Finding</span>
           <span>Tasks</span>
-          <span>Failures</span>
-          <span>Successes</span>
+          <span>In failures</span>
+          <span>In successes</span>
         </div>
         {findings.map((finding) => (
           <Row key={`${finding.module} ${finding.basis} ${finding.summary}`} finding={finding} />
@@ -31,11 +31,12 @@ export function Findings({ report: { traces } }: { report: Report }): JSX.Elemen
 }
 
 function Row({ finding }: { finding: Finding }): JSX.Element {
-  const { basis, module, hook, summary, tasks, contrast, advice, error, citations } = finding;
+  const { basis, module, hook, summary, tasks, contrast, advice, error, citations, symptom } = finding;
+  const kind = basis === "predicted" ? "risk" : symptom === "wasted-steps" ? "waste" : "cause";
   return (
     <details>
       <summary class="finding-row">
-        <span class={basis === "observed" ? "tag rejected" : "tag"}>{basis === "observed" ? "cause" : "risk"}</span>
+        <span class={kind === "cause" ? "tag rejected" : "tag"}>{kind}</span>
         <span class="module">{module}</span>
         <span>{summary}</span>
         <span>{tasks.length}</span>

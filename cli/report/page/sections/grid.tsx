@@ -1,76 +1,92 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Cell, Grid } from "../../../../evolve/report/grid.ts";
+import type { Cell, Column, Grid } from "../../../../evolve/report/grid.ts";
 import type { Report } from "../../../../evolve/report/report.ts";
+import { groupBy, mean } from "../../../../kernel/support/collections.ts";
 import { counted, percent } from "../../../../kernel/support/format.ts";
-import { Heading, rate } from "../parts/text.tsx";
+import { Heading } from "../parts/text.tsx";
 
 const PAGE = 200;
-
-type Task = Grid["tasks"][number];
+const SPLITS = ["test", "validation", "train", "in no split"];
 
 export function TaskGrid({ report }: { report: Report }): JSX.Element {
   const [filter, setFilter] = useState("");
-  const [limit, setLimit] = useState(PAGE);
   const { columns, tasks } = report.grid;
-  const matching = tasks.filter(({ name, split = "" }) =>
-    `${name} ${split}`.toLowerCase().includes(filter.toLowerCase()),
-  );
-  const showsModel = columns.some(({ model, imported }) => imported || model !== columns[0]?.model);
+  const matching = tasks.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()));
+  const bySplit = groupBy(matching, ({ split }): string => split ?? "in no split");
   return (
     <>
       <Heading title="Tasks by harness" labels={report}>
-        Passes out of scored whole rollouts. Columns cover different tasks, so compare along a row.
+        Passes (blue) out of scored whole rollouts. Columns can cover different tasks, so compare along a row.
         {report.sealed > 0 && ` Left out until lorimer eval: ${counted(report.sealed, "trial")} of test tasks.`}
       </Heading>
       <div class="card">
         <label class="controls">
           Filter
-          <input type="search" placeholder="task or split" onInput={(event) => setFilter(event.currentTarget.value)} />
+          <input type="search" onInput={(event) => setFilter(event.currentTarget.value)} />
           <span class="muted">{counted(matching.length, "task")}</span>
         </label>
-        <div class="scroll tall">
-          <table class="grid">
-            <thead>
-              <tr>
-                <th scope="col">Task</th>
-                {columns.map(({ name, model, passRate, simulated }, index) => (
-                  <th key={index} scope="col" title={passRate && rate(passRate)}>
-                    {name}
-                    {showsModel && <small>{simulated ? `${model} (simulated)` : model}</small>}
-                    <small>{passRate ? percent(passRate.mean) : "unscored"}</small>
-                  </th>
-                ))}
-              </tr>
-            </thead>
-            <tbody>
-              {matching.slice(0, limit).map((task) => (
-                <TaskRow key={task.name} task={task} columns={columns.length} />
-              ))}
-            </tbody>
-          </table>
-          {matching.length > limit && (
-            <button type="button" onClick={() => setLimit(limit + PAGE)}>
-              Show more
-            </button>
-          )}
+        <div class="grids">
+          {SPLITS.filter((split) => bySplit.has(split)).map((split) => (
+            <SplitTable
+              key={split}
+              split={split}
+              width={bySplit.size > 1 ? 0 : 720}
+              columns={columns}
+              tasks={bySplit.get(split) ?? []}
+            />
+          ))}
         </div>
       </div>
     </>
   );
 }
 
-function TaskRow({ task, columns }: { task: Task; columns: number }): JSX.Element {
-  const cells = new Map(task.cells.map((cell) => [cell[0], cell]));
+function SplitTable({ split, width, columns, tasks }: Grid & { split: string; width: number }): JSX.Element {
+  const [limit, setLimit] = useState(PAGE);
+  const cells = tasks.flatMap((task) => task.cells);
+  const used = [...groupBy(cells, ([column]) => column)].sort(([a], [b]) => a - b);
+  const showsModel = columns.some(({ model, imported }) => imported || model !== columns[0]?.model);
   return (
-    <tr>
-      <th scope="row">
-        {task.name} <span class="muted">{task.split}</span>
-      </th>
-      {Array.from({ length: columns }, (_, column) => (
-        <Score key={column} cell={cells.get(column)} />
-      ))}
-    </tr>
+    <div class="scroll tall">
+      <table class="grid" style={{ "--column": `${Math.max(72, width / used.length)}px` }}>
+        <thead>
+          <tr>
+            <th scope="col">{`${counted(tasks.length, "task")}: ${split}`}</th>
+            {used.map(([column, own]) => (
+              <Head key={column} column={columns[column] as Column} cells={own} showsModel={showsModel} />
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {tasks.slice(0, limit).map(({ name, cells }) => (
+            <tr key={name}>
+              <th scope="row">{name}</th>
+              {used.map(([column]) => (
+                <Score key={column} cell={cells.find(([own]) => own === column)} />
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {tasks.length > limit && (
+        <button type="button" onClick={() => setLimit(limit + PAGE)}>
+          Show more
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Head({ column, cells, showsModel }: { column: Column; cells: Cell[]; showsModel: boolean }): JSX.Element {
+  const { name, model, simulated, imported } = column;
+  const rates = cells.flatMap(([, passed, failed]) => (passed + failed > 0 ? passed / (passed + failed) : []));
+  return (
+    <th scope="col">
+      {imported ? name : name.replaceAll("-", "\u2011")}
+      {showsModel && <small>{simulated ? `${model} (simulated)` : model}</small>}
+      <small>{rates.length > 0 ? percent(mean(rates)) : "unscored"}</small>
+    </th>
   );
 }
 
@@ -78,7 +94,7 @@ function Score({ cell }: { cell?: Cell }): JSX.Element {
   if (!cell) return <td />;
   const [, passed, failed, unscored] = cell;
   if (passed + failed === 0) return <td class="muted">unscored</td>;
-  const background = `color-mix(in oklab, var(--passes) ${percent(passed / (passed + failed))}, var(--fails))`;
+  const background = `linear-gradient(to right, var(--passes) ${percent(passed / (passed + failed))}, var(--fails) 0)`;
   return (
     <td style={{ background }} title={`${passed} passed, ${failed} failed, ${unscored} unscored`}>
       {`${passed}/${passed + failed}`}

@@ -35,8 +35,10 @@ export function Lineage({ report }: { report: Report }): JSX.Element {
   );
 }
 
-function whereIs({ commit, releases }: ReportedEdit): string {
-  return [commit?.slice(0, 7), releases.length > 0 ? `in ${releases.join(", ")}` : "in no release"]
-    .filter(Boolean)
-    .join(" · ");
+function whereIs({ commit, releases, module }: ReportedEdit): string {
+  const place =
+    releases.length > 0
+      ? `in ${releases.join(", ").replaceAll("-", "\u2011")}`
+      : module !== "integration" && "in no release";
+  return [commit?.slice(0, 7), place].filter(Boolean).join(" · ");
 }

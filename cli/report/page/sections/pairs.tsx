@@ -1,9 +1,13 @@
+import { type ChangeObject, diffWordsWithSpace } from "diff";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Report } from "../../../../evolve/report/report.ts";
 import type { Excerpt, Parting } from "../../../../evolve/report/traces.ts";
 import { counted, percent } from "../../../../kernel/support/format.ts";
 import { Heading } from "../parts/text.tsx";
+
+/** Texts that differ in more words than this are not alike, and marks would only clutter them. */
+const MAX_EDITS = 16;
 
 export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
   const [task, setTask] = useState<string>();
@@ -12,18 +16,26 @@ export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
   return (
     <>
       <Heading title="Where success and failure part" labels={traces}>
-        The two rollouts of a task that are most alike, step against step. No step of a validation or test task is ever
-        shown.
+        The two rollouts of a task that are most alike, step against step. Small differences are marked. No step of a
+        validation or test task is ever shown.
       </Heading>
       <div class="card">
-        <label class="controls">
-          Task
-          <select onChange={(event) => setTask(traces.pairs[event.currentTarget.selectedIndex]?.task)}>
-            {traces.pairs.map((one) => (
-              <option key={one.task} selected={one === pair}>{`${one.task} (${percent(one.closeness)} alike)`}</option>
-            ))}
-          </select>
-        </label>
+        <div class="controls">
+          <label class="controls">
+            Task
+            <select onChange={(event) => setTask(traces.pairs[event.currentTarget.selectedIndex]?.task)}>
+              {traces.pairs.map((one) => (
+                <option
+                  key={one.task}
+                  selected={one === pair}
+                >{`${one.task} (${percent(one.closeness)} alike)`}</option>
+              ))}
+            </select>
+          </label>
+          <label>
+            <input type="checkbox" /> Unfold long steps
+          </label>
+        </div>
         <div class="pair">
           <h3>
             <span class="tag accepted">passed</span> {success} {borrowed && "(under another harness)"}
@@ -38,8 +50,8 @@ export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
                 They part here
               </p>
             ),
-            <Step key={`${index} success`} step={row.success} />,
-            <Step key={`${index} failure`} step={row.failure} />,
+            <Step key={`${index} success`} step={row.success} other={row.failure} />,
+            <Step key={`${index} failure`} step={row.failure} other={row.success} />,
           ])}
           <p class="across muted">
             {omitted.after > 0 && `${counted(omitted.after, "later step")}. `}In full:{" "}
@@ -51,15 +63,24 @@ export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
   );
 }
 
-function Step({ step }: { step?: Excerpt }): JSX.Element {
+function Step({ step, other }: { step?: Excerpt; other?: Excerpt }): JSX.Element {
   if (!step) return <div class="step absent">no matching step</div>;
   return (
     <div class="step">
       <small>
         step {step.id} {step.exitCode ? <b class="bad">exit {step.exitCode}</b> : undefined}
       </small>
-      <pre>{step.action}</pre>
-      {step.output && <pre class="muted">{step.output}</pre>}
+      <pre>{marked(step.action, other?.action)}</pre>
+      {step.output && <pre class="muted">{marked(step.output, other?.output)}</pre>}
     </div>
   );
+}
+
+function marked(text: string, other = text): (string | JSX.Element)[] {
+  const changes: ChangeObject<string>[] = diffWordsWithSpace(other, text, { maxEditLength: MAX_EDITS }) ?? [];
+  const shared = changes.filter(({ added, removed }) => !added && !removed).map(({ value }) => value);
+  if (shared.join("").length < text.length / 2) return [text];
+  return changes
+    .filter(({ removed }) => !removed)
+    .map(({ added, value }, index) => (added ? <mark key={index}>{value}</mark> : value));
 }

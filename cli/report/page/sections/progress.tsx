@@ -21,7 +21,7 @@ export function Progress({ report }: { report: Report }): JSX.Element {
         release is the interval of its difference from that base.
       </Heading>
       <div class="card">
-        <Legend entries={Object.fromEntries(stages)} />
+        <Legend entries={{ ...Object.fromEntries(stages), "edit accepted": "var(--good)" }} />
         <div class="halves">
           <Chart label="Pass rate against spend" of={report} plot={() => plotOf(report, "passRate")} />
           <Chart label="Cost of a rollout against spend" of={report} plot={() => plotOf(report, "cost")} />
@@ -31,7 +31,7 @@ export function Progress({ report }: { report: Report }): JSX.Element {
   );
 }
 
-function plotOf({ progress, unit }: Report, measure: "passRate" | "cost"): Plot.PlotOptions {
+function plotOf({ progress, unit, edits }: Report, measure: "passRate" | "cost"): Plot.PlotOptions {
   const format = (value: number): string => (measure === "cost" ? amount(value, unit) : percent(value));
   const points = progress.flatMap(({ [measure]: value, ...point }) => {
     if (!value) return [];
@@ -39,15 +39,32 @@ function plotOf({ progress, unit }: Report, measure: "passRate" | "cost"): Plot.
     const title = `${point.name}\n${point.stage}: ${format(value.mean)}${range}\nafter ${amount(point.spent, unit)}`;
     return { ...point, ...value, title, colour: COLOURS[point.stage] };
   });
+  const accepted = edits.filter(({ verdict }) => verdict === "accepted");
+  const named = points.filter(({ stage }) => stage === "held-out").slice(-2);
   const fill = ({ isBase, colour }: (typeof points)[number]): string => (isBase ? "var(--card)" : colour);
   return {
-    ...{ height: 280, marginLeft: 52, marginTop: 28, marginBottom: 40 },
+    ...{ height: 280, marginLeft: 52, marginRight: 44, marginTop: 28, marginBottom: 40 },
     x: { ...costAxis(unit, "Spent so far"), zero: true },
     y:
       measure === "cost"
         ? { ...costAxis(unit, "Cost of a rollout"), zero: true, grid: true }
         : { ...RATE_AXIS, domain: [0, 1] },
     marks: [
+      Plot.ruleX(accepted, {
+        x: ({ spent }) => spent[unit],
+        stroke: "var(--good)",
+        strokeDasharray: "2 4",
+        title: "title",
+      }),
+      Plot.text(named, {
+        x: "spent",
+        y: "mean",
+        text: "name",
+        dx: 9,
+        textAnchor: "start",
+        fill: "colour",
+        stroke: "var(--card)",
+      }),
       Plot.ruleX(points, { x: "spent", y1: "low", y2: "high", stroke: "colour", strokeWidth: 2, strokeOpacity: 0.45 }),
       Plot.dot(points, {
         x: "spent",

@@ -16,10 +16,11 @@ export function Releases({ report }: { report: Report }): JSX.Element {
   return (
     <>
       <Heading title="The Pareto front and the releases" labels={report}>
-        The merge's finalists on fresh validation rollouts. Up and to the left is better, and the line is the front.
+        The merge's finalists on fresh validation rollouts. Those on the front are blue: no other one both costs less
+        and passes more.
       </Heading>
       {merge && (
-        <div class="card halves">
+        <div class="card halves wide-right">
           <Chart label="Pass rate against cost, for each finalist" of={merge} plot={() => frontOf(merge, unit)} />
           <Table
             head={["Release", "Modules", "Against the base", "Cost"]}
@@ -39,8 +40,41 @@ export function Releases({ report }: { report: Report }): JSX.Element {
             head={["Harness", "Against", "Model", "Tasks", "Look", "Pass rate", "Change", "Verdict"]}
             rows={evaluations.flatMap(rowsOf)}
           />
+          <Families evaluation={evaluations.at(-1) as EvalEvent} />
         </div>
       )}
+    </>
+  );
+}
+
+function Families({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
+  const families = evaluation.byFamily.toSorted((a, b) => b.release - b.base - (a.release - a.base));
+  const stroke = ({ base, release }: (typeof families)[number]): string =>
+    `var(--${release < base ? "bad" : "accent"})`;
+  const plot = (): Plot.PlotOptions => ({
+    ...{ height: 22 * families.length + 36, marginLeft: 200, marginTop: 30 },
+    x: { ...RATE_AXIS, label: null, domain: [0, 1], axis: "top", inset: 8 },
+    y: { domain: families.map(({ family }) => family), label: null, tickSize: 0 },
+    marks: [
+      Plot.ruleY(families, { y: "family", x1: "base", x2: "release", stroke, strokeWidth: 2 }),
+      Plot.dot(families, {
+        y: "family",
+        x: "base",
+        r: 4.5,
+        fill: "var(--card)",
+        stroke: "var(--open)",
+        strokeWidth: 2,
+      }),
+      Plot.dot(families, { y: "family", x: "release", r: 4, fill: stroke }),
+    ],
+  });
+  const title = `By family: from ${evaluation.base.name} (ring) to ${evaluation.release.name} (dot)`;
+  return (
+    <>
+      <h3>{title}</h3>
+      <div class="scroll tall">
+        <Chart label={title} of={evaluation} plot={plot} />
+      </div>
     </>
   );
 }
@@ -94,7 +128,7 @@ function frontOf(merge: MergeEvent, unit: Unit): Plot.PlotOptions {
   const caption = { ...at, dx: 9, dy: 10, textAnchor: "start", stroke: "var(--card)", fill: "currentColor" } as const;
   return {
     ...{ height: 300, marginLeft: 48, marginTop: 28, marginBottom: 40 },
-    x: { ...costAxis(unit, "Cost of a rollout"), insetLeft: 16, insetRight: 48 },
+    x: { ...costAxis(unit, "Cost of a rollout"), zero: true, insetRight: 48 },
     y: { ...RATE_AXIS, nice: true, insetBottom: 16 },
     marks: [
       Plot.ruleX(finalists, { x: "cost", y1: "low", y2: "high", stroke: "colour", strokeWidth: 2, strokeOpacity: 0.3 }),

@@ -1,0 +1,76 @@
+import { mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import { execa } from "execa";
+import { packagePath } from "../kernel/support/package.ts";
+import { launchChromium } from "./report/chromium.ts";
+import { importedWorkspace, ownWorkspace } from "./report/workspace.ts";
+
+const KINDS = { own: ownWorkspace, imported: importedWorkspace };
+const PRINT_CPU = "process.on('exit', () => console.error(process.cpuUsage().user + process.cpuUsage().system))";
+const HELP_RUNS = 9;
+
+/** Writing and opening a report on generated trials, and `lorimer --help` beside a bare Node. */
+export async function run(args: string[]): Promise<void> {
+  const { values } = parseArgs({
+    args,
+    options: { trials: { type: "string", default: "10000" }, only: { type: "string" }, json: { type: "boolean" } },
+  });
+  const reports: Record<string, object> = {};
+  for (const [kind, build] of Object.entries(KINDS).filter(([kind]) => kind === (values.only ?? kind))) {
+    const root = mkdtempSync(join(tmpdir(), "lorimer-report-"));
+    try {
+      const { dir } = await build(root, Number(values.trials));
+      reports[kind] = { trials: Number(values.trials), ...(await measure(dir)) };
+    } finally {
+      rmSync(root, { recursive: true });
+    }
+  }
+  const start = { helpMs: await fastest(packagePath("dist/cli/main.js"), "--help"), nodeMs: await fastest("-e", "0") };
+  if (values.json) return console.log(JSON.stringify({ generated: true, reports, start }));
+  console.table(reports);
+  console.table([start]);
+}
+
+async function measure(dir: string): Promise<Record<string, number>> {
+  const command = [
+    "--import",
+    `data:text/javascript,${PRINT_CPU}`,
+    packagePath("dist/cli/main.js"),
+    "-C",
+    dir,
+    "report",
+  ];
+  const { durationMs, stderr } = await execa(process.execPath, command);
+  const path = join(dir, "report.html");
+  const figures = {
+    writeSeconds: durationMs / 1000,
+    writeCpuSeconds: Number(stderr.split("\n").at(-1)) / 1e6,
+    megabytes: statSync(path).size / 1e6,
+    openSeconds: (await openMs(path)) / 1000,
+  };
+  return Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, Number(value.toFixed(2))]));
+}
+
+/** From asking for the file until a frame with every section in it has been painted. */
+async function openMs(path: string): Promise<number> {
+  const browser = await launchChromium();
+  try {
+    const page = await browser.newPage({ viewport: { width: 1366, height: 660 } });
+    await page.goto(pathToFileURL(path).href);
+    await page.waitForSelector("footer", { state: "attached" });
+    return await page.evaluate(
+      "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))",
+    );
+  } finally {
+    await browser.close();
+  }
+}
+
+async function fastest(...args: string[]): Promise<number> {
+  const times: number[] = [];
+  while (times.length < HELP_RUNS) times.push((await execa(process.execPath, args)).durationMs);
+  return Math.round(Math.min(...times));
+}

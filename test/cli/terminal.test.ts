@@ -1,0 +1,98 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Command } from "commander";
+import { execa } from "execa";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { moduleName } from "../../cli/options.ts";
+import { inert, quoted } from "../../cli/output.ts";
+import { buildProgram } from "../../cli/program.ts";
+import { writeStarterTasks } from "../../corpus/starter/write.ts";
+import { readConfig } from "../../evolve/workspace/config.ts";
+import { packagePath } from "../../kernel/support/package.ts";
+import { lorimer } from "../support/cli.ts";
+import { scratchDir } from "../support/lab.ts";
+
+const leaves = (command: Command): Command[] =>
+  command.commands.length ? command.commands.flatMap(leaves) : [command];
+
+function configOf(text: string) {
+  const path = join(scratchDir(), "lorimer.toml");
+  writeFileSync(path, text);
+  return readConfig(path);
+}
+
+test("every command's help has an example of it, with flags that it takes", () => {
+  const program = buildProgram();
+  for (const command of leaves(program)) {
+    let help = "";
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    const examples = help.split("Example:")[1] ?? "";
+    expect(examples, command.name()).toContain(` ${command.name()}`);
+    const known = [...program.options, ...command.options].flatMap(({ short, long }) => [short, long]);
+    expect(known, command.name()).toEqual(expect.arrayContaining(examples.match(/(?<= )--?[a-z][a-z-]*/gi) ?? []));
+  }
+});
+
+test.each([
+  ["Agent-Loop", "loop"],
+  ["TOOL_USE", "tools"],
+  ["Observation Management", "observation"],
+  ["context-management", "context"],
+  ["task completion_detection", "completion"],
+  ["Tools", "tools"],
+])("%s is the module %s", (typed, module) => expect(moduleName(typed)).toBe(module));
+
+test("a mistyped module, flag or command gets a suggestion", async () => {
+  const cases = { observation: "evolve obsrevation", "--max-usd": "run --max-used 3", report: "reprot" };
+  for (const [meant, words] of Object.entries(cases)) {
+    const { stderr, exitCode } = await lorimer(scratchDir(), words.split(" "));
+    expect([stderr, exitCode]).toEqual([expect.stringContaining(`Did you mean ${meant}?`), 2]);
+  }
+  expect(() => moduleName("constructor")).toThrow(/^The modules are/);
+});
+
+test.each([
+  ["concurency = 2", "concurency at the top level. Did you mean concurrency?"],
+  ["[budget]\nMax-USD = 2", "Did you mean max_usd?"],
+  ["max_usd = 2", "Did you mean max_usd, under [budget]?"],
+  ["[budget]\nconcurrency = 2", "Did you mean concurrency, at the top level?"],
+  ['[solver]\nnmae = "sim"', "nmae under [solver]. Did you mean name?"],
+  ['[embedding]\ntype = "hashing"\ndimension = 64', "Did you mean dimensions?"],
+  ["[reward]\nzzzzzzzz = 1", "The keys there are key, threshold."],
+])("the setting %j gets a suggestion", (text, message) => expect(() => configOf(text)).toThrow(message));
+
+test("settings read the same as Windows saves them", () => {
+  const clean = 'concurrency = 2\n[solver]\nname = "sim"\n[evolve]\nproposer_command = """a\nb"""\n';
+  expect(configOf(`\ufeff\r\n${clean.replaceAll("\n", "\r\n")}\r\n`)).toEqual(configOf(clean));
+});
+
+test("the Next line runs as printed, with its workspace and flags, and a pipe gets no escape code", async () => {
+  const [dir, tasks] = [join(scratchDir(), "l'été $HOME"), join(scratchDir(), "mes tâches")];
+  writeStarterTasks(tasks, { perFamily: 1 });
+  await lorimer(dir, ["init"]);
+  const doctor = await lorimer(dir, ["doctor", "-m", "sim", "-p", tasks, "--max-rollouts", "500"]);
+  const shell = `lorimer() { ${quoted(process.execPath)} ${quoted(packagePath("dist/cli/main.js"))} "$@"; }`;
+  const plan = await execa("sh", ["-c", `${shell}; ${doctor.stdout.split("Next: ")[1]} --no-pilot`], { all: true });
+  expect(plan.stdout).toMatch(/Caps: 500 rollouts.*Next: lorimer -C .* evolve observation -p .* -m sim/s);
+  expect(readFileSync(join(dir, ".lorimer/splits.json"), "utf8")).toContain("mes tâches");
+  expect(doctor.stdout + doctor.stderr + plan.all).not.toMatch(/(?!\n)\p{Cc}/u);
+});
+
+test("no text keeps a control character", () => {
+  const texts = fc.string({
+    unit: fc.oneof(
+      fc.nat(0xa0).map((code) => String.fromCharCode(code)),
+      fc.constant("\u202e"),
+    ),
+  });
+  fc.assert(
+    fc.property(texts, (text) => !/(?![\n\t])[\p{Cc}\u202e]/u.test(inert(text))),
+    { seed: 1 },
+  );
+});
+
+test("--version prints the package's", async () => {
+  const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
+  expect(await lorimer(scratchDir(), ["--version"])).toMatchObject({ stdout: version, exitCode: 0 });
+});

@@ -1,0 +1,83 @@
+import { expect, test } from "vitest";
+import { headlineOf } from "../../../cli/report/headline.ts";
+import { importJobs } from "../../../evolve/mine.ts";
+import { gatherReport } from "../../../evolve/report/report.ts";
+import { ensureWorkspace } from "../../../evolve/workspace/workspace.ts";
+import { minedTasks } from "../../../mining/store/mined.ts";
+import { CLEAN, writeJob } from "../../mining/fixtures.ts";
+import { scratchDir } from "../../support/lab.ts";
+import { evolvedWorkspace, importedWorkspace, logEdit, logEval } from "./fixture.ts";
+
+test("a test task is nowhere before eval, and no held-out step is ever shown", async () => {
+  const { workspace, release } = await evolvedWorkspace();
+  const before = await gatherReport(workspace);
+  expect(JSON.stringify(before)).toContain("secret of sorting");
+  expect(JSON.stringify(before)).not.toMatch(/packing|secret of parsing|parsing is stuck/);
+  expect(before).toMatchObject({ sealed: 3, trials: { trials: 6, passed: 2 } });
+
+  logEval(workspace, release, undefined, { sealed: false });
+  expect((await gatherReport(workspace)).sealed).toBe(3);
+
+  logEval(workspace, release);
+  const after = await gatherReport(workspace);
+  expect(after.grid.tasks).toContainEqual({ name: "packing", split: "test", cells: [[0, 1, 2, 0]] });
+  expect(JSON.stringify(after)).not.toMatch(/secret of pa|ing is stuck(?<!sorting is stuck)/);
+  expect([...minedTasks(workspace.stateDir)]).toEqual(["sorting"]);
+});
+
+test("tasks whose traces it read can no longer be sealed", async () => {
+  const workspace = await importedWorkspace({ split: false });
+  expect((await gatherReport(workspace)).traces).toMatchObject({ read: 9, unsplit: 3 });
+  expect(minedTasks(workspace.stateDir).size).toBe(3);
+});
+
+test("only the latest evaluation's interval says better", async () => {
+  const { workspace, release } = await evolvedWorkspace();
+  const answer = async () => headlineOf(await gatherReport(workspace)).answer;
+  expect(await answer()).toBe("Not tested yet");
+  const cases = [
+    [{ mean: 0.2, low: 0.001, high: 0.4 }, "Yes, it is better"],
+    [{ mean: 0.3, low: 0, high: 0.6 }, "Not proven"],
+    [{ mean: -0.2, low: -0.3, high: -0.1 }, "No, it is worse"],
+  ] as const;
+  for (const [interval, expected] of cases) {
+    logEval(workspace, release, interval);
+    expect(await answer()).toBe(expected);
+  }
+});
+
+test("an edit has its last verdict, and is in a release only if its files are", async () => {
+  const { workspace, release } = await evolvedWorkspace();
+  await logEdit(workspace, "loop-2", "accepted");
+  await logEdit(workspace, "loop-2", "pruned");
+  logEval(workspace, release);
+  const { edits, evaluations, progress } = await gatherReport(workspace);
+  expect(edits.map(({ id, verdict, releases }) => [id, verdict, ...releases].join(" "))).toEqual([
+    "loop-1 accepted v1-heavy",
+    "tools-1 accepted",
+    "context-1 rejected",
+    "loop-2 pruned",
+  ]);
+  expect(evaluations[0]?.tag).toBe("v1-heavy");
+  expect(progress.at(-1)).toMatchObject({ stage: "held-out", spent: 12.5, passRate: { low: 0.45, high: 0.75 } });
+});
+
+test("a pass rate is a mean over tasks, and leaves unscored trials out", async () => {
+  const workspace = await ensureWorkspace(scratchDir());
+  const rewards = { often: [1, 1, 1, 1, 1, 1], once: [0, undefined] };
+  const trials = Object.entries(rewards).flatMap(([task, all]) =>
+    all.map((reward) => ({ task, reward, steps: CLEAN })),
+  );
+  await importJobs(workspace, [writeJob(trials)]);
+  const [column] = (await gatherReport(workspace)).grid.columns;
+  expect(column).toMatchObject({ passed: 6, failed: 1, unscored: 1, passRate: { mean: 0.5, low: 0, high: 1 } });
+});
+
+test("of many trials it counts all, and reads a sample", async () => {
+  const workspace = await ensureWorkspace(scratchDir());
+  await importJobs(workspace, [writeJob(Array.from({ length: 600 }, (_, n) => ({ task: `t${n % 120}`, reward: 1 })))]);
+  expect(await gatherReport(workspace)).toMatchObject({
+    trials: { passed: 600 },
+    traces: { read: 500, readable: 600 },
+  });
+});
