@@ -53,7 +53,7 @@ export async function run(args: string[]): Promise<void> {
   const scenarios = [10, Number(values.long)].flatMap((steps, index) =>
     Object.entries(OUTPUTS).map(([size, command]) => ({
       ...{ name: `${steps} steps, ${size} output`, steps },
-      ...{ command: `${command}; ${COUNT}`, rollouts: index === 0 ? 5 : 1 },
+      ...{ command: `${command}; ${COUNT}`, rollouts: index === 0 ? 3 : 1 },
     })),
   );
   const dir = mkdtempSync(join(tmpdir(), "lorimer-bench-"));
