@@ -29,9 +29,11 @@ const IMAGE = "localhost/lorimer-bench";
 /** Terminus 2 needs tmux, and would otherwise install it in every rollout. */
 const DOCKERFILE = `FROM docker.io/library/debian:bookworm-slim
 RUN apt-get update -qq && apt-get install -qq --no-install-recommends tmux
+RUN mkdir /app
 WORKDIR /app
 `;
-const OUTPUTS = { small: "ls -l /", huge: "seq 150000" };
+/** About 1 KB and 1 MB. No two steps print the same. */
+const OUTPUTS = { small: "ls -l /; echo STEP", huge: "seq STEP 150000" };
 
 /**
  * The same scripted rollouts through Lorimer and its peers. `--long N` shortens the long ones, and `--alone` leaves the
@@ -88,14 +90,18 @@ async function time(
   const { steps, rollouts, command } = scenario;
   console.error(`${contender.name}: ${scenario.name}`);
   const replies = steps + contender.lastReplies;
-  const server = await startScriptedServer(contender.dialect, (_, index) =>
-    index % replies < steps ? command : undefined,
-  );
+  // An untimed rollout of one command comes first, so that nobody is charged for loading code.
+  const warmUp = 1 + contender.lastReplies;
+  const server = await startScriptedServer(contender.dialect, (_, index) => {
+    if (index < warmUp) return index === 0 ? `seq ${steps} > /app/count` : undefined;
+    return (index - warmUp) % replies < steps ? command.replace("STEP", `${index}`) : undefined;
+  });
   const task = writeCountingTask(join(dir, "task"), steps, IMAGE);
   const commandMs: number[] = [];
-  const heat = { task, engine, url: server.url, steps, rollouts, dir: join(dir, "out") };
-  const seconds = await contender.time({ ...heat, onCommand: (ms) => commandMs.push(ms) }).finally(server.close);
-  if (server.arrivals.length !== rollouts * replies) throw new Error(`It made ${server.arrivals.length} requests.`);
+  const heat = { task, engine, url: server.url, steps, rollouts: 1 + rollouts, dir: join(dir, "out") };
+  const [, ...seconds] = await contender.time({ ...heat, onCommand: (ms) => commandMs.push(ms) }).finally(server.close);
+  if (server.arrivals.length !== warmUp + rollouts * replies)
+    throw new Error(`It made ${server.arrivals.length} requests.`);
   const arrivals = server.arrivals.slice(-replies);
   // The first step also waits for the container.
   const own = commandMs

@@ -10,14 +10,10 @@ export type Peer = keyof typeof PACKAGES;
 const ROOT = process.env.LORIMER_PEERS ?? join(homedir(), ".cache/lorimer/peers");
 const DONE = "installed";
 
-export function isInstalled(peer: Peer): boolean {
-  return existsSync(join(ROOT, peer, DONE));
-}
-
 /** Installs a peer from PyPI, outside the repository. Harbor needs Python 3.12, which micromamba can supply. */
 export async function install(peer: Peer): Promise<void> {
-  if (isInstalled(peer)) return;
   const dir = join(ROOT, peer);
+  if (existsSync(join(dir, DONE))) return;
   console.error(`Installing ${PACKAGES[peer].join(" and ")} in ${dir}.`);
   const python = await findPython(peer === "harbor" ? 12 : 10);
   if (python) await execa(python, ["-m", "venv", "--clear", dir]);

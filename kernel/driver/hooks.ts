@@ -88,7 +88,7 @@ export class Hooks {
     const powers: readonly string[] = hook === "when" ? ["ask"] : POWERS[mechanism.module];
     run.running = { mechanism: mechanism.id, hook };
     const call = { type: "call", hook, step: run.step, seconds: run.seconds } as const;
-    let sent = harness.isolate.send(mechanism.guest, call, JSON.stringify(input));
+    let sent = harness.isolate.send(mechanism.guest, call, input);
     for (let effects = 0; effects <= MAX_EFFECTS_PER_HOOK; effects++) {
       const { output, error, effect, stuck } = valid(fromGuestSchema, sent);
       if (error !== undefined) throw new HarnessError(error);
@@ -96,7 +96,7 @@ export class Hooks {
       if (!effect) return { output, effects };
       if (!powers.includes(effect.type)) throw new HarnessError(`${mechanism.module} may not use ${effect.type}`);
       const answer = yield { request: effect, by: mechanism.id };
-      sent = harness.isolate.send(mechanism.guest, { type: "answer", value: guestValue(answer), seconds: run.seconds });
+      sent = harness.isolate.send(mechanism.guest, { type: "answer", seconds: run.seconds }, guestValue(answer));
     }
     throw new HarnessError(`asked for over ${MAX_EFFECTS_PER_HOOK} effects in one call`);
   }

@@ -1,11 +1,16 @@
 import type { Random } from "../support/random.ts";
 
-/** What the kernel sends to a mechanism. The hook's input travels beside it. */
+/** What the kernel sends to a mechanism. The payload, a hook's input or an effect's answer, travels beside it. */
 export type ToGuest =
   | { type: "describe" }
   | { type: "call"; hook: string; step: number; seconds: number }
-  | { type: "answer"; value?: unknown; seconds: number }
+  | { type: "answer"; seconds: number }
   | { type: "poll" };
+
+export interface Envelope {
+  /** The field of the payload whose long string travels apart. */
+  longKey?: string;
+}
 
 /** What a mechanism may look up for free, in the middle of a hook. */
 export type Lookup = "setting" | "tools" | "messages" | "fullOutput" | "seed";
@@ -27,12 +32,13 @@ export function guestRuntime(
   entry: string,
   lookUp: (what: Lookup) => string,
   seededRandom: (seed: number) => Random,
-): (message: string, input?: string) => string {
+): (message: string, payload?: string, long?: string) => string {
   const loaded: Record<string, { exports: Record<string, unknown> }> = {};
   const waiting: { effect: object; resolve: (value: unknown) => void }[] = [];
   const known: Partial<Record<Lookup, unknown>> = {};
   let messages: unknown[] = [];
-  let outcome: object | undefined;
+  let outcome: { output?: unknown; error?: string } | undefined;
+  let lastLong: string | undefined;
   let random: Random | undefined = seededRandom(0);
   let now = (): number => 0;
 
@@ -103,20 +109,31 @@ export function guestRuntime(
     else outcome = { output: value };
   }
 
-  return (json, input = "null") => {
-    const message: ToGuest = JSON.parse(json);
+  /** A tool's result that passes the long string on need not send it back. */
+  function outcomeJson(): string {
+    const result = outcome?.output as { output?: unknown } | undefined;
+    const returnsLong = lastLong !== undefined && result?.output === lastLong;
+    return JSON.stringify(returnsLong ? { output: { ...result, output: "" }, returnsLong } : outcome);
+  }
+
+  return (json, payloadJson, long) => {
+    const message: ToGuest & Envelope = JSON.parse(json);
     if (message.type === "describe") {
       return JSON.stringify({ ...definition, hooks: Object.keys(definition?.hooks ?? {}), when: !!definition?.when });
     }
-    if (message.type === "poll") return JSON.stringify(outcome ?? { effect: waiting[0]?.effect, stuck: !waiting[0] });
+    if (message.type === "poll")
+      return outcome ? outcomeJson() : JSON.stringify({ effect: waiting[0]?.effect, stuck: !waiting[0] });
+    const payload = payloadJson && JSON.parse(payloadJson);
+    if (message.longKey) payload[message.longKey] = long;
+    lastLong = long;
     context.seconds = message.seconds;
-    if (message.type === "answer") waiting.shift()?.resolve(message.value);
+    if (message.type === "answer") waiting.shift()?.resolve(payload);
     else {
       if (message.step !== context.step || message.step === 0) random = undefined;
       now = () => setting().startedAt + Math.round(context.seconds * 1000);
       context.step = message.step;
-      call(message.hook, JSON.parse(input));
+      call(message.hook, payload);
     }
-    return outcome ? JSON.stringify(outcome) : "";
+    return outcome ? outcomeJson() : "";
   };
 }

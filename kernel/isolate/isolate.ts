@@ -11,7 +11,7 @@ import {
 import { messageOf } from "../support/errors.ts";
 import { seededRandom } from "../support/random.ts";
 import type { Compiled } from "./compile.ts";
-import { guestRuntime, type Lookup, type ToGuest } from "./guest.ts";
+import { type Envelope, guestRuntime, type Lookup, type ToGuest } from "./guest.ts";
 import { HarnessError } from "./harness-error.ts";
 import { snapshot } from "./snapshot.ts";
 import { watched } from "./watchdog.ts";
@@ -23,6 +23,8 @@ const PAGES_PER_MB = 16;
 const STACK_BYTES = 256 * 1024;
 /** QuickJS reports every 10,000 jumps and calls. Counting those, not time, gives one verdict on any machine. */
 const FUEL = 3000;
+/** A string longer than this crosses beside the JSON, which is slow to read and write in the isolate. */
+const LONG_TEXT = 16_384;
 
 const require = createRequire(import.meta.url);
 const variant: QuickJSSyncVariant = require("@jitl/quickjs-wasmfile-release-sync").default;
@@ -46,6 +48,7 @@ export class Isolate {
   /** By their compiled code. */
   private readonly guests = new Map<string, Guest>();
   private restore?: () => void;
+  private long?: { text: string; handle: QuickJSHandle };
   private fuel = FUEL;
 
   static async create(): Promise<Isolate> {
@@ -72,6 +75,7 @@ export class Isolate {
 
   /** The mechanisms in their first state, whatever happened here before. After a throw the isolate is unusable. */
   prepare(mechanisms: readonly Compiled[]): Guest[] {
+    this.long = undefined;
     this.restore?.();
     const missing = mechanisms.filter(({ code }) => !this.guests.has(code));
     if (missing.length > 0) {
@@ -84,13 +88,26 @@ export class Isolate {
   }
 
   /** Runs a mechanism until it has a result or waits for an effect. What comes back is untrusted. */
-  send(guest: Omit<Guest, "description">, message: ToGuest, inputJson?: string): unknown {
+  send(guest: Omit<Guest, "description">, message: ToGuest, payload?: unknown): unknown {
     return this.guarded(() => {
-      const immediate = exchange(guest, message, inputJson);
-      if (immediate !== "") return JSON.parse(immediate);
-      this.runJobs(guest.context);
-      return JSON.parse(exchange(guest, { type: "poll" }));
+      const { rest, key, text } = withoutLongText(payload);
+      const long = text === undefined ? undefined : this.handleOf(guest.context, text);
+      let json = exchange(guest, { ...message, longKey: key }, JSON.stringify(rest), long);
+      if (json === "") {
+        this.runJobs(guest.context);
+        json = exchange(guest, { type: "poll" });
+      }
+      const sent = JSON.parse(json);
+      return text !== undefined && sent?.returnsLong ? { output: { ...sent.output, output: text } } : sent;
     });
+  }
+
+  /** A command's output goes to one mechanism after another, and is copied in only once. */
+  private handleOf(context: QuickJSContext, text: string): QuickJSHandle {
+    if (this.long?.text === text) return this.long.handle;
+    this.long?.handle.dispose();
+    this.long = { text, handle: context.newString(text) };
+    return this.long.handle;
   }
 
   private start({ path, code }: Compiled): Guest {
@@ -132,9 +149,22 @@ export class Isolate {
   }
 }
 
-function exchange({ context, receive }: Omit<Guest, "description">, message: ToGuest, inputJson?: string): string {
-  const args = [JSON.stringify(message), ...(inputJson ? [inputJson] : [])].map((text) => context.newString(text));
-  const result = context.unwrapResult(context.callFunction(receive, context.undefined, args));
+/** Takes out a field that holds a long string. A bare string cannot carry a NUL or half a surrogate pair. */
+function withoutLongText(payload: unknown): { rest: unknown; key?: string; text?: string } {
+  const fields = typeof payload === "object" && payload !== null ? Object.entries(payload) : [];
+  const [key, text] = fields.find(([, value]) => typeof value === "string" && value.length > LONG_TEXT) ?? [];
+  if (key === undefined || /[\0\p{Cs}]/u.test(text)) return { rest: payload };
+  return { rest: { ...(payload as object), [key]: "" }, key, text };
+}
+
+function exchange(
+  { context, receive }: Omit<Guest, "description">,
+  message: ToGuest & Envelope,
+  payloadJson?: string,
+  long?: QuickJSHandle,
+): string {
+  const args = [JSON.stringify(message), ...(payloadJson ? [payloadJson] : [])].map((text) => context.newString(text));
+  const result = context.unwrapResult(context.callFunction(receive, context.undefined, long ? [...args, long] : args));
   for (const arg of args) arg.dispose();
   return result.consume(context.getString);
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { globSync } from "tinyglobby";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { isInstalled, variablesOf } from "../../bench/rollout/python.ts";
+import { variablesOf } from "../../bench/rollout/python.ts";
 import { exportRelease } from "../../evolve/release/export/export.ts";
 import { withLab } from "../../evolve/workspace/lab.ts";
 import { ensureWorkspace } from "../../evolve/workspace/workspace.ts";
@@ -17,15 +17,13 @@ import { baselineWith, inserting } from "../support/mechanisms.ts";
 import { startModelServer } from "../support/model-server.ts";
 
 const env = variablesOf("harbor");
-const isAbsent = !isInstalled("harbor");
-if (isAbsent && process.env.LORIMER_REQUIRE_HARBOR === "1")
-  throw new Error("Harbor is required, but is not installed.");
-if (isAbsent) console.warn("The tests against Harbor are skipped. Install it with: npm run bench -- rollout --install");
+const isAsked = process.env.LORIMER_REQUIRE_HARBOR === "1";
+if (!isAsked) console.warn("The tests against real Harbor are slow, and skipped. .ci/harbor runs them.");
 
 const SOLVE = "#!/bin/bash\necho 1 > /logs/verifier/reward.txt\n";
 const STOPPED = "#!/bin/bash\nrm /tick && sleep 1 && [ ! -e /tick ]; echo $((!$?)) > /logs/verifier/reward.txt\n";
 
-describe.skipIf(isAbsent)("real Harbor", () => {
+describe.runIf(isAsked)("real Harbor", () => {
   test("accepts our job, trials and trajectories, and its viewer serves them", async () => {
     const workspace = await ensureWorkspace(scratchDir(), { solver: { name: "sim", context_tokens: 2500 } });
     const [base, tasks] = [baselineHarness(), starterTasks({ perFamily: 1 }).slice(0, 6)];

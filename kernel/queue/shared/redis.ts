@@ -5,6 +5,7 @@ import { InputError, messageOf, StoppedError } from "../../support/errors.ts";
 export const QUEUE_NAME = "lorimer-1";
 
 const RECONNECT_MS = 500;
+const CONNECT_MS = 15_000;
 
 /** Connects, or throws. Once it has, it outwaits any outage: commands are held until the server is back. */
 export async function connectRedis(url: string): Promise<Redis> {
@@ -19,6 +20,7 @@ export async function connectRedis(url: string): Promise<Redis> {
   redis.on("error", (error) => {
     problem ||= messageOf(error);
   });
+  const timer = setTimeout(() => redis.disconnect(), CONNECT_MS);
   try {
     await redis.connect();
     await redis.ping();
@@ -29,6 +31,8 @@ export async function connectRedis(url: string): Promise<Redis> {
       throw new InputError(`The queue server at ${address} wants a password. Give redis://:PASSWORD@${address}.`);
     }
     throw new StoppedError(`No queue server answers at ${address} (${problem}). Start Redis or Valkey there.`);
+  } finally {
+    clearTimeout(timer);
   }
   hasConnected = true;
   return redis;
