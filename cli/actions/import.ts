@@ -5,7 +5,7 @@ import { InputError } from "../../kernel/support/errors.ts";
 import { counted } from "../../kernel/support/format.ts";
 import { checkPaths } from "../../mining/store/find.ts";
 import { flagsOf } from "../options.ts";
-import { show } from "../output.ts";
+import { next, show } from "../output.ts";
 import { withLiveLine } from "../progress.ts";
 
 const SKIPPED_SHOWN = 20;
@@ -22,6 +22,6 @@ export async function importPaths(command: Command, paths: readonly string[]): P
     ...skipped.slice(0, SKIPPED_SHOWN).map(({ path, cause }) => `Skipped ${path}: ${cause}`),
     ...(skipped.length > SKIPPED_SHOWN ? [`Skipped ${skipped.length - SKIPPED_SHOWN} more; --json lists them.`] : []),
     ...(otherRewards.length > 0 ? [keyHint] : []),
-    ...(trials > 0 ? ["Next: lorimer mine"] : []),
+    ...(trials > 0 ? [next(command, "mine")] : []),
   ]);
 }

@@ -1,14 +1,15 @@
+import type { Command } from "commander";
 import type { WorkspaceFindings } from "../../evolve/mine.ts";
 import { counted, percent } from "../../kernel/support/format.ts";
 import type { Comparison } from "../../mining/compare.ts";
 import type { Finding } from "../../mining/finding.ts";
 import { actionOf, lineAt, type Step } from "../../mining/trace/trace.ts";
 import { SIMULATED } from "../lab.ts";
-import { type Line, styled } from "../output.ts";
+import { type Line, quoted, styled, typed } from "../output.ts";
 
 const SHOWN = { observed: 8, predicted: 3, citations: 2, agents: 3 };
 
-export function describeFindings(mined: WorkspaceFindings, askedModel: boolean): Line[] {
+export function describeFindings(command: Command, mined: WorkspaceFindings, askedModel: boolean): Line[] {
   const { trials, passed, failed, unscored, buckets, pairs, findings, agents, withheld, unexplained } = mined;
   const held = withheld > 0 ? [`Left out: ${counted(withheld, "trial")} of validation and test tasks.`] : [];
   if (trials === 0) return [...held, "No trials to mine. Get some with lorimer import or lorimer run."];
@@ -27,10 +28,10 @@ export function describeFindings(mined: WorkspaceFindings, askedModel: boolean):
           `The detectors do not explain ${unexplained} of the ${failed} failures. A model can look closer: -m provider/model`,
         ]
       : []),
-    ...(findings.length > 0 ? ["Read a cited step: lorimer mine --show TRIAL:STEP"] : []),
+    ...(findings.length > 0 ? [`Read a cited step: ${typed(command, "mine --show TRIAL:STEP")}`] : []),
     ...(closest
       ? [
-          `See ${pairs.length > 1 ? `the closest of ${pairs.length} pairs` : "the pair"}: lorimer mine --pair ${closest.task}`,
+          `See ${pairs.length > 1 ? `the closest of ${pairs.length} pairs` : "the pair"}: ${typed(command, `mine --pair ${quoted(closest.task)}`)}`,
         ]
       : []),
     ...(mined.simulated ? [SIMULATED] : []),

@@ -45,11 +45,11 @@ export async function mine(command: Command, module?: ModuleName): Promise<void>
     withLiveLine(({ progress }) => mineWorkspace(workspace, { ...options, progress }));
   try {
     const mined = await (asksModel ? diagnose(workspace, options) : detect());
-    show(command, mined, describeFindings(mined, asksModel));
+    show(command, mined, describeFindings(command, mined, asksModel));
   } catch (error) {
     if (!(error instanceof StoppedError)) throw error;
     const mined = await detect();
-    show(command, { ...mined, stopped: error.message }, describeFindings(mined, true));
+    show(command, { ...mined, stopped: error.message }, describeFindings(command, mined, true));
     throw error;
   }
 }

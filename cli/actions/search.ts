@@ -5,7 +5,7 @@ import { InputError } from "../../kernel/support/errors.ts";
 import type { Hit } from "../../mining/search/search.ts";
 import { SIMULATED } from "../lab.ts";
 import { flagsOf } from "../options.ts";
-import { type Line, show, styled } from "../output.ts";
+import { type Line, show, styled, typed } from "../output.ts";
 import { withLiveLine } from "../progress.ts";
 
 export async function search(command: Command, text: string): Promise<void> {
@@ -17,7 +17,7 @@ export async function search(command: Command, text: string): Promise<void> {
     ...section("Steps", steps),
     ...section("Trials", trials),
     steps.length > 0
-      ? "Read one with: lorimer mine --show TRIAL:STEP"
+      ? `Read one with: ${typed(command, "mine --show TRIAL:STEP")}`
       : "Nothing found. Trials come from lorimer import and lorimer run.",
     ...([...steps, ...trials].some(({ simulated }) => simulated) ? [SIMULATED] : []),
   ];
