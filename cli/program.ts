@@ -11,6 +11,7 @@ import declareImport from "./commands/import.ts";
 import declareInit from "./commands/init.ts";
 import declareLedger from "./commands/ledger.ts";
 import declareLog from "./commands/log.ts";
+import declareMakingTasks from "./commands/make-tasks.ts";
 import declareMerge from "./commands/merge.ts";
 import declareMine from "./commands/mine.ts";
 import declareMinimize from "./commands/minimize.ts";
@@ -34,7 +35,7 @@ const GROUPS = {
   "Release:": [declareMerge, declareEval, declareExport, declarePromote],
   "See what happened:": [declareStatus, declareLog, declareReport, declareLedger],
   "Experiment by hand:": [declareReplay, declarePerturb, declareMinimize, declareVerify],
-  "Tasks and machines:": [declareCorpus, declareWorker],
+  "Tasks and machines:": [declareCorpus, declareMakingTasks, declareWorker],
 };
 
 export function buildProgram(): Command {

@@ -1,21 +1,23 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import type { Task } from "../../kernel/task/task.ts";
 
+import { corpusStateDir } from "../state.ts";
+
 /** What can be wrong with a task, in the order of checking. */
 export const FLAWS = [
   "incomplete",
-  "unsupported",
+  "tests-changed",
   "broken-environment",
   "broken-tests",
+  "passes-untouched",
   "solution-fails",
   "flaky",
-  "passes-untouched",
-  "answer-in-instruction",
-  "answer-in-image",
   "weak-tests",
+  "answer-in-image",
+  "answer-in-instruction",
   "trivial",
 ] as const;
 export type Flaw = (typeof FLAWS)[number];
@@ -27,23 +29,34 @@ const verdictSchema = z.object({
   flaw: z.enum(FLAWS).optional(),
   /** Left out for a valid task. */
   reason: z.string().optional(),
-  /** The stored trial that shows the flaw. */
-  trial: z.string().optional(),
+  /** The end of what the solution and the tests printed in the trial that shows the flaw. */
+  output: z.string().optional(),
 });
 export type Verdict = z.infer<typeof verdictSchema>;
+export type Rejection = Verdict & { flaw: Flaw };
 
-const fileSchema = z.object({ format: z.literal(1), verdict: verdictSchema });
+const fileSchema = z.object({ format: z.literal(1), settings: z.string(), verdict: verdictSchema });
 
-/** What validation last said of the task as it is now. Gives `undefined` if it has changed since, or was never checked. */
-export function storedVerdict(corpusPath: string, task: Pick<Task, "hash">): Verdict | undefined {
-  const path = verdictPath(corpusPath, task);
-  return existsSync(path) ? readJson(path, fileSchema).verdict : undefined;
+export function rejection(flaw: Flaw, reason: string, output?: string): Rejection {
+  return { status: "rejected", flaw, reason, output };
 }
 
-export function storeVerdict(corpusPath: string, task: Pick<Task, "name" | "hash">, verdict: Verdict): void {
-  writeJson(verdictPath(corpusPath, task), { format: 1, task: task.name, verdict });
+/** What validation last said of the task as it is now. Given `settings`, only a verdict reached under them counts. */
+export function storedVerdict(corpus: string, task: Pick<Task, "hash">, settings?: string): Verdict | undefined {
+  const path = verdictPath(corpus, task);
+  const stored = existsSync(path) ? readJson(path, fileSchema) : undefined;
+  return settings === undefined || stored?.settings === settings ? stored?.verdict : undefined;
 }
 
-function verdictPath(corpusPath: string, { hash }: Pick<Task, "hash">): string {
-  return join(corpusPath, ".lorimer-corpus", "verdicts", `${hash}.json`);
+export function storeVerdict(corpus: string, task: Task, settings: string, verdict: Verdict): void {
+  writeJson(verdictPath(corpus, task), { format: 1, task: task.name, settings, verdict });
+}
+
+/** A lone task's state goes beside it: inside, it would change the task's hash. */
+export function stateDirOf(corpus: string): string {
+  return corpusStateDir(existsSync(join(corpus, "task.toml")) ? dirname(resolve(corpus)) : resolve(corpus));
+}
+
+function verdictPath(corpus: string, { hash }: Pick<Task, "hash">): string {
+  return join(stateDirOf(corpus), "verdicts", `${hash}.json`);
 }

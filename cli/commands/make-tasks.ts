@@ -1,0 +1,74 @@
+import { type Command, Option } from "commander";
+import { addExample, addLabOptions, collect, positiveInteger } from "../options.ts";
+import { corpusCommand } from "./corpus.ts";
+
+/** Shared options that are about a solver, which these commands do not run. */
+const SOLVER_FLAGS = ["--max-steps", "--max-rollouts"];
+const MODEL_FLAGS = ["--model", "--base-url", "--protocol", "--max-usd", "--max-tokens"];
+
+export default function declareMakingTasks(program: Command): void {
+  const corpus = corpusCommand(program);
+  declareGenerate(corpus);
+  declareValidate(corpus);
+  declareSynthesize(corpus);
+}
+
+function declareGenerate(corpus: Command): void {
+  const kinds = ["history", "repository", "documents", "data"];
+  const command = corpus
+    .command("generate <source>")
+    .description("make validated tasks from a git repository (path or URL), documents or data files")
+    .option("-o, --output <dir>", "where the tasks go", "tasks")
+    .option("--count <count>", "how many tasks this source should have there", positiveInteger, 10)
+    .addOption(
+      new Option("--from <kind>", "what to use; only history needs no model (default: by the source)").choices(kinds),
+    )
+    .option("--category <label>", "the kind of task for the model to write; may be repeated", collect)
+    .option("--license <name>", "the source's licence (default: read from the source)")
+    .option("--base-image <image>", "the image that the tasks start from")
+    .option("--setup <command>", "installs a repository's dependencies in the image")
+    .option("--test-command <command>", "runs a repository's tests; {files} stands for the test files")
+    .action(async (source: string) => (await import("../actions/corpus/generate.ts")).generate(command, source));
+  addExample(
+    addValidationOptions(command, SOLVER_FLAGS),
+    "lorimer corpus generate path/to/repository --count 20",
+    "lorimer corpus generate datasets/ --category data-science -m provider/model --max-usd 5",
+  );
+}
+
+function declareValidate(corpus: Command): void {
+  const command = corpus
+    .command("validate <path>")
+    .description("check that tasks build, can be solved and cannot be cheated; exits with 1 if any is rejected")
+    .action(async (path: string) => (await import("../actions/corpus/validate.ts")).validate(command, path));
+  addExample(
+    addValidationOptions(addNameOptions(command), [...SOLVER_FLAGS, ...MODEL_FLAGS]),
+    "lorimer corpus validate tasks/ -n 8",
+  );
+}
+
+function declareSynthesize(corpus: Command): void {
+  const command = corpus
+    .command("synthesize <path>")
+    .description("have a model write tests for tasks that lack them, and freeze those tests")
+    .action(async (path: string) => (await import("../actions/corpus/synthesize.ts")).synthesize(command, path));
+  addExample(
+    addValidationOptions(addNameOptions(command), SOLVER_FLAGS),
+    "lorimer corpus synthesize tasks/ -m provider/model",
+  );
+}
+
+function addNameOptions(command: Command): Command {
+  return command
+    .option("-i, --include <glob>", "only tasks with these names; may be repeated", collect)
+    .option("-x, --exclude <glob>", "leave out tasks with these names; may be repeated", collect);
+}
+
+function addValidationOptions(command: Command, hidden: readonly string[]): Command {
+  command.option("-k, --attempts <count>", "how many times a reference solution must pass", positiveInteger, 3);
+  for (const option of addLabOptions(command).options) {
+    option.hideHelp(hidden.includes(option.long ?? ""));
+    option.description = option.description.replace("the solver", "the writer");
+  }
+  return command;
+}

@@ -1,0 +1,119 @@
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Agent } from "../../kernel/rollout/job.ts";
+import { failedDownloadIn } from "../../kernel/sandbox/rewards.ts";
+import { StoppedError } from "../../kernel/support/errors.ts";
+import { readJson, readText } from "../../kernel/support/files.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import { listUpload } from "../../kernel/task/folder.ts";
+import type { Stage, Task } from "../../kernel/task/task.ts";
+import type { Trial } from "../../kernel/trial/trial.ts";
+import type { Lab } from "../../measure/lab.ts";
+import { stateDirOf } from "./verdicts.ts";
+
+/** In a probe, this runs the reference solution and shows none of its output. */
+export const RUN_REFERENCE = "/solution/reference.sh > /dev/null 2>&1";
+
+/** The faults that a task can cause. Any other is the machine's. */
+const TASK_FAULT = /^(SandboxBuildFailed|Healthcheck|Runtime|VerifierTimeout|VerifierOutputParse|Reward\w+)Error$/;
+const OUTAGE =
+  /no such host|dial tcp|i\/o timeout|TLS handshake|x509: |certificate verif|network is unreachable|could not resolve|temporary failure|failed to establish a new connection|toomanyrequests|50[234] (bad gateway|service|gateway)|no space left|cannot connect to|pinging container registry|short-name|exit (status|code:?) 137/i;
+const OUTPUT_CHARACTERS = 2500;
+
+const commandsSchema = z.array(z.object({ output: z.string(), running: z.boolean().optional() }));
+
+/** A trial of a script, with what it printed. */
+export interface Run {
+  passed: boolean;
+  /** Why there is no reward. It is the task's fault. */
+  fault?: Trial["fault"];
+  seconds: number;
+  timedOut: boolean;
+  scriptOutput: string;
+  testOutput: string;
+}
+
+/** The trials that one task is put through. Each method throws `StoppedError` if the machine is at fault. */
+export class Runs {
+  constructor(
+    private readonly lab: Lab,
+    private readonly corpus: string,
+    readonly task: Task,
+  ) {}
+
+  of(agent: Agent, attempt: number = 1): Promise<Run> {
+    return this.run(agent, this.task, attempt);
+  }
+
+  /** Runs `script` in the place of the last stage's solution, which it finds as `RUN_REFERENCE`. */
+  async probe(script: string, maxSeconds: number): Promise<Run> {
+    const { task } = this;
+    const last = task.stages.at(-1) as Stage;
+    const hash = hashOf(task.hash, script);
+    const solutionDir = scratchDirOf(this.corpus);
+    try {
+      if (last.solutionDir) {
+        for (const { path, hostPath, stats } of listUpload(last.solutionDir)) {
+          if (stats.isDirectory()) mkdirSync(join(solutionDir, path));
+          else copyFileSync(hostPath, join(solutionDir, path));
+        }
+        renameSync(join(solutionDir, "solve.sh"), join(solutionDir, "reference.sh"));
+        chmodSync(join(solutionDir, "reference.sh"), 0o755);
+      }
+      // The probe runs as the task's user, who must be able to enter the folder.
+      chmodSync(solutionDir, 0o755);
+      writeFileSync(join(solutionDir, "solve.sh"), `#!/bin/bash\n${script}\n`, { mode: 0o755 });
+      const probing = { ...last, solutionDir, agent: { ...last.agent, timeoutSeconds: maxSeconds } };
+      const stages = task.stages.with(-1, probing) as Task["stages"];
+      return await this.run("oracle", { ...task, hash, stages }, 1);
+    } finally {
+      rmSync(solutionDir, { recursive: true, force: true });
+    }
+  }
+
+  private async run(agent: Agent, task: Task, attempt: number): Promise<Run> {
+    const trial = await this.lab.trial(agent, task, `validation ${attempt}`);
+    const { fault } = trial;
+    if (fault && isOutage(fault)) throw new StoppedError(fault.message);
+    const [log, tests] = ["agent/commands.json", "verifier/test-stdout.txt"].map((file) =>
+      join(this.lab.dirOf(trial), file),
+    ) as [string, string];
+    const commands = existsSync(log) ? readJson(log, commandsSchema) : [];
+    return {
+      passed: trial.outcome === "passed",
+      fault,
+      seconds: trial.seconds,
+      timedOut: commands.some(({ running }) => running),
+      scriptOutput: commands.map(({ output }) => output).join("\n"),
+      testOutput: existsSync(tests) ? readText(tests) : "",
+    };
+  }
+}
+
+/** The end of what a run printed. */
+export function outputOf({ scriptOutput, testOutput }: Run): string {
+  return Object.entries({ "The solution": scriptOutput.trim(), "The tests": testOutput.trim() })
+    .flatMap(([who, text]) => (text ? [`${who} printed:\n${text.slice(-OUTPUT_CHARACTERS)}`] : []))
+    .join("\n");
+}
+
+function isOutage({ kind, message }: NonNullable<Trial["fault"]>): boolean {
+  if (!TASK_FAULT.test(kind)) return true;
+  return kind === "SandboxBuildFailedError" && (OUTAGE.test(message) || failedDownloadIn(message) !== undefined);
+}
+
+function scratchDirOf(corpus: string): string {
+  const parent = join(stateDirOf(corpus), "probes");
+  mkdirSync(parent, { recursive: true });
+  return mkdtempSync(join(parent, "solution-"));
+}

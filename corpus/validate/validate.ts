@@ -1,0 +1,73 @@
+import pLimit from "p-limit";
+import { allFinished } from "../../kernel/support/collections.ts";
+import { InputError, StoppedError } from "../../kernel/support/errors.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import type { Progress } from "../../kernel/support/progress.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import type { Lab } from "../../measure/lab.ts";
+import { checkTask } from "./check.ts";
+import { missingPart } from "./complete.ts";
+import { Runs } from "./runs.ts";
+import { storedVerdict, storeVerdict, type Verdict } from "./verdicts.ts";
+
+/** Raise it when a check changes, so that stored verdicts are reached again. */
+const CHECKS_VERSION = 1;
+
+export interface Validator {
+  lab: Lab;
+  /** The folder whose state holds the verdicts. */
+  corpus: string;
+  /** How many times the reference solution must pass. */
+  attempts: number;
+  /** How many tasks are worked on at once. */
+  concurrency: number;
+  /** Whatever else can change a verdict, such as the sandbox and the reward's threshold. */
+  settings: unknown;
+}
+
+export type Validation = { task: string } & (
+  | (Verdict & { /** The verdict was known, and nothing ran. */ stored: boolean })
+  /** No verdict: an outage or a cap stopped the trials, or this sandbox cannot run the task. */
+  | { status: "unchecked"; cause: "stopped" | "unsupported"; reason: string }
+);
+
+export async function validateTasks(
+  validator: Validator,
+  tasks: readonly Task[],
+  progress?: Progress,
+): Promise<Validation[]> {
+  const limit = pLimit(validator.concurrency);
+  let done = 0;
+  const validateOne = async (task: Task): Promise<Validation> => {
+    progress?.("Validating", done, tasks.length);
+    try {
+      return await validateTask(validator, task);
+    } catch (error) {
+      if (error instanceof StoppedError)
+        return { task: task.name, status: "unchecked", cause: "stopped", reason: error.message };
+      if (!(error instanceof InputError)) throw error;
+      return { task: task.name, status: "unchecked", cause: "unsupported", reason: error.message };
+    } finally {
+      progress?.("Validating", ++done, tasks.length);
+    }
+  };
+  return allFinished(tasks.map((task) => limit(validateOne, task)));
+}
+
+/** Throws `StoppedError` in an outage, and `InputError` if the sandbox cannot run the task. Neither is stored. */
+export async function validateTask(
+  { lab, corpus, attempts, settings }: Validator,
+  task: Task,
+): Promise<{ task: string; stored: boolean } & Verdict> {
+  const key = hashOf(CHECKS_VERSION, attempts, settings);
+  const known = storedVerdict(corpus, task, key);
+  // A build depends on servers outside the task, so one that failed is tried again.
+  if (known && known.flaw !== "broken-environment") return { task: task.name, stored: true, ...known };
+  let verdict: Verdict | undefined = missingPart(task);
+  if (!verdict) {
+    lab.refuseUnsupported([task]);
+    verdict = await checkTask(new Runs(lab, corpus, task), attempts);
+  }
+  storeVerdict(corpus, task, key, verdict);
+  return { task: task.name, stored: false, ...verdict };
+}

@@ -1,0 +1,82 @@
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Validator } from "../corpus/validate/validate.ts";
+import { stateDirOf, type Verdict } from "../corpus/validate/verdicts.ts";
+import { allFinished } from "../kernel/support/collections.ts";
+import { StoppedError } from "../kernel/support/errors.ts";
+
+/** When the first this many candidates cannot be built, the set-up is wrong and the rest would fare no better. */
+const MAX_BROKEN_BUILDS = 5;
+
+/** A task that may come to be. */
+export interface Candidate {
+  name: string;
+  /** Writes the task into `dir` and validates it. */
+  make(dir: string): Promise<Outcome>;
+}
+
+export type Outcome = Verdict | { status?: never; flaw: string; reason: string };
+
+export interface Dropped {
+  task: string;
+  flaw: string;
+  reason: string;
+}
+
+export interface Generation {
+  /** The names of the valid tasks that the source has in the corpus. */
+  tasks: string[];
+  /** How many of them an earlier run made. */
+  kept: number;
+  dropped: Dropped[];
+  /** Set if a cap or an outage ended the work. Running it again resumes. */
+  stopped?: string;
+}
+
+/** Makes candidates in order until the corpus has `count` of them. Only a valid task ever appears in the corpus. */
+export async function generateTasks(
+  { corpus, concurrency }: Validator,
+  candidates: readonly Candidate[],
+  count: number,
+  tell: (event: Dropped | { task: string }) => void = () => {},
+): Promise<Generation> {
+  const isMade = ({ name }: Candidate): boolean => existsSync(join(corpus, name));
+  const waiting = candidates.filter((candidate) => !isMade(candidate));
+  const tasks = candidates.filter(isMade).map(({ name }) => name);
+  const result: Generation = { tasks, kept: tasks.length, dropped: [] };
+  let open = 0;
+
+  async function make({ name, make }: Candidate): Promise<void> {
+    const dir = join(stateDirOf(corpus), "drafts", name);
+    const outcome = await make(dir);
+    if (outcome.status === "valid") {
+      renameSync(dir, join(corpus, name));
+      tasks.push(name);
+      return tell({ task: name });
+    }
+    rmSync(dir, { recursive: true, force: true });
+    const dropped = { task: name, flaw: outcome.flaw ?? "unverified", reason: outcome.reason ?? "" };
+    result.dropped.push(dropped);
+    tell(dropped);
+    const broken = result.dropped.filter(({ flaw }) => flaw === "broken-environment");
+    if (tasks.length === 0 && broken.length >= MAX_BROKEN_BUILDS) waiting.length = 0;
+  }
+
+  async function work(): Promise<void> {
+    while (waiting.length > 0 && tasks.length + open < count) {
+      open++;
+      try {
+        await make(waiting.shift() as Candidate);
+      } catch (error) {
+        waiting.length = 0;
+        if (!(error instanceof StoppedError)) throw error;
+        result.stopped ??= error.message;
+      } finally {
+        open--;
+      }
+    }
+  }
+
+  await allFinished(Array.from({ length: concurrency }, work));
+  return { ...result, tasks: tasks.sort() };
+}

@@ -1,0 +1,68 @@
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { execa } from "execa";
+import { sum } from "../../kernel/support/collections.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import type { Draft, DraftFile } from "../draft.ts";
+
+const MAX_TREE_MB = 200;
+
+/** Runs a git command that only reads, and gives its output. */
+export async function git(dir: string, args: readonly string[], input?: string): Promise<Buffer> {
+  const options = { input, encoding: "buffer", reject: false, stripFinalNewline: false, maxBuffer: 2 ** 30 } as const;
+  const { failed, stdout, stderr, shortMessage } = await execa("git", ["-C", dir, ...args], options);
+  if (!failed) return Buffer.from(stdout);
+  const reason =
+    Buffer.from(stderr ?? [])
+      .toString()
+      .trim()
+      .split("\n")
+      .find((line) => line.startsWith("fatal")) ?? shortMessage;
+  throw new InputError(`git ${args[0]} failed: ${withoutPassword(reason ?? "")}`);
+}
+
+/** Clones once. A clone that was cut short is never taken for a whole one. */
+export async function cloneOnce(url: string, dir: string): Promise<void> {
+  if (existsSync(dir)) return;
+  const partial = `${dir}.partial`;
+  rmSync(partial, { recursive: true, force: true });
+  mkdirSync(dirname(dir), { recursive: true });
+  await git(dirname(dir), ["clone", "--bare", "--quiet", "--", url, partial]);
+  await git(partial, ["remote", "set-url", "origin", withoutPassword(url)]);
+  renameSync(partial, dir);
+}
+
+export function withoutPassword(text: string): string {
+  return text.replace(/(\w:\/\/)[^/\s]*@/g, "$1");
+}
+
+/**
+ * A commit's files exactly as stored, without submodules. A checkout would run the host's filters, and `git archive`
+ * would leave out or rewrite what the repository's attributes name.
+ */
+export async function filesAt(dir: string, commit: string, isWanted = (_: string): boolean => true): Promise<Draft> {
+  const listing = (await git(dir, ["ls-tree", "-r", "-z", "--long", "--full-tree", commit])).toString();
+  const entries = [...listing.matchAll(/(\d+) blob (\w+) +(\d+)\t([^\0]*)\0/g)]
+    .map(([, mode, id, size, path = ""]) => ({ mode, id, size: Number(size), path }))
+    .filter(({ path }) => isWanted(path));
+  if (sum(entries.map(({ size }) => size)) > MAX_TREE_MB * 2 ** 20) {
+    throw new InputError(
+      `${dir} holds over ${MAX_TREE_MB} MB at ${commit}, and each task keeps a copy. Use a smaller repository.`,
+    );
+  }
+  const blobs = await git(dir, ["cat-file", "--batch"], entries.map(({ id }) => `${id}\n`).join(""));
+  let end = -1;
+  return new Map(
+    entries.map(({ mode, size, path }): [string, DraftFile] => {
+      const start = blobs.indexOf("\n", end + 1) + 1;
+      end = start + size;
+      const bytes = blobs.subarray(start, end);
+      return [
+        path,
+        mode === "120000"
+          ? { type: "link", target: bytes.toString() }
+          : { type: "bytes", bytes, executable: mode === "100755" },
+      ];
+    }),
+  );
+}

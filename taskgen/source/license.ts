@@ -1,0 +1,47 @@
+import { type Draft, textOf } from "../draft.ts";
+
+export const UNKNOWN_LICENSE = "unknown";
+
+/** Where a source's own metadata names its licence: a Hugging Face card, Kaggle's file, and package manifests. */
+const DECLARATIONS: [file: string, pattern: RegExp][] = [
+  ["README.md", /^---\n(?:(?!---\n).*\n)*?license:\s*(?:- )?["']?([\w.+-]+)/],
+  ["dataset-metadata.json", /"licenses"\s*:\s*\[\s*\{[^}]*?"name"\s*:\s*"([^"]+)"/],
+  ["package.json", /"license"\s*:\s*"([^"]+)"/],
+  ["Cargo.toml", /^license\s*=\s*"([^"]+)"/m],
+  ["pyproject.toml", /^license\s*=\s*"([^"\n]{2,60})"/m],
+];
+
+/** Tried in order on the start of a licence file, with its white space folded. */
+const TEXTS: [name: string, pattern: RegExp][] = [
+  ["AGPL-3.0", /^.{0,200}GNU AFFERO GENERAL PUBLIC LICENSE Version 3/i],
+  ["LGPL-3.0", /^.{0,200}GNU LESSER GENERAL PUBLIC LICENSE Version 3/i],
+  ["LGPL-2.1", /^.{0,200}GNU LESSER GENERAL PUBLIC LICENSE Version 2\.1/i],
+  ["GPL-3.0", /^.{0,200}GNU GENERAL PUBLIC LICENSE Version 3/i],
+  ["GPL-2.0", /^.{0,200}GNU GENERAL PUBLIC LICENSE Version 2/i],
+  ["MPL-2.0", /^.{0,200}Mozilla Public License,? Version 2\.0/i],
+  ["Apache-2.0", /^.{0,200}Apache License,? Version 2\.0/i],
+  ["CC0-1.0", /^.{0,200}CC0 1\.0 Universal/i],
+  ["CC-BY-4.0", /^.{0,200}Attribution 4\.0 International/i],
+  ["Unlicense", /free and unencumbered software released into the public domain/i],
+  ["MIT", /Permission is hereby granted, free of charge, to any person obtaining a copy of this software/i],
+  ["ISC", /distribute this software for any purpose with or without fee is hereby granted, provided/i],
+  ["BSD-4-Clause", /Redistribution and use in source.*All advertising materials/i],
+  ["BSD-3-Clause", /Redistribution and use in source.*endorse or promote/i],
+  ["BSD-2-Clause", /Redistribution and use in source and binary forms/i],
+];
+
+export function isLicenseFile(path: string): boolean {
+  return /^(un)?(licen[cs]e|copying)([.-][^/]*)?$/i.test(path);
+}
+
+/** Reads only the files at the top of a source. */
+export function licenseOf(files: Draft): string {
+  const declared = DECLARATIONS.map(([file, pattern]) => pattern.exec(textOf(files.get(file)))?.[1]).find(Boolean);
+  const paths = [...files.keys()].filter(isLicenseFile);
+  if (declared || paths.length === 0) return declared ?? UNKNOWN_LICENSE;
+  const text = textOf(files.get(paths[0] as string))
+    .slice(0, 4000)
+    .replace(/\s+/g, " ");
+  const known = paths.length === 1 && TEXTS.find(([, pattern]) => pattern.test(text));
+  return known ? known[0] : `see ${paths.join(", ")}`;
+}
