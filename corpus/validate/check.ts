@@ -1,7 +1,7 @@
 import { failedDownloadIn } from "../../kernel/sandbox/rewards.ts";
 import { allFinished } from "../../kernel/support/collections.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
-import { DONE, damagedSolutions, type Suspicion } from "./damage.ts";
+import { DONE, damagedSolutions, type Suspicion, stopperOf } from "./damage.ts";
 import { outputOf, type Run, type Runs } from "./runs.ts";
 import { emptyFiles, shortcuts } from "./shortcuts.ts";
 import { readSurvey, type Survey, surveyScript } from "./survey.ts";
@@ -80,7 +80,8 @@ function failingSolution(runs: readonly Run[], { instruction }: Texts): Rejectio
 
 /** The flaws that the survey shows without another trial. */
 function flawsInSight({ absent, results, solutionCopies }: Survey, texts: Texts): Rejection[] {
-  const isBareAnswer = onlyDictates(texts.solution) && results.every(({ text }) => text && !/\n./.test(text));
+  const isBareAnswer =
+    onlyDictates(texts.solution) && results.every((file) => /^.+\n?$/.test(file.text ?? "") && !stopperOf(file));
   const inputs = absent.filter((path) => isBareAnswer && !mentions(texts.tests, path));
   const isAboutGit = /\b(git|commits?|branch(es)?|reflog|stash)\b/i.test(texts.instruction);
   const fixed = results.filter(({ isInLaterCommit }) => isInLaterCommit && !isAboutGit);

@@ -98,7 +98,8 @@ function garbledJson(text: string): string | undefined {
   }
 }
 
-function stopperOf({ path, text }: Written): string | undefined {
+/** Gives `undefined` if the file is not a program. */
+export function stopperOf({ path, text }: Written): string | undefined {
   return STOPPERS[posix.extname(path)] ?? (/^#!.*\b(ba)?sh\b/.test(text ?? "") ? STOPPERS[".sh"] : undefined);
 }
 

@@ -19,7 +19,7 @@ files() {
 }
 
 twins() {
-  size=$(($(wc -c < "$1")))
+  size=$(wc -c < "$1" | tr -d ' ')
   wanted=$(digest "$1")
   files -size +$((size > 2 ? size - 3 : 0))c -size -$((size + 3))c ! -newer $notes/start | head -300 |
     while IFS= read -r other; do
@@ -28,7 +28,7 @@ twins() {
 }
 
 sightings() {
-  tr '\n' '\0' < $notes/untouched | xargs -0 grep -HF -e "$(cat "$1")" 2> /dev/null |
+  grep -F -e "$(cat "$1")" /dev/null "${untouched[@]}" 2> /dev/null |
     grep -iE 'answer|expected|solution|golden' | head -20 | cut -c1-400 | report_lines sighting "$1"
 }
 
@@ -49,6 +49,7 @@ done
 
 files -newer $notes/start | head -200 > $notes/written
 files -size -2000 ! -newer $notes/start | head -5000 > $notes/untouched
+mapfile -t untouched < $notes/untouched
 searched=0
 while IFS= read -r file; do
   report written "$file"

@@ -16,8 +16,10 @@ import { GAVE_UP, MAX_TURNS } from "./tasks.ts";
 /** These lie in the task and are found only after its tests have proved sound. */
 const NOT_THE_TESTS: readonly (Flaw | undefined)[] = ["answer-in-image", "answer-in-instruction", "trivial"];
 
-export type Synthesis = { task: string } & /** `passedBy` says which solution showed that the tests can be passed. */
-({ status: "frozen"; passedBy: "reference" | "writer" | "none" } | { status: "failed"; reason: string });
+/** `passedBy` says which solution showed that the tests can be passed. */
+export type Synthesis =
+  | { task: string; status: "frozen"; passedBy: "reference" | "writer" | "none" }
+  | { task: string; status: "failed"; reason: string };
 
 /**
  * Has a model write tests from the instruction and the environment, and freezes them into the task's folder.
