@@ -121,7 +121,8 @@ describe("the pool", () => {
     };
     const pruned = await shareOf(10, async (seed) => {
       const { round, kept } = toy({ rate }, seed);
-      await round(["edit"], { last: false });
+      await round(["edit"], { allowance: 600 });
+      expect(kept()).toEqual(["edit"]);
       const decisions = [
         ...(await round(["later"], { last: false, guard: false })),
         ...(await round([], { allowance: 400 })),
