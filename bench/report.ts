@@ -49,21 +49,28 @@ async function measure(dir: string): Promise<Record<string, number>> {
     writeSeconds: durationMs / 1000,
     writeCpuSeconds: Number(stderr.split("\n").at(-1)) / 1e6,
     megabytes: statSync(path).size / 1e6,
-    openSeconds: (await openMs(path)) / 1000,
+    ...(await open(path)),
   };
   return Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, Number(value.toFixed(2))]));
 }
 
-/** From asking for the file until a frame with every section in it has been painted. */
-async function openMs(path: string): Promise<number> {
+/** From asking for the file until a frame with every section in it has been painted. The CPU time is that of the tab. */
+async function open(path: string): Promise<{ openSeconds: number; openCpuSeconds: number }> {
   const browser = await launchChromium();
   try {
     const page = await browser.newPage({ viewport: { width: 1366, height: 660 } });
+    const devTools = await page.context().newCDPSession(page);
+    await devTools.send("Performance.enable");
     await page.goto(pathToFileURL(path).href);
     await page.waitForSelector("footer", { state: "attached" });
-    return await page.evaluate(
+    const painted = await page.evaluate<number>(
       "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))",
     );
+    const { metrics } = await devTools.send("Performance.getMetrics");
+    return {
+      openSeconds: painted / 1000,
+      openCpuSeconds: metrics.find(({ name }) => name === "ProcessTime")?.value ?? Number.NaN,
+    };
   } finally {
     await browser.close();
   }

@@ -96,7 +96,9 @@ export function flagsOf<Own = object>(command: Command): SharedFlags & Own {
 
 /** `words`, with the settings that this command was given and that the next one needs again, since flags are not stored. */
 export function withSameFlags(command: Command, words: string): string {
-  const target = command.parent?.commands.find((known) => known.name() === words.split(" ")[0]);
+  const target = (command.parent?.parent ?? command.parent)?.commands.find(
+    (known) => known.name() === words.split(" ")[0],
+  );
   const given = (target?.options ?? []).filter(
     (option) => CARRIED.test(option.attributeName()) && command.getOptionValueSource(option.attributeName()) === "cli",
   );

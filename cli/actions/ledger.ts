@@ -9,7 +9,7 @@ import { groupBy } from "../../kernel/support/collections.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import { SIMULATED } from "../lab.ts";
 import { flagsOf } from "../options.ts";
-import { show, styled, typed } from "../output.ts";
+import { next, show, styled } from "../output.ts";
 
 export async function showLedger(command: Command, only?: ModuleName): Promise<void> {
   const workspace = await openWorkspace(flagsOf(command).workspace);
@@ -23,7 +23,6 @@ export async function showLedger(command: Command, only?: ModuleName): Promise<v
   }));
   const simulated = readLog(workspace).some((event) => event.simulated);
   const lines = byModule.flatMap(([module, own]) => [[styled("bold", module)], ...describeLedger(own), ""]);
-  const ending =
-    lines.length === 0 ? `The ledger is empty. ${typed(command, "evolve")} fills it.` : "--json gives every entry.";
+  const ending = lines.length === 0 ? `The ledger is empty. ${next(command, "status")}` : "--json gives every entry.";
   show(command, { modules, simulated }, [...lines, ending, ...(simulated ? [SIMULATED] : [])]);
 }

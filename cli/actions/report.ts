@@ -1,8 +1,10 @@
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import { gatherReport } from "../../evolve/report/report.ts";
 import { openWorkspace } from "../../evolve/workspace/workspace.ts";
+import { InputError } from "../../kernel/support/errors.ts";
 import { writeText } from "../../kernel/support/files.ts";
 import { counted } from "../../kernel/support/format.ts";
 import { flagsOf } from "../options.ts";
@@ -16,8 +18,11 @@ export async function report(command: Command): Promise<void> {
   const flags = flagsOf<{ out?: string; watch?: boolean; port?: number }>(command);
   if (flags.watch) return watch(command, flags.workspace, flags.port);
   const workspace = await openWorkspace(flags.workspace);
-  const gathered = await withLiveLine(({ progress }) => gatherReport(workspace, progress), "Reading trials");
   const path = resolve(flags.out ?? join(workspace.dir, "report.html"));
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(`${path} is a folder. Give -o a file, such as ${join(path, "report.html")}.`);
+  }
+  const gathered = await withLiveLine(({ progress }) => gatherReport(workspace, progress), "Reading trials");
   writeText(path, pageOf(gathered));
   const { unsplit } = gathered.traces;
   const { answer, detail } = headlineOf(gathered);

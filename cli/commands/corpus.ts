@@ -7,6 +7,7 @@ export default function declareCorpus(program: Command): void {
   declareScreen(corpus);
   declareReview(corpus);
   declareSplit(corpus);
+  addExample(corpus, "lorimer corpus screen tasks/ --against benchmark/ && lorimer corpus split tasks/");
 }
 
 /** The parent of the corpus commands, made by whichever file asks first. */

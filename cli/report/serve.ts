@@ -24,9 +24,11 @@ export async function serveReport(dir: string, port = 0): Promise<{ url: string;
     const headers = { "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY" };
     response.writeHead(status, { ...headers, "Content-Type": `${type}; charset=utf-8` }).end(body);
   });
-  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  } catch (error) {
     throw new InputError(`Cannot serve on port ${port} (${messageOf(error)}). Give another with --port.`);
-  });
+  }
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`, server };
 }
 

@@ -16,7 +16,7 @@ export interface Entry {
   hash?: string;
 }
 
-const name = z.union([z.string(), z.number().transform(String)]).nullish();
+const name = z.union([z.string().trim(), z.number().transform(String)]).nullish();
 const lineSchema = z.looseObject({
   id: name,
   instance_id: name,
@@ -68,6 +68,9 @@ function readJsonl(path: string): Entry[] {
     .flatMap((text, index) => {
       if (text.trim() === "") return [];
       const source = `${path}:${index + 1}`;
+      if (text.trimStart().startsWith("[")) {
+        throw new InputError(`${source}: this is a JSON array. Put one object on each line, as jq -c '.[]' does.`);
+      }
       const line = checked(lineSchema, parseJson(text, source), source);
       const [id, instruction] = [line.id ?? line.instance_id, line.instruction ?? line.problem_statement];
       if (!id || !instruction?.trim()) {

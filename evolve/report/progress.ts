@@ -1,9 +1,13 @@
+import type { Spend } from "../../measure/budget.ts";
 import type { Interval } from "../../measure/stats/paired.ts";
 import type { LogEvent } from "../workspace/log.ts";
 import type { Change, Score } from "../workspace/outcomes.ts";
 import { costOf, passRateOf, type Row } from "./rows.ts";
 
 export type Unit = "usd" | "tokens";
+
+/** Dollars, or tokens where nothing was charged. The two differ when a paid proposer works for a local solver. */
+export type Units = Record<"spend" | "rollout", Unit>;
 
 /** One harness as it was measured when the workspace had spent `spent`. */
 export interface Point {
@@ -19,11 +23,19 @@ export interface Point {
 
 const NO_CHANGE: Change = { passRate: { mean: 0, low: 0, high: 0 }, cost: { mean: 1, low: 1, high: 1 } };
 
+export function unitsOf({ usd, byRole }: Spend): Units {
+  return { spend: usd > 0 ? "usd" : "tokens", rollout: byRole.solver?.usd ? "usd" : "tokens" };
+}
+
 /** Every round's batch, and the base and releases at each merge and evaluation. */
-export function progressOf(events: readonly LogEvent[], rows: readonly Row[], unit: Unit): Point[] {
+export function progressOf(
+  events: readonly LogEvent[],
+  rows: readonly Row[],
+  { spend, rollout: unit }: Units,
+): Point[] {
   const byName = new Map(rows.map((row) => [row.summary.name, row]));
   return events.flatMap((event): Point[] => {
-    const spent = event.spent[unit];
+    const spent = event.spent[spend];
     if (event.type === "edit") return [];
     if (event.type === "round") {
       const batch = event.trials.flatMap((name) => byName.get(name) ?? []);

@@ -14,7 +14,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { editsOf, type ReportedEdit, tagOf } from "./edits.ts";
 import { type Grid, gridOf } from "./grid.ts";
 import { harnessNames } from "./names.ts";
-import { type Point, progressOf, type Unit } from "./progress.ts";
+import { type Point, progressOf, type Units, unitsOf } from "./progress.ts";
 import { type Labels, labelsOf, rowsOf } from "./rows.ts";
 import { type Traces, tracesOf } from "./traces.ts";
 
@@ -30,8 +30,7 @@ export interface Report extends Labels {
   rounds: number;
   spent: Spend;
   caps: Caps;
-  /** What costs are counted in: dollars, or tokens if nothing had a price. */
-  unit: Unit;
+  units: Units;
   /** Oldest first. `tag` is the release that was measured. */
   evaluations: (EvalEvent & { tag?: string })[];
   /** The latest. */
@@ -51,7 +50,7 @@ export async function gatherReport(workspace: Workspace, progress?: Progress): P
   const all = rowsOf(workspace, store.list(), manifest);
   const rows = evaluations.some(({ sealed }) => sealed) ? all : all.filter(({ split }) => split !== "test");
   const { spent } = new Budget(spendPath(workspace));
-  const unit = spent.usd > 0 ? "usd" : "tokens";
+  const units = unitsOf(spent);
 
   return {
     ...labelsOf([...rows, ...events]),
@@ -63,11 +62,11 @@ export async function gatherReport(workspace: Workspace, progress?: Progress): P
     rounds: events.filter(({ type }) => type === "round").length,
     spent,
     caps: capsOf(config),
-    unit,
+    units,
     evaluations: evaluations.map((evaluation) => ({ ...evaluation, tag: tagOf(evaluation, events) })),
     merge: events.findLast((event) => event.type === "merge"),
     edits: await editsOf(events, repository),
-    progress: progressOf(events, rows, unit),
+    progress: progressOf(events, rows, units),
     grid: gridOf(rows, await harnessNames(events, repository)),
     traces: await tracesOf(store, rows, progress),
     corpus: manifest && {

@@ -14,7 +14,7 @@ const model = modelSettingsSchema.optional();
 
 /** `lorimer.toml`. */
 export const configSchema = z.strictObject({
-  format: z.literal(1, "this workspace is from a newer Lorimer; upgrade").default(1),
+  format: z.literal(1, "expected the number 1; a higher one is from a newer Lorimer, so upgrade").default(1),
   /** `auto` is containers, except that `sim` and the reference solutions take the embedded sandbox where they can. */
   sandbox: z.enum(["auto", "container", "docker", "podman", "embedded"]).default("auto"),
   concurrency: count.max(1000).default(4),

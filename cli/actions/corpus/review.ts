@@ -4,9 +4,8 @@ import { type Choice, storeChoice } from "../../../corpus/review/decisions.ts";
 import { type Case, describeCase, reviewCases } from "../../../corpus/review/queue.ts";
 import { readSheet, writeSheet } from "../../../corpus/review/sheet.ts";
 import { counted } from "../../../kernel/support/format.ts";
-import { type Line, say, show, styled } from "../../output.ts";
+import { type Line, next, quoted, say, show, styled, typed } from "../../output.ts";
 import { withLiveLine } from "../../progress.ts";
-import { typed } from "./typed.ts";
 
 const QUESTION = "[a]ccept and keep it, [r]eject it, [s]kip, show [f]ull texts, [q]uit? ";
 const CHOICES: Record<string, Choice | undefined> = { a: "accept", r: "reject" };
@@ -33,8 +32,8 @@ export async function review(command: Command, corpus: string): Promise<void> {
     `${accepted.length} accepted, ${rejected.length} rejected, ${undecided.length} undecided.`,
     ...(undecided.length > 0 ? ["Of the undecided, split leaves out the flagged and keeps the doubtful."] : []),
     flags.export
-      ? `Wrote ${counted(asked.length, "task")}. Fill in the file, then: lorimer corpus review ${typed(corpus)} --import ${typed(flags.export)}`
-      : `Next: lorimer corpus split ${typed(corpus)}`,
+      ? `Wrote ${counted(asked.length, "task")}. Fill in the file, then: ${typed(command, `corpus review ${quoted(corpus)} --import ${quoted(flags.export)}`)}`
+      : next(command, `corpus split ${quoted(corpus)}`),
   ]);
 }
 

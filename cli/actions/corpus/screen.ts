@@ -4,9 +4,8 @@ import { type ScreenReport, screenCorpus } from "../../../corpus/screen/corpus.t
 import type { ScreenSettings } from "../../../corpus/screen/settings.ts";
 import { sum } from "../../../kernel/support/collections.ts";
 import { counted } from "../../../kernel/support/format.ts";
-import { type Line, show, styled, table } from "../../output.ts";
+import { type Line, next, quoted, show, styled, table } from "../../output.ts";
 import { withLiveLine } from "../../progress.ts";
-import { typed } from "./typed.ts";
 
 const SHOWN_GROUPS = 10;
 const SHOWN_MEMBERS = 6;
@@ -14,11 +13,11 @@ const SHOWN_MEMBERS = 6;
 export async function screen(command: Command, path: string): Promise<void> {
   const flags = command.opts<Partial<ScreenSettings> & { forget?: boolean }>();
   const report = await withLiveLine(({ progress }) => screenCorpus(path, { ...flags, progress }));
-  show(command, report, describe(report, path));
+  show(command, report, describe(command, report, path));
   if (report.problems.length > 0 || report.flagged.some(({ decision }) => decision !== "accept")) process.exitCode = 1;
 }
 
-function describe(report: ScreenReport, path: string): Line[] {
+function describe(command: Command, report: ScreenReport, path: string): Line[] {
   const { tasks, benchmarks, flagged, doubtful, duplicates, problems, semantic, remembered } = report;
   const against = counted(sum(benchmarks.map((benchmark) => benchmark.tasks)), "benchmark task");
   const isOpen = [...flagged, ...doubtful].some(({ decision }) => !decision);
@@ -39,7 +38,7 @@ function describe(report: ScreenReport, path: string): Line[] {
     ...(remembered.length > 0
       ? [
           `Review and split will screen against ${remembered.map((one) => basename(one)).join(", ")}.`,
-          `Next: lorimer corpus ${isOpen ? "review" : "split"} ${typed(path)}`,
+          next(command, `corpus ${isOpen ? "review" : "split"} ${quoted(path)}`),
         ]
       : []),
   ];

@@ -11,10 +11,9 @@ import { ensureWorkspace, isWorkspace, type Workspace } from "../../../evolve/wo
 import { counted } from "../../../kernel/support/format.ts";
 import type { Task } from "../../../kernel/task/task.ts";
 import { announceCost, inLab, SIMULATED } from "../../lab.ts";
-import { flagsOf, overridesOf } from "../../options.ts";
-import { show, table } from "../../output.ts";
+import { flagsOf, overridesOf, withSameFlags } from "../../options.ts";
+import { next, quoted, show, table } from "../../output.ts";
 import { withLiveLine } from "../../progress.ts";
-import { typed } from "./typed.ts";
 
 export async function split(command: Command, corpus: string): Promise<void> {
   const flags = flagsOf<{ attempts: number; measure: boolean; size?: number; seed?: number }>(command);
@@ -31,11 +30,15 @@ export async function split(command: Command, corpus: string): Promise<void> {
   const funnel = corpusFunnel(manifest);
   const path = join(corpus, MANIFEST_FILE);
   const { excluded, screenedAgainst, difficulty } = manifest;
+  const tasks = adopted ? "" : ` -p ${quoted(corpus)}`;
   show(command, { manifest: path, ...funnel, excluded, screenedAgainst, difficulty }, [
     ...describeFunnel(funnel, difficulty !== undefined),
     ...caveats(manifest, funnel),
     `The split is locked in ${path}${excluded.length > 0 ? ", with the reason for each task left out" : ""}.`,
-    `Next: lorimer evolve observation${adopted ? "" : ` -p ${typed(corpus)}`}`,
+    next(
+      command,
+      withSameFlags(command, `evolve observation${tasks}${workspace?.config.solver || flags.model ? "" : " -m MODEL"}`),
+    ),
   ]);
 }
 

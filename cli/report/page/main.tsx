@@ -84,9 +84,13 @@ function useReport(): { report: Report; state?: string } {
   useEffect(() => {
     if (!isLive) return;
     const timer = setTimeout(async () => {
-      const response = await fetch(`report.json?after=${report.at}`).catch(() => undefined);
-      if (response?.status === 200) setReport(await response.json());
-      setAsked({ answered: response?.ok ?? false });
+      try {
+        const response = await fetch(`report.json?after=${report.at}`);
+        if (response.status === 200) setReport(await response.json());
+        setAsked({ answered: response.ok });
+      } catch {
+        setAsked({ answered: false });
+      }
     }, POLL_MS);
     return () => clearTimeout(timer);
   }, [asked]);

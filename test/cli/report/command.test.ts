@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { serveReport } from "../../../cli/report/serve.ts";
 import { InputError } from "../../../kernel/support/errors.ts";
 import { importedWorkspace } from "../../evolve/report/fixture.ts";
-import { lorimerJson } from "../../support/cli.ts";
+import { lorimer, lorimerJson } from "../../support/cli.ts";
 
 const workspace = await importedWorkspace();
 
@@ -13,6 +13,10 @@ test("report writes one file, and names it", async () => {
   const { path, exitCode } = await lorimerJson(workspace.dir, ["report"]);
   expect([path, exitCode]).toEqual([join(workspace.dir, "report.html"), 0]);
   expect(readFileSync(path, "utf8")).toContain("secret of sorting");
+  expect(await lorimer(workspace.dir, ["report", "-o", workspace.dir])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("is a folder"),
+  });
 });
 
 test("the server listens on loopback, answers only to its own names, and serves no file", async () => {
@@ -28,5 +32,5 @@ test("the server listens on loopback, answers only to its own names, and serves 
   for (const host of [`other.example:${port}`, "localhost.other.example", "127.0.0.1.other.example"])
     expect([await status(host), await status(host, "report.json")]).toEqual([403, 403]);
   expect(await status("localhost", "lorimer.toml")).toBe(404);
-  await expect(serveReport(workspace.dir, Number(port))).rejects.toThrow(InputError);
+  for (const bad of [Number(port), 99_999]) await expect(serveReport(workspace.dir, bad)).rejects.toThrow(InputError);
 });

@@ -2,7 +2,10 @@ import { expect, test } from "vitest";
 import { headlineOf } from "../../../cli/report/headline.ts";
 import { importJobs } from "../../../evolve/mine.ts";
 import { gatherReport } from "../../../evolve/report/report.ts";
+import { spendPath } from "../../../evolve/workspace/lab.ts";
 import { ensureWorkspace } from "../../../evolve/workspace/workspace.ts";
+import { NO_USAGE } from "../../../kernel/model/model.ts";
+import { recordWriter } from "../../../kernel/support/files.ts";
 import { minedTasks } from "../../../mining/store/mined.ts";
 import { CLEAN, writeJob } from "../../mining/fixtures.ts";
 import { scratchDir } from "../../support/lab.ts";
@@ -71,6 +74,13 @@ test("a pass rate is a mean over tasks, and leaves unscored trials out", async (
   await importJobs(workspace, [writeJob(trials)]);
   const [column] = (await gatherReport(workspace)).grid.columns;
   expect(column).toMatchObject({ passed: 6, failed: 1, unscored: 1, passRate: { mean: 0.5, low: 0, high: 1 } });
+});
+
+test("a free solver's rollouts are costed in tokens, though the proposer is paid in dollars", async () => {
+  const workspace = await ensureWorkspace(scratchDir());
+  const call = (role: string, usd: number) => ({ type: "call", role, usage: { ...NO_USAGE, inputTokens: 9, usd } });
+  recordWriter(spendPath(workspace))(call("solver", 0), call("proposer", 2));
+  expect((await gatherReport(workspace)).units).toEqual({ spend: "usd", rollout: "tokens" });
 });
 
 test("of many trials it counts all, and reads a sample", async () => {

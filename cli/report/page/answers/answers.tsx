@@ -53,7 +53,8 @@ function Answer({ question, labels = {}, tone = "", children }: AnswerProps): JS
   );
 }
 
-function Cost({ report: { spent, caps, unit, rounds, imported } }: { report: Report }): JSX.Element {
+function Cost({ report: { spent, caps, units, rounds, imported } }: { report: Report }): JSX.Element {
+  const unit = units.spend;
   const limits = [
     caps.usd !== undefined && dollars(caps.usd),
     caps.tokens !== undefined && `${compact(caps.tokens)} tokens`,

@@ -55,7 +55,7 @@ export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
           ])}
           <p class="across muted">
             {omitted.after > 0 && `${counted(omitted.after, "later step")}. `}In full:{" "}
-            <code>{`lorimer mine --pair ${success} ${failure}`}</code>
+            <code>lorimer mine --pair TASK</code>
           </p>
         </div>
       </div>

@@ -31,12 +31,12 @@ export function Progress({ report }: { report: Report }): JSX.Element {
   );
 }
 
-function plotOf({ progress, unit, edits }: Report, measure: "passRate" | "cost"): Plot.PlotOptions {
-  const format = (value: number): string => (measure === "cost" ? amount(value, unit) : percent(value));
+function plotOf({ progress, units, edits }: Report, measure: "passRate" | "cost"): Plot.PlotOptions {
+  const format = (value: number): string => (measure === "cost" ? amount(value, units.rollout) : percent(value));
   const points = progress.flatMap(({ [measure]: value, ...point }) => {
     if (!value) return [];
     const range = point.isBase ? "" : ` (${format(value.low)} to ${format(value.high)})`;
-    const title = `${point.name}\n${point.stage}: ${format(value.mean)}${range}\nafter ${amount(point.spent, unit)}`;
+    const title = `${point.name}\n${point.stage}: ${format(value.mean)}${range}\nafter ${amount(point.spent, units.spend)}`;
     return { ...point, ...value, title, colour: COLOURS[point.stage] };
   });
   const accepted = edits.filter(({ verdict }) => verdict === "accepted");
@@ -44,14 +44,14 @@ function plotOf({ progress, unit, edits }: Report, measure: "passRate" | "cost")
   const fill = ({ isBase, colour }: (typeof points)[number]): string => (isBase ? "var(--card)" : colour);
   return {
     ...{ height: 280, marginLeft: 52, marginRight: 44, marginTop: 28, marginBottom: 40 },
-    x: { ...costAxis(unit, "Spent so far"), zero: true },
+    x: { ...costAxis(units.spend, "Spent so far"), zero: true },
     y:
       measure === "cost"
-        ? { ...costAxis(unit, "Cost of a rollout"), zero: true, grid: true }
+        ? { ...costAxis(units.rollout, "Cost of a rollout"), zero: true, grid: true }
         : { ...RATE_AXIS, domain: [0, 1] },
     marks: [
       Plot.ruleX(accepted, {
-        x: ({ spent }) => spent[unit],
+        x: ({ spent }) => spent[units.spend],
         stroke: "var(--good)",
         strokeDasharray: "2 4",
         title: "title",

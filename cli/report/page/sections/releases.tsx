@@ -12,7 +12,7 @@ import { Heading, Table } from "../parts/text.tsx";
 const STANDINGS = { front: "on the front", dominated: "dominated", "below-base": "below the base" };
 
 export function Releases({ report }: { report: Report }): JSX.Element {
-  const { merge, evaluations, unit } = report;
+  const { merge, evaluations, units } = report;
   return (
     <>
       <Heading title="The Pareto front and the releases" labels={report}>
@@ -21,7 +21,11 @@ export function Releases({ report }: { report: Report }): JSX.Element {
       </Heading>
       {merge && (
         <div class="card halves wide-right">
-          <Chart label="Pass rate against cost, for each finalist" of={merge} plot={() => frontOf(merge, unit)} />
+          <Chart
+            label="Pass rate against cost, for each finalist"
+            of={merge}
+            plot={() => frontOf(merge, units.rollout)}
+          />
           <Table
             head={["Release", "Modules", "Against the base", "Cost"]}
             rows={merge.finalists.map((finalist) => [

@@ -5,7 +5,8 @@ import { compact, dollars, percent } from "../../../../kernel/support/format.ts"
 import { bars, Chart } from "../parts/chart.tsx";
 import { amount, Heading, Table } from "../parts/text.tsx";
 
-export function Spend({ report: { spent, unit, simulated } }: { report: Report }): JSX.Element {
+export function Spend({ report: { spent, units, simulated } }: { report: Report }): JSX.Element {
+  const unit = units.spend;
   const roles = Object.entries(spent.byRole);
   const shares = roles.map(([name, usage]) => {
     const value = unit === "usd" ? usage.usd : tokensOf(usage);
