@@ -86,6 +86,19 @@ test("the Next line runs as printed, with its workspace and flags, and a pipe ge
   expect(doctor.stdout + doctor.stderr + plan.all).not.toMatch(/(?!\n)\p{Cc}/u);
 });
 
+test.runIf(process.platform === "linux")("a terminal gets colour, unless NO_COLOR is set", async () => {
+  const output = JSON.stringify(packagePath("dist/cli/output.js"));
+  const code = `import(${output}).then(({ say, styled }) => say([styled("red", "word")]))`;
+  const inTerminal = async (env: object) => {
+    const options = { extendEnv: false, env: { PATH: process.env.PATH, TERM: "xterm-256color", ...env } };
+    return (await execa("script", ["-qec", `${quoted(process.execPath)} -e ${quoted(code)}`, "/dev/null"], options))
+      .stdout;
+  };
+  expect(await inTerminal({})).toContain("\x1b[31mword");
+  expect(await inTerminal({ NO_COLOR: "1" })).not.toContain("[31m");
+  expect((await inTerminal({ TERM: "dumb" })).trim()).toBe("word");
+});
+
 test("no text keeps a control character", () => {
   const texts = fc.string({
     unit: fc.oneof(

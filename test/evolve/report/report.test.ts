@@ -2,13 +2,15 @@ import { expect, test } from "vitest";
 import { headlineOf } from "../../../cli/report/headline.ts";
 import { importJobs } from "../../../evolve/mine.ts";
 import { gatherReport } from "../../../evolve/report/report.ts";
-import { spendPath } from "../../../evolve/workspace/lab.ts";
+import { spendPath, withLab } from "../../../evolve/workspace/lab.ts";
 import { ensureWorkspace } from "../../../evolve/workspace/workspace.ts";
+import { baselineHarness } from "../../../kernel/harness/harness.ts";
 import { NO_USAGE } from "../../../kernel/model/model.ts";
 import { recordWriter } from "../../../kernel/support/files.ts";
+import type { Task } from "../../../kernel/task/task.ts";
 import { minedTasks } from "../../../mining/store/mined.ts";
 import { CLEAN, writeJob } from "../../mining/fixtures.ts";
-import { scratchDir } from "../../support/lab.ts";
+import { scratchDir, starterTasks } from "../../support/lab.ts";
 import { evolvedWorkspace, importedWorkspace, logEdit, logEval } from "./fixture.ts";
 
 test("a test task is nowhere before eval, and no held-out step is ever shown", async () => {
@@ -74,6 +76,28 @@ test("a pass rate is a mean over tasks, and leaves unscored trials out", async (
   await importJobs(workspace, [writeJob(trials)]);
   const [column] = (await gatherReport(workspace)).grid.columns;
   expect(column).toMatchObject({ passed: 6, failed: 1, unscored: 1, passRate: { mean: 0.5, low: 0, high: 1 } });
+});
+
+test("the workspace's own trials are labelled, and those that measure an edit are counted but not read", async () => {
+  const [workspace, tasks] = [
+    await ensureWorkspace(scratchDir(), { solver: { name: "sim" } }),
+    starterTasks({ perFamily: 1 }),
+  ];
+  const [plain, gated] = tasks as [Task, Task];
+  const harness = baselineHarness();
+  await withLab(workspace, { tasks }, (lab) =>
+    Promise.all([
+      lab.trial(harness, plain, "1"),
+      lab.trial(harness, plain, "2"),
+      lab.trial(harness, gated, "recording 1"),
+    ]),
+  );
+  expect(await gatherReport(workspace)).toMatchObject({
+    simulated: true,
+    spent: { rollouts: 3 },
+    grid: { columns: [{ name: "base", trials: 3, tasks: 2, simulated: true }] },
+    traces: { read: 2, simulated: true },
+  });
 });
 
 test("a free solver's rollouts are costed in tokens, though the proposer is paid in dollars", async () => {

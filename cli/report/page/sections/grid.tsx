@@ -7,13 +7,19 @@ import { counted, percent } from "../../../../kernel/support/format.ts";
 import { Heading } from "../parts/text.tsx";
 
 const PAGE = 200;
-const SPLITS = ["test", "validation", "train", "in no split"];
+const SPLITS = ["test", "validation", "train", "none"];
+const WIDTH = 1000;
 
 export function TaskGrid({ report }: { report: Report }): JSX.Element {
   const [filter, setFilter] = useState("");
+  const [chosen, choose] = useState<string>();
   const { columns, tasks } = report.grid;
-  const matching = tasks.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()));
-  const bySplit = groupBy(matching, ({ split }): string => split ?? "in no split");
+  const bySplit = groupBy(tasks, ({ split }): string => split ?? "none");
+  const splits = SPLITS.filter((split) => bySplit.has(split));
+  const split = chosen ?? splits[0] ?? "";
+  const matching = (bySplit.get(split) ?? []).filter(({ name }) =>
+    name.toLowerCase().includes(filter.trim().toLowerCase()),
+  );
   return (
     <>
       <Heading title="Tasks by harness" labels={report}>
@@ -21,38 +27,41 @@ export function TaskGrid({ report }: { report: Report }): JSX.Element {
         {report.sealed > 0 && ` Left out until lorimer eval: ${counted(report.sealed, "trial")} of test tasks.`}
       </Heading>
       <div class="card">
-        <label class="controls">
-          Filter
-          <input type="search" onInput={(event) => setFilter(event.currentTarget.value)} />
-          <span class="muted">{counted(matching.length, "task")}</span>
-        </label>
-        <div class="grids">
-          {SPLITS.filter((split) => bySplit.has(split)).map((split) => (
-            <SplitTable
-              key={split}
-              split={split}
-              width={bySplit.size > 1 ? 0 : 720}
-              columns={columns}
-              tasks={bySplit.get(split) ?? []}
-            />
-          ))}
+        <div class="controls">
+          {splits.join() !== "none" && (
+            <label class="controls">
+              Split
+              <select onChange={(event) => choose(event.currentTarget.value)}>
+                {splits.map((name) => (
+                  <option key={name} selected={name === split}>
+                    {name}
+                  </option>
+                ))}
+              </select>
+            </label>
+          )}
+          <label class="controls">
+            Filter
+            <input type="search" onInput={(event) => setFilter(event.currentTarget.value)} />
+          </label>
         </div>
+        <SplitTable columns={columns} tasks={matching} />
       </div>
     </>
   );
 }
 
-function SplitTable({ split, width, columns, tasks }: Grid & { split: string; width: number }): JSX.Element {
+function SplitTable({ columns, tasks }: Grid): JSX.Element {
   const [limit, setLimit] = useState(PAGE);
   const cells = tasks.flatMap((task) => task.cells);
   const used = [...groupBy(cells, ([column]) => column)].sort(([a], [b]) => a - b);
   const showsModel = columns.some(({ model, imported }) => imported || model !== columns[0]?.model);
   return (
     <div class="scroll tall">
-      <table class="grid" style={{ "--column": `${Math.max(72, width / used.length)}px` }}>
+      <table class="grid" style={{ "--column": `${Math.max(72, WIDTH / used.length)}px` }}>
         <thead>
           <tr>
-            <th scope="col">{`${counted(tasks.length, "task")}: ${split}`}</th>
+            <th scope="col">{counted(tasks.length, "task")}</th>
             {used.map(([column, own]) => (
               <Head key={column} column={columns[column] as Column} cells={own} showsModel={showsModel} />
             ))}
