@@ -32,6 +32,9 @@ export async function demo(command: Command, dir?: string): Promise<void> {
     heldOut
       ? `On held-out families the pass rate went from ${percent(heldOut.before)} to ${percent(heldOut.after)}. Edits: ${accepted} accepted, ${rejected} rejected.`
       : "Nothing was released, so the held-out families stay sealed.",
+    ...(evaluation?.verdict === "not shown"
+      ? [`${evaluation.families} families are too few to prove that, so eval claims no gain.`]
+      : []),
     `${SIMULATED} It took ${describeSpend(spent)}.`,
     ...(exported ? [`The release is in ${exported.path}.`] : []),
     `Next: ${typed(command, "report", path)}`,

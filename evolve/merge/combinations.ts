@@ -15,8 +15,8 @@ import { type Branches, combine } from "./branches.ts";
 import type { Witness } from "./integrate/silent.ts";
 
 /** A branch passed the benefit gate, so thin evidence leaves it in and it takes clear evidence to drop it. */
-const PASS_PRIOR: Prior = { mean: 0.03, spread: 0.06, noise: 0.5 };
-const LOG_COST_PRIOR: Prior = { mean: 0, spread: 0.3, noise: 0.3 };
+const PASS_PRIOR: Prior = { mean: 0.04, spread: 0.04, noise: 0.5 };
+const LOG_COST_PRIOR: Prior = { mean: 0, spread: 0.15, noise: 0.3 };
 
 export interface Combinations extends Pick<Merge, "design" | "effects" | "interactions"> {
   /** The combination that is predicted to be worth the most. */

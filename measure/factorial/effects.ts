@@ -19,8 +19,8 @@ export interface Prior {
   noise: number;
 }
 
-/** An interaction moves a prediction only as far as it passes this many standard errors. */
-const INTERACTION_ERRORS = 2;
+/** Past this many standard errors an estimate overrides the prior. Short of it, an interaction counts as none. */
+const CLEAR_ERRORS = 2;
 
 export function termsOf(factors: number): Term[] {
   const all = Array.from({ length: factors }, (_, factor) => factor);
@@ -41,19 +41,19 @@ export function contrastsOf(blocks: readonly Measured[], term: Term): Difference
 export function predictor(blocks: readonly Measured[], factors: number, prior: Prior): (cell: Cell) => number {
   const fitted = termsOf(factors).map((term) => {
     const values = contrastsOf(blocks, term).map(({ difference }) => difference);
-    return { term, size: shrunk(values, term, prior) };
+    return { term, size: shrunk(values, term.length === 1 ? prior : { ...prior, mean: 0, spread: 0 }) };
   });
   const off = Array<boolean>(factors).fill(false);
   return (cell) => sum(fitted.map(({ term, size }) => (size * (signOf(cell, term) - signOf(off, term))) / 2));
 }
 
-function shrunk(values: readonly number[], term: Term, prior: Prior): number {
-  if (values.length === 0) return term.length === 1 ? prior.mean : 0;
+function shrunk(values: readonly number[], prior: Prior): number {
   const estimate = mean(values);
+  const surprise = estimate - prior.mean;
+  if (values.length === 0 || surprise === 0) return prior.mean;
   const variance = (prior.noise ** 2 + sum(values.map((value) => (value - estimate) ** 2))) / values.length ** 2;
-  if (term.length === 1)
-    return prior.mean + ((estimate - prior.mean) * prior.spread ** 2) / (prior.spread ** 2 + variance);
-  return estimate * Math.max(0, 1 - (INTERACTION_ERRORS ** 2 * variance) / estimate ** 2);
+  const trust = prior.spread > 0 ? prior.spread ** 2 / (prior.spread ** 2 + variance) : 0;
+  return prior.mean + surprise * Math.max(trust, 1 - (CLEAR_ERRORS ** 2 * variance) / surprise ** 2);
 }
 
 function signOf(cell: Cell, term: Term): number {

@@ -50,7 +50,9 @@ describe("merging planted branches with sim", () => {
   });
 
   it("tags a cheap harness lite and a strong one heavy", async () => {
-    const base = quitter('system.includes("[all]") || (system.includes("[some]") && Math.random() < 0.4)');
+    const base = quitter(
+      'system.includes("[all]") || (system.includes("[some]") && (messages.length > 3 || Math.random() < 0.4))',
+    );
     const workspace = await planted(base, [
       inGuide("cheap", '"[some]"'),
       inPrompt("strong", '"[all]" + " ".repeat(4000)'),

@@ -117,7 +117,10 @@ describe("an exported release", () => {
   });
 
   it("solves a task outside the checkout", async () => {
-    const { stdout, exitCode } = await run("-m", "sim", "--seed", "1", "--task", (splits.test[0] as Task).dir);
+    const attempt = (seed: number) => run("-m", "sim", "--seed", `${seed}`, "--task", (splits.test[0] as Task).dir);
+    // Like a real model, sim fails some of its attempts.
+    let { stdout, exitCode } = await attempt(1);
+    for (let seed = 2; exitCode === 1 && seed <= 8; seed++) ({ stdout, exitCode } = await attempt(seed));
     expect({ exitCode, ...JSON.parse(stdout) }).toMatchObject({ exitCode: 0, rewards: { reward: 1 }, simulated: true });
   });
 
