@@ -43,7 +43,7 @@ export function damagedSolutions(survey: Survey, { instruction, tests }: Texts):
     script: [RUN_REFERENCE, ...rest.map(spoil), [...files.map(spoil), `echo ${DONE}`].join(" && ")].join("\n"),
   });
   const unread = results.filter(
-    (file) => !stopperOf(file) && mentions(instruction, file.path) && !mentions(tests, file.path),
+    (file) => file.isNew && !stopperOf(file) && mentions(instruction, file.path) && !mentions(tests, file.path),
   );
   return [
     damaged("emptied", emptied),
