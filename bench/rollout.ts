@@ -36,8 +36,8 @@ WORKDIR /app
 const OUTPUTS = { small: "ls -l /; echo STEP", huge: "seq STEP 150000" };
 
 /**
- * The same scripted rollouts through Lorimer and its peers. `--long N` shortens the long ones, and `--alone` leaves the
- * peers out. `--install` only installs Harbor, for the tests that use it.
+ * The same scripted rollouts through Lorimer and its peers. `--long N` shortens the long ones, and `--peers A,B` picks
+ * peers. `--install` only installs Harbor, for the tests that use it.
  */
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({
@@ -45,7 +45,7 @@ export async function run(args: string[]): Promise<void> {
     options: {
       json: { type: "boolean" },
       long: { type: "string", default: "200" },
-      alone: { type: "boolean" },
+      peers: { type: "string" },
       install: { type: "boolean" },
     },
   });
@@ -63,7 +63,9 @@ export async function run(args: string[]): Promise<void> {
   const leftOut: Record<string, string> = {};
   try {
     await buildImage(engine, join(dir, "image"));
-    for (const contender of CONTENDERS.filter(({ peer }) => !(peer && values.alone))) {
+    for (const contender of CONTENDERS.filter(
+      ({ name, peer }) => !peer || (values.peers?.split(",").includes(name) ?? true),
+    )) {
       try {
         if (contender.peer) await install(contender.peer);
         const own: Timing[] = [];

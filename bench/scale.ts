@@ -9,7 +9,7 @@ import { COUNT, writeCountingTask } from "./rollout/task.ts";
 import { SERVER_PROGRAM, type Started, startLorimer, startQueueServer, startWorkerProcess } from "./scale/cluster.ts";
 
 const SLOTS = 8;
-/** Each slot of each of four workers gets this many rollouts. */
+/** Each slot of each worker gets this many rollouts. */
 const WAVES = 2;
 const PRINT_PEAK = `process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))`;
 
@@ -58,21 +58,22 @@ class Race {
     return { mostAtOnce: server.mostAtOnce, peakMb: Math.round(Math.max(...peaks) / 1024) };
   }
 
-  /** Rollouts a minute, from the first model call to the end of the command. The work is the same for any count. */
+  /** Rollouts a minute, from the first model call to the end of the command, on workers that have run before. */
   async onWorkers(count: number): Promise<number> {
-    const [steps, rollouts] = [6, 4 * SLOTS * WAVES];
-    const server = await this.serve(steps, "ls");
+    const [steps, rollouts] = [6, count * SLOTS * WAVES];
+    const [server, warmUp] = [await this.serve(steps, "ls"), await this.serve(1, "ls")];
     const queue = await startQueueServer();
     const started: Started[] = [queue];
     try {
-      const flags = ["-n", `${SLOTS}`, "--allow-server", server.url];
+      const flags = ["-n", `${SLOTS}`, "--allow-server", server.url, "--allow-server", warmUp.url];
       const add = async (): Promise<number> =>
         started.push(await startWorkerProcess(queue.url, flags, { TMPDIR: this.dir }));
       await allFinished(Array.from({ length: count }, add));
+      await this.coordinate(warmUp, 1, count * SLOTS, ["--queue", queue.url]);
       await this.coordinate(server, steps, rollouts, ["--queue", queue.url]);
       return (60_000 * rollouts) / (performance.now() - (server.arrivals[0] ?? 0));
     } finally {
-      server.close();
+      for (const each of [server, warmUp]) each.close();
       await Promise.all(started.map(({ kill }) => kill()));
     }
   }
