@@ -6,10 +6,10 @@ import { EditLink } from "../sections/edits.tsx";
 const MAX_EDITS = 6;
 const MAX_FINDINGS = 3;
 
-/** The edits in the release that was evaluated, or else all that were accepted. */
+/** The edits in the release that was evaluated, or else in the last one made, or else all that were accepted. */
 export function Changes({ report }: { report: Report }): JSX.Element {
-  const { edits, evaluations } = report;
-  const tag = evaluations.at(-1)?.tag;
+  const { edits, evaluations, merge } = report;
+  const tag = (evaluations.at(-1) ?? merge?.releases.at(-1))?.tag;
   const kept = edits.filter(({ verdict, releases }) => (tag ? releases.includes(tag) : verdict === "accepted"));
   const leftOut = edits.filter(
     (edit) => edit.verdict === "accepted" && edit.module !== "integration" && !kept.includes(edit),
