@@ -1,3 +1,4 @@
+import { findManifest } from "../corpus/split/manifest.ts";
 import type { Overrides } from "../evolve/workspace/config.ts";
 import { capsOf, mayCost, withLab } from "../evolve/workspace/lab.ts";
 import { ensureWorkspace, openWorkspace, type Workspace } from "../evolve/workspace/workspace.ts";
@@ -48,6 +49,12 @@ export function announceCost(workspace: Workspace, lab: Lab, rollouts: number): 
   say(
     `${isDefault ? "Default cap" : "Cap"}: ${describeCaps(lab.budget.caps)}. Spent so far: ${describeSpend(lab.budget.spent)}.`,
   );
+}
+
+/** `evolve` with a place for whatever the workspace still lacks. */
+export function evolveWords({ stateDir, config }: Workspace, what: string): string {
+  const hasTasks = config.solver?.name === "sim" || findManifest(stateDir);
+  return `evolve ${what}${hasTasks ? "" : " -p TASKS"}${config.solver ? "" : " -m MODEL"}`;
 }
 
 export function describeSpend({ usd, tokens, rollouts }: Pick<Spend, "usd" | "tokens" | "rollouts">): string {

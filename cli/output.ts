@@ -20,12 +20,18 @@ export function show(command: Command, data: object, lines: readonly Line[]): vo
   const json = (): string =>
     JSON.stringify(data, null, 2).replace(/[\x7f-\x9f]/g, (code) => `\\u00${code.charCodeAt(0).toString(16)}`);
   const text = command.optsWithGlobals().json ? json() : lines.map((line) => render(line, process.stdout)).join("\n");
+  clearLiveLine();
   process.stdout.write(`${text}\n`);
 }
 
 /** Prints progress or a note on stderr, above the live line if there is one. */
 export function say(line: Line): void {
-  process.stderr.write(`${CAN_REDRAW ? "\r\x1b[K" : ""}${render(line, process.stderr)}\n`);
+  clearLiveLine();
+  process.stderr.write(`${render(line, process.stderr)}\n`);
+}
+
+export function clearLiveLine(): void {
+  if (CAN_REDRAW) process.stderr.write("\r\x1b[K");
 }
 
 /** The closing line. Each choice is a whole command, less `lorimer`. */

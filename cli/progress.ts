@@ -3,7 +3,7 @@ import type { Progress } from "../kernel/support/progress.ts";
 import { type Trial, tally } from "../kernel/trial/trial.ts";
 import type { Spend } from "../measure/budget.ts";
 import type { LabWatcher } from "../measure/lab.ts";
-import { CAN_REDRAW, inert, say } from "./output.ts";
+import { CAN_REDRAW, clearLiveLine, inert, say } from "./output.ts";
 
 const REDRAW_MS = 200;
 const PIPED_LINE_MS = 15_000;
@@ -26,7 +26,7 @@ export class LiveLine {
 
   close(): void {
     clearInterval(this.timer);
-    if (CAN_REDRAW) process.stderr.write("\r\x1b[K");
+    clearLiveLine();
   }
 
   private draw(): void {

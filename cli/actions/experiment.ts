@@ -4,12 +4,13 @@ import { describeMinimized, minimize } from "../../evolve/experiment/minimize.ts
 import { perturbed, type Recording, recordingOf, replay } from "../../evolve/experiment/replay.ts";
 import { verifyEdit } from "../../evolve/experiment/verify.ts";
 import { openWorkspace } from "../../evolve/workspace/workspace.ts";
+import { moduleOf } from "../../kernel/harness/harness.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { counted } from "../../kernel/support/format.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { announceCost, inLab, SIMULATED } from "../lab.ts";
-import { flagsOf, overridesOf } from "../options.ts";
-import { show, table } from "../output.ts";
+import { flagsOf, overridesOf, withSameFlags } from "../options.ts";
+import { next, show, table } from "../output.ts";
 
 export function replayTrial(
   command: Command,
@@ -57,12 +58,14 @@ export async function verifyDraft(command: Command, names: readonly string[]): P
   });
   const results = verified.map((one) => ({ ...one, trials: one.trials.map(({ name }) => name) }));
   const simulated = verified.some(({ trials }) => trials[0]?.simulated);
+  const hasPassed = results.every(({ result }) => result === "passed");
   show(command, { results, simulated }, [
     ...table(results.map(({ role, task, result, fired }) => [role, task, result, fired ? "fired" : "did not fire"])),
     ...(draft.canary ? [] : ["There was no canary: no other training task has passed under the committed harness."]),
     ...(simulated ? [SIMULATED] : []),
+    ...(hasPassed ? [next(command, withSameFlags(command, `gate ${moduleOf(Object.keys(draft.edit)[0] ?? "")}`))] : []),
   ]);
-  if (results.some(({ result }) => result !== "passed")) process.exitCode = 1;
+  if (!hasPassed) process.exitCode = 1;
 }
 
 async function withRecording(

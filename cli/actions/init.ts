@@ -6,6 +6,7 @@ import { splitsOf } from "../../evolve/workspace/tasks.ts";
 import { ensureWorkspace, harnessIn, isWorkspace, openWorkspace } from "../../evolve/workspace/workspace.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { findTasks } from "../../kernel/task/read.ts";
+import { evolveWords } from "../lab.ts";
 import { flagsOf, overridesOf } from "../options.ts";
 import { show, typed } from "../output.ts";
 
@@ -28,8 +29,8 @@ export async function init(command: Command, given?: string): Promise<void> {
     validation: splits.validation.length,
     test: splits.test.length,
   };
-  const evolve = `evolve observation${sizes ? "" : " -p TASKS"}${workspace.config.solver ? "" : " -m MODEL"}`;
-  const choices = sizes && workspace.config.solver ? ["doctor"] : ["import JOBS", evolve];
+  const choices =
+    sizes && workspace.config.solver ? ["doctor"] : ["import JOBS", evolveWords(workspace, "observation")];
   show(command, { workspace: workspace.dir, splits: sizes }, [
     `The workspace is ${workspace.dir}: settings in ${CONFIG_FILE}, the harness in harness/.`,
     ...(sizes ? [`Tasks: ${sizes.train} train, ${sizes.validation} validation, ${sizes.test} test.`] : []),

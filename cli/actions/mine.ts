@@ -13,9 +13,9 @@ import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { compact, counted } from "../../kernel/support/format.ts";
 import { textOf } from "../../mining/trace/trace.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import { describeCaps, inLab, SIMULATED } from "../lab.ts";
+import { describeCaps, evolveWords, inLab, SIMULATED } from "../lab.ts";
 import { flagsOf, overridesOf } from "../options.ts";
-import { say, show, styled } from "../output.ts";
+import { next, say, show, styled } from "../output.ts";
 import { withLiveLine } from "../progress.ts";
 import { describeComparison, describeFindings } from "./mine-lines.ts";
 
@@ -45,7 +45,11 @@ export async function mine(command: Command, module?: ModuleName): Promise<void>
     withLiveLine(({ progress }) => mineWorkspace(workspace, { ...options, progress }));
   try {
     const mined = await (asksModel ? diagnose(workspace, options) : detect());
-    show(command, mined, describeFindings(command, mined, asksModel));
+    const [top] = mined.findings;
+    show(command, mined, [
+      ...describeFindings(command, mined, asksModel),
+      ...(top ? [next(command, evolveWords(await openWorkspace(workspace.dir), top.module))] : []),
+    ]);
   } catch (error) {
     if (!(error instanceof StoppedError)) throw error;
     const mined = await detect();

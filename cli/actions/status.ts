@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { type Status, statusOf } from "../../evolve/status.ts";
-import { type LogEvent, readLog } from "../../evolve/workspace/log.ts";
-import { openWorkspace } from "../../evolve/workspace/workspace.ts";
-import { compact, dollars } from "../../kernel/support/format.ts";
-import { describeCaps, describeSpend, SIMULATED } from "../lab.ts";
+import { readLog } from "../../evolve/workspace/log.ts";
+import { openWorkspace, type Workspace } from "../../evolve/workspace/workspace.ts";
+import { compact, counted, dollars } from "../../kernel/support/format.ts";
+import { importedRecords } from "../../mining/store/store.ts";
+import { describeCaps, describeSpend, evolveWords, SIMULATED } from "../lab.ts";
 import { flagsOf } from "../options.ts";
 import { next, quoted, show, table } from "../output.ts";
 
@@ -17,11 +18,13 @@ export async function status(command: Command): Promise<void> {
     `  ${role}`,
     `${compact(inputTokens)} in (${compact(cachedTokens)} cached), ${compact(outputTokens)} out${usd > 0 ? `, ${dollars(usd)}` : ""}`,
   ]);
-  show(command, status, [
+  const imported = importedRecords(workspace.stateDir).length;
+  show(command, { ...status, imported }, [
     ...table([
       ["Solver", solver ?? "none"],
       ["Tasks", splits ? `${splits.train} train, ${splits.validation} validation, ${splits.test} test` : "none"],
       ["Trials", `${trials.passed} passed, ${trials.failed} failed, ${trials.unscored} unscored`],
+      ...(imported > 0 ? [["Imported", counted(imported, "trial")]] : []),
       ["Spent", describeSpend(spent)],
       ...roles,
       ["Caps", describeCaps(caps)],
@@ -30,19 +33,19 @@ export async function status(command: Command): Promise<void> {
     "",
     ...table([["module", ...COUNTS], ...modules.map((row) => [row.module, ...COUNTS.map((key) => `${row[key]}`)])]),
     ...(status.simulated ? [SIMULATED] : []),
-    next(command, ...nextCommands(status, readLog(workspace))),
+    next(command, ...nextCommands(workspace, status, imported)),
   ]);
 }
 
-function nextCommands({ modules, splits, solver }: Status, events: readonly LogEvent[]): string[] {
+function nextCommands(workspace: Workspace, { modules, splits, solver }: Status, imported: number): string[] {
   const model = solver ? "" : " -m MODEL";
   const unfinished = modules.find((module) => module.unfinished);
-  if (unfinished) return [`evolve ${unfinished.module}${model}`];
-  const last = events.findLast(
+  if (unfinished) return [evolveWords(workspace, unfinished.module)];
+  const last = readLog(workspace).findLast(
     (event) => event.type !== "round" && (event.type !== "edit" || event.verdict === "accepted"),
   );
   if (last?.type === "eval") return ["report", `export ${quoted(last.release.name)}`];
   if (last?.type === "merge" && last.releases.length > 0) return [`eval${model}`, "report"];
   if (last?.type === "edit") return [`merge${model}`, "report"];
-  return splits ? [`evolve --all${model}`] : ["import JOBS", `evolve observation -p TASKS${model}`];
+  return [...(splits ? [] : [imported > 0 ? "mine" : "import JOBS"]), evolveWords(workspace, "--all")];
 }

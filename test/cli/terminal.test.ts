@@ -86,17 +86,26 @@ test("the Next line runs as printed, with its workspace and flags, and a pipe ge
   expect(doctor.stdout + doctor.stderr + plan.all).not.toMatch(/(?!\n)\p{Cc}/u);
 });
 
-test.runIf(process.platform === "linux")("a terminal gets colour, unless NO_COLOR is set", async () => {
-  const output = JSON.stringify(packagePath("dist/cli/output.js"));
-  const code = `import(${output}).then(({ say, styled }) => say([styled("red", "word")]))`;
-  const inTerminal = async (env: object) => {
-    const options = { extendEnv: false, env: { PATH: process.env.PATH, TERM: "xterm-256color", ...env } };
-    return (await execa("script", ["-qec", `${quoted(process.execPath)} -e ${quoted(code)}`, "/dev/null"], options))
-      .stdout;
-  };
-  expect(await inTerminal({})).toContain("\x1b[31mword");
-  expect(await inTerminal({ NO_COLOR: "1" })).not.toContain("[31m");
-  expect((await inTerminal({ TERM: "dumb" })).trim()).toBe("word");
+/** util-linux's `script` gives a command a real terminal. */
+const terminalTest = test.runIf(process.platform === "linux");
+
+async function inTerminal(expression: string, env: object = {}) {
+  const code = `import(${JSON.stringify(packagePath("dist/cli/output.js"))}).then(({ say, show, styled }) => (${expression}))`;
+  const options = { extendEnv: false, env: { PATH: process.env.PATH, TERM: "xterm-256color", ...env } };
+  return (await execa("script", ["-qec", `${quoted(process.execPath)} -e ${quoted(code)}`, "/dev/null"], options))
+    .stdout;
+}
+
+terminalTest("a terminal gets colour, unless NO_COLOR is set", async () => {
+  const red = 'say([styled("red", "word")])';
+  expect(await inTerminal(red)).toContain("\x1b[31mword");
+  expect(await inTerminal(red, { NO_COLOR: "1" })).not.toContain("[31m");
+  expect((await inTerminal(red, { TERM: "dumb" })).trim()).toBe("word");
+});
+
+terminalTest("a result replaces the live line", async () => {
+  const result = 'show({ optsWithGlobals: () => ({}) }, {}, ["result"])';
+  expect(await inTerminal(`process.stderr.write("1 of 2"), ${result}`)).toContain("1 of 2\r\x1b[Kresult");
 });
 
 test("no text keeps a control character", () => {

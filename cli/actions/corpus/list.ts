@@ -4,7 +4,7 @@ import { InputError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { findTasks } from "../../../kernel/task/read.ts";
 import type { Task } from "../../../kernel/task/task.ts";
-import { show, styled, table } from "../../output.ts";
+import { next, quoted, show, styled, table } from "../../output.ts";
 
 export function list(command: Command, path: string): void {
   const { tasks, problems } = findTasks(path);
@@ -27,6 +27,7 @@ export function list(command: Command, path: string): void {
       reason.includes(path) ? reason : `${path}: ${reason}`,
     ]),
     `${counted(tasks.length, "task")} in ${families}, ${counted(problems.length, "problem")}.`,
+    ...(problems.length === 0 ? [next(command, `corpus validate ${quoted(path)}`)] : []),
   ]);
   if (problems.length > 0) process.exitCode = 1;
 }
