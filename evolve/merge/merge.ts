@@ -67,6 +67,7 @@ export async function mergeBranches(setting: Setting, options: MergeOptions = {}
   const releases = await release(setting, branches, measured);
   const event: MergeEvent = {
     ...{ ...eventHead(lab, label), type: "merge", ...measured.sample, design, effects, interactions, releases },
+    modelHash: lab.solver.hash,
     base: { commit: branches.baseCommit, harness: branches.base.hash, score: measured.baseScore },
     conflicts: [...branches.conflicts, ...measured.refused],
     dropped: droppedOf(branches, combinations, tried, releases),

@@ -98,7 +98,7 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
     sealed: hashes.every((hash) => sealed.has(hash)),
     release: { name: release.name, harness: release.harness.hash, score: scoreOf(ours, all[0]) },
     base: { name: base.name, harness: base.harness.hash, score: scoreOf(theirs, all[1]) },
-    validation: validationOf(release, base, lab.solver.name, change.passRate.mean),
+    validation: validationOf(release, base, lab.solver.hash, change.passRate.mean),
     byFamily: byFamily(ours, theirs),
     imported: rival && againstRival(ours, rival),
   };
@@ -116,8 +116,13 @@ function affordableAttempts(setting: Setting, tasks: number): number {
 }
 
 /** Left out unless the merge compared the same two harnesses under the same model. */
-function validationOf({ merge, release }: Found, base: Named, model: string, gain: number): Evaluation["validation"] {
-  if (!release || merge?.model !== model || merge.base.harness !== base.harness.hash) return undefined;
+function validationOf(
+  { merge, release }: Found,
+  base: Named,
+  modelHash: string,
+  gain: number,
+): Evaluation["validation"] {
+  if (!release || merge?.modelHash !== modelHash || merge.base.harness !== base.harness.hash) return undefined;
   const { mean } = release.change.passRate;
   return { passRate: release.score.passRate, gain: mean, gap: mean - gain };
 }

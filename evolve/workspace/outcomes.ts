@@ -48,6 +48,8 @@ const sample = { model: z.string(), tasks: z.number(), families: z.number(), syn
 
 export const mergeSchema = z.object({
   ...sample,
+  /** Covers the model's settings too. */
+  modelHash: z.string().optional(),
   base: z.object({ commit: z.string(), harness: z.string(), score: scoreSchema }),
   /** Each of `blocks` tasks met `cells` combinations of `modules`. Fewer cells than all of them is a fractional design. */
   design: z.object({ modules: z.array(z.enum(MODULES)), cells: z.number(), blocks: z.number() }),

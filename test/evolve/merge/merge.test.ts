@@ -55,7 +55,7 @@ describe("merging planted branches with sim", () => {
     );
     const workspace = await planted(base, [
       inGuide("cheap", '"[some]"'),
-      inPrompt("strong", '"[all]" + " ".repeat(4000)'),
+      inPrompt("strong", '"[all]" + " pad".repeat(1500)'),
     ]);
     await merge(workspace, 100);
     expect(await pathsOf(workspace, "lite")).toContain("tools/cheap.ts");
