@@ -6,6 +6,7 @@ import { InfrastructureError } from "../support/errors.ts";
 import type { Healthcheck, Stage, Task } from "../task/task.ts";
 import { type Rewards, VERIFIER_DIR } from "./rewards.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { uploadPart } from "./upload.ts";
 import { CLEAR_TESTS, runAsRoot, type Verification, verify } from "./verify.ts";
 
 /** For each stage in turn: sets it up, lets `work` act on it, and verifies it. Stops at a missed `min_reward`. */
@@ -31,7 +32,7 @@ export async function beginStage(task: Task, sandbox: Sandbox, stage: Stage): Pr
     await runAsRoot(sandbox, `rm -rf ${VERIFIER_DIR} /solution && ${CLEAR_TESTS}`);
     await sandbox.enter?.(stage.agent);
   }
-  if (stage.filesDir) await sandbox.upload(stage.filesDir, ".");
+  if (stage.filesDir) await uploadPart(task, sandbox, stage.filesDir, ".");
   if (stage.filesDir && existsSync(join(stage.filesDir, "setup.sh"))) {
     const timeoutSeconds = task.environment.buildTimeoutSeconds;
     const { exitCode, output } = await sandbox.exec("bash ./setup.sh", { timeoutSeconds });

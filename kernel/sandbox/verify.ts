@@ -5,6 +5,7 @@ import { InfrastructureError, InputError } from "../support/errors.ts";
 import type { Stage, Task, Verifier } from "../task/task.ts";
 import { failedDownloadIn, failedTestsIn, type Rewards, readRewards, VERIFIER_DIR } from "./rewards.ts";
 import { IMAGE_TESTS_DIR, type Sandbox } from "./sandbox.ts";
+import { uploadPart } from "./upload.ts";
 
 export interface Verification {
   rewards: Rewards;
@@ -25,7 +26,7 @@ export async function verify(task: Task, sandbox: Sandbox, stage: Stage = task.s
   await sandbox.stopAgent();
   const separate = await sandbox.handOver?.(stage.verifier);
   try {
-    return await runTests(separate ?? sandbox, stage.verifier);
+    return await runTests(task, separate ?? sandbox, stage.verifier);
   } finally {
     await separate?.close();
   }
@@ -34,7 +35,7 @@ export async function verify(task: Task, sandbox: Sandbox, stage: Stage = task.s
 /** Runs the reference solution as the agent's user, within the agent's time. */
 export async function runSolution(task: Task, sandbox: Sandbox, stage: Stage = task.stages[0]): Promise<CommandResult> {
   if (!stage.solutionDir) throw new InputError(`${task.name}: there is no solution/solve.sh to run.`);
-  await uploadScript(sandbox, [stage.solutionDir], "/solution", "solve.sh");
+  await uploadScript(task, sandbox, [stage.solutionDir], "/solution", "solve.sh");
   const env = { DEBIAN_FRONTEND: "noninteractive", ...task.solutionEnv };
   return sandbox.exec("/solution/solve.sh", { timeoutSeconds: stage.agent.timeoutSeconds, env });
 }
@@ -46,11 +47,11 @@ export async function runAsRoot(sandbox: Sandbox, command: string): Promise<void
     throw new InfrastructureError("AddTestsDirError", `Could not prepare the tests: ${output.trim()}`);
 }
 
-async function runTests(sandbox: Sandbox, verifier: Verifier): Promise<Verification> {
+async function runTests(task: Task, sandbox: Sandbox, verifier: Verifier): Promise<Verification> {
   const { timeoutSeconds, env, testDirs, network } = verifier;
   await sandbox.enter?.(verifier);
   await runAsRoot(sandbox, CLEAR_TESTS);
-  await uploadScript(sandbox, testDirs, "/tests", "test.sh");
+  await uploadScript(task, sandbox, testDirs, "/tests", "test.sh");
   const { output, running } = await sandbox.exec("/tests/test.sh", { timeoutSeconds, env });
   if (running)
     throw new InfrastructureError("VerifierTimeoutError", `The tests ran for over ${timeoutSeconds} s.`, false);
@@ -64,8 +65,14 @@ async function runTests(sandbox: Sandbox, verifier: Verifier): Promise<Verificat
   return { rewards, output, failedTests: failedTestsIn(ctrf, output) };
 }
 
-async function uploadScript(sandbox: Sandbox, hostDirs: string[], dir: string, script: string): Promise<void> {
-  for (const hostDir of hostDirs) await sandbox.upload(hostDir, dir);
+async function uploadScript(
+  task: Task,
+  sandbox: Sandbox,
+  hostDirs: string[],
+  dir: string,
+  script: string,
+): Promise<void> {
+  for (const hostDir of hostDirs) await uploadPart(task, sandbox, hostDir, dir);
   const mode = statSync(join(hostDirs.at(-1) ?? "", script), { throwIfNoEntry: false })?.mode ?? 0;
   if (hostDirs.length === 0 || (mode & 0o111) !== 0o111) await runAsRoot(sandbox, `chmod 755 ${dir}/${script}`);
 }

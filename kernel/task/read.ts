@@ -9,6 +9,7 @@ import { environmentOf, stageOf } from "./stages.ts";
 import type { Stage, Task } from "./task.ts";
 
 const CONFIG_FILE = "task.toml";
+const ENTRY_SCRIPT = /^(steps\/[^/]+\/)?(tests\/test|solution\/solve|workdir\/setup)\.sh$/;
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 export interface FoundTasks {
@@ -25,6 +26,8 @@ export function readTask(path: string): Task {
   const config = readConfig(join(dir, CONFIG_FILE));
   const [first, ...later] = config.steps;
   const stages: Task["stages"] = [stageOf(dir, config, first), ...later.map((step) => stageOf(dir, config, step))];
+  const windowsScripts = entries.filter(isWindowsScript);
+  refuseBuiltIn(windowsScripts, stages);
   const name = config.task?.name ?? basename(dir);
   const { family } = config.metadata;
   return {
@@ -37,6 +40,7 @@ export function readTask(path: string): Task {
     skillsDir: config.environment.skills_dir,
     hasSolution: stages.every((stage) => stage.solutionDir),
     hasTests: stages.every(hasTests),
+    hasWindowsScripts: windowsScripts.length > 0,
     metadata: config.metadata,
     environment: environmentOf(join(dir, "environment"), config.environment),
     stages,
@@ -96,11 +100,21 @@ function checkEntry(dir: string, { path, hostPath, stats }: FolderEntry): void {
       `${hostPath}: this is a Git LFS pointer, not the file. Install git-lfs and fetch the task again.`,
     );
   }
-  if (/^(steps\/[^/]+\/)?(tests\/test|solution\/solve|workdir\/setup)\.sh$/.test(path)) {
-    if (/^(\uFEFF|[^\n]*\r\n)/.test(readFileSync(hostPath, "utf8"))) {
-      throw new InputError(
-        `${hostPath}: bash cannot run a script with CRLF line ends or a byte-order mark. Save it as plain UTF-8 with LF.`,
-      );
-    }
-  }
+}
+
+/** Bash cannot run a script with CRLF line ends or a byte-order mark. */
+function isWindowsScript({ path, hostPath }: FolderEntry): boolean {
+  return ENTRY_SCRIPT.test(path) && /^(\uFEFF|[^\n]*\r\n)/.test(readFileSync(hostPath, "utf8"));
+}
+
+/** A script that the engine builds into the verifier's image never passes through Lorimer, so it cannot be mended. */
+function refuseBuiltIn(scripts: readonly FolderEntry[], stages: readonly Stage[]): void {
+  const built = stages.flatMap(({ verifier: { environment } }) =>
+    environment ? join(environment.dir, "test.sh") : [],
+  );
+  const script = scripts.find(({ hostPath }) => built.includes(hostPath));
+  if (!script) return;
+  throw new InputError(
+    `${script.hostPath}: bash cannot run a script with CRLF line ends or a byte-order mark. Save it as plain UTF-8 with LF.`,
+  );
 }

@@ -14,6 +14,8 @@ export interface Task {
   skillsDir?: string;
   hasSolution: boolean;
   hasTests: boolean;
+  /** Whether `test.sh`, `solve.sh` or `setup.sh` was saved with CRLF line ends or a byte-order mark. */
+  hasWindowsScripts?: boolean;
   /** `[metadata]`. Lorimer reads `family`, `embedded` and `synthesized_tests`. */
   metadata: Record<string, unknown>;
   environment: Environment;

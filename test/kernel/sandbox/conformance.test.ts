@@ -151,6 +151,18 @@ function conformance(provider: SandboxProvider) {
     expect(await verify(task, sandbox)).toEqual({ rewards: { reward: 1 }, output: "", failedTests: [] });
   });
 
+  test("scripts saved on Windows run as clean ones do, and other files keep their bytes", async () => {
+    const saved = taskOf({
+      "solution/solve.sh": "\uFEFF#!/bin/bash\r\necho 42 > answer\r\n",
+      "tests/test.sh": "#!/bin/bash\r\nbash /tests/lib/check.sh > /logs/verifier/reward.txt\r\n",
+      "tests/lib/check.sh": "if [ $(cat answer) = 42 ]; then\r\n  wc -c < /tests/data\r\nfi\r\n",
+      "tests/data": "a\r\n",
+    });
+    const fresh = await opened(provider, saved);
+    await runSolution(saved, fresh);
+    expect((await verify(saved, fresh)).rewards).toEqual({ reward: 3 });
+  });
+
   test("a log that ends within a character does not stop the verifier", async () => {
     const cut = taskOf({
       "tests/cut": Buffer.from("né").subarray(0, 2),

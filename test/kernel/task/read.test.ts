@@ -81,7 +81,14 @@ describe("readTask", () => {
     [{ "task.toml": '[environment]\nmemory = "2G"\nmemory_mb = 1' }, "disagree"],
     [{ "task.toml": '[[steps]]\nname = "../up"' }, "steps.0.name"],
     [{ "instruction.md": undefined }, "instruction.md: missing"],
-    [{ "tests/test.sh": "#!/bin/bash\r\n" }, "CRLF"],
+    [
+      {
+        "task.toml": '[verifier]\nenvironment_mode = "separate"',
+        "tests/Dockerfile": "FROM x",
+        "tests/test.sh": "#!/bin/bash\r\n",
+      },
+      "CRLF",
+    ],
     [
       { "environment/data": `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 9\n` },
       "git-lfs",
