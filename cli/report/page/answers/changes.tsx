@@ -27,7 +27,9 @@ export function Changes({ report }: { report: Report }): JSX.Element {
             <span class="module">{edit.module}</span>
             <div>
               <EditLink edit={edit} />
-              {kept.length <= MAX_FINDINGS && edit.finding && <small>Finding: {edit.finding.summary}</small>}
+              {kept.length <= MAX_FINDINGS && edit.finding && (
+                <small title={edit.finding.summary}>{edit.finding.summary}</small>
+              )}
             </div>
           </li>
         ))}
