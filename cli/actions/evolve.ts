@@ -68,9 +68,13 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
   ]);
   if (!shortfall) return;
   const held = `${Math.round(100 * workspace.config.budget.held_back)}% is held back for merge and eval`;
+  const { left, needed } = shortfall;
+  const why =
+    left < needed
+      ? `it covers ${counted(left, "more rollout")} and a round needs ${needed}`
+      : "the next model call might pass the cap";
   throw new StoppedError(
-    `Stopped by the budget: it covers ${counted(shortfall.left, "more rollout")} and a round needs ${shortfall.needed} (${held}).\n` +
-      "Raise the cap and run the same command to go on.",
+    `Stopped by the budget: ${why} (${held}).\n` + "Raise the cap and run the same command to go on.",
   );
 }
 

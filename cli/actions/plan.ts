@@ -39,7 +39,13 @@ export async function plan(command: Command): Promise<void> {
 }
 
 function row(label: string, { rollouts, usd, tokens, seconds }: Outlay): string[] {
-  return [label, `${rollouts}`, usd === undefined ? "no price" : dollars(usd), compact(tokens), duration(seconds)];
+  return [
+    label,
+    `${rollouts}`,
+    usd === undefined ? "no price" : dollars(usd),
+    compact(tokens),
+    seconds > 0 ? duration(seconds) : "-",
+  ];
 }
 
 function describePower({ smallestGain, eval: { attempts, families } }: Plan): string {

@@ -9,7 +9,7 @@ import { ensureWorkspace, isWorkspace, openWorkspace, type Workspace } from "../
  * The workspace whose settings and budget apply to work on a corpus. Where `dir` is none, the corpus keeps one in its
  * own state, and nothing is left in `dir`.
  */
-export async function workspaceFor(corpus: string, dir: string, overrides: Overrides): Promise<Workspace> {
+export async function corpusWorkspace(corpus: string, dir: string, overrides: Overrides): Promise<Workspace> {
   const home = isWorkspace(dir) || dir !== "." ? dir : join(stateDirOf(corpus), "workspace");
   await ensureWorkspace(home);
   const workspace = await openWorkspace(home, overrides);

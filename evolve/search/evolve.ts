@@ -21,10 +21,11 @@ export interface EvolveResult extends Record<Exclude<Candidate["verdict"], "pend
 export async function evolveModule(setting: Setting, module: ModuleName): Promise<EvolveResult> {
   await checkSetting(setting);
   return holdingBack(setting, async () => {
-    let search = await openSearch(setting.workspace, module);
-    let ending: Ending | undefined;
-    while (!ending) ({ search, ending } = await advance(setting, search));
-    search = await settle(setting, search);
+    let { search, ending } = await advance(setting, await openSearch(setting.workspace, module));
+    // A last round may spend less than was kept for it, and then there is room to propose again.
+    while (!ending || !search.settled) {
+      ({ search, ending } = await advance(setting, ending ? await settle(setting, search) : search));
+    }
     const shortfall = { left: affordableRollouts(setting), needed: leastRollouts(search, setting.splits) };
     return { ...summarize(setting, search), ending, ...(ending === "budget" && { shortfall }) };
   });

@@ -8,8 +8,9 @@ import { readOptimizer } from "../optimizer/folder.ts";
 import { commandProposer } from "../propose/command.ts";
 import { modelProposer } from "../propose/model.ts";
 import type { Proposer } from "../propose/proposer.ts";
+import { withLab } from "../workspace/lab.ts";
 import { appendLog, type LogEvent } from "../workspace/log.ts";
-import type { Splits } from "../workspace/tasks.ts";
+import { allTasks, type Splits, splitsOf, type TaskChoice } from "../workspace/tasks.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** What evolving, gating and merging work with. */
@@ -21,6 +22,17 @@ export interface Setting {
   onEvent?(event: LogEvent): void;
   /** Hears what became of the optimizer. */
   onNote?(text: string): void;
+}
+
+/** Locks the workspace, and runs `work` with its lab and its splits. */
+export async function withSetting<T>(
+  workspace: Workspace,
+  options: TaskChoice & Pick<Setting, "onEvent" | "onNote">,
+  work: (setting: Setting) => Promise<T>,
+): Promise<T> {
+  const splits = await splitsOf(workspace, options);
+  const { onEvent, onNote } = options;
+  return withLab(workspace, { tasks: allTasks(splits) }, (lab) => work({ workspace, lab, splits, onEvent, onNote }));
 }
 
 export function logEvent({ workspace, onEvent }: Setting, event: LogEvent): void {

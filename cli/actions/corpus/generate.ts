@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import { candidatesFor, type Route, routeFor } from "../../../evolve/corpus/generate.ts";
-import { withValidator, workspaceFor } from "../../../evolve/corpus/validate.ts";
+import { corpusWorkspace, withValidator } from "../../../evolve/corpus/validate.ts";
 import type { Overrides } from "../../../evolve/workspace/config.ts";
 import { groupBy } from "../../../kernel/support/collections.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
@@ -30,7 +30,7 @@ export async function generate(command: Command, address: string): Promise<void>
   const { output, count, baseImage, setup, testCommand } = flags;
   const source = await openSource(address, output, flags.license);
   const route = flags.from ?? (await routeFor(source, Boolean(flags.model ?? flags.category)));
-  const workspace = await workspaceFor(output, flags.workspace, writerOverrides(flags));
+  const workspace = await corpusWorkspace(output, flags.workspace, writerOverrides(flags));
   const options = {
     count,
     baseImage,

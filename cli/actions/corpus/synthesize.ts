@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { synthesizeAll } from "../../../evolve/corpus/generate.ts";
-import { withValidator, workspaceFor } from "../../../evolve/corpus/validate.ts";
+import { corpusWorkspace, withValidator } from "../../../evolve/corpus/validate.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import type { Synthesis } from "../../../taskgen/writer/tests.ts";
@@ -23,7 +23,7 @@ export async function synthesize(command: Command, path: string): Promise<void> 
   const unreadable = problems.map(({ reason }) => `unreadable: ${reason}`);
   if (problems.length > 0) process.exitCode = 1;
   if (untested.length === 0) return show(command, { tasks: [], problems }, [...unreadable, "No task lacks tests."]);
-  const workspace = await workspaceFor(path, flags.workspace, writerOverrides(flags));
+  const workspace = await corpusWorkspace(path, flags.workspace, writerOverrides(flags));
   const { results, stopped, spent } = await withValidator(workspace, path, flags.attempts, async (validator) => {
     if (await validator.lab.model("writer")) announceCap(validator.lab);
     return { ...(await synthesizeAll(validator, untested)), spent: validator.lab.budget.spent };

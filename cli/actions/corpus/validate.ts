@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type Validation, validateTasks } from "../../../corpus/validate/validate.ts";
-import { withValidator, workspaceFor } from "../../../evolve/corpus/validate.ts";
+import { corpusWorkspace, withValidator } from "../../../evolve/corpus/validate.ts";
 import { nameFilter } from "../../../evolve/workspace/tasks.ts";
 import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
@@ -12,7 +12,7 @@ import { withLiveLine } from "../../progress.ts";
 export async function validate(command: Command, path: string): Promise<void> {
   const flags = flagsOf<{ attempts: number }>(command);
   const { tasks, problems } = chosenTasks(path, flags);
-  const workspace = await workspaceFor(path, flags.workspace, overridesOf(flags));
+  const workspace = await corpusWorkspace(path, flags.workspace, overridesOf(flags));
   const results = await withLiveLine((line) =>
     withValidator(workspace, path, flags.attempts, (validator) => validateTasks(validator, tasks, line.progress)),
   );

@@ -1,0 +1,35 @@
+// The library: what the commands do, as functions that return plain data. docs/library.md maps one to the other.
+
+export { screenCorpus } from "../corpus/screen/corpus.ts";
+export { findCandidates } from "../corpus/split/candidates.ts";
+export { validateTasks } from "../corpus/validate/validate.ts";
+export type { Edit, Harness } from "../kernel/harness/harness.ts";
+export { InputError, StoppedError } from "../kernel/support/errors.ts";
+export { findTasks } from "../kernel/task/read.ts";
+export type { Task } from "../kernel/task/task.ts";
+export type { Trial } from "../kernel/trial/trial.ts";
+export type { Finding } from "../mining/finding.ts";
+export { MODULES, type ModuleName } from "../modules/contract.ts";
+export { generateTasks } from "../taskgen/generate.ts";
+export { openSource } from "../taskgen/source/source.ts";
+export { candidatesFor, synthesizeAll } from "./corpus/generate.ts";
+export { measureDifficulty, splitCorpus } from "./corpus/split.ts";
+export { corpusWorkspace, withValidator } from "./corpus/validate.ts";
+export { examine } from "./doctor.ts";
+export { gateUncommitted } from "./gate.ts";
+export { mergeBranches } from "./merge/merge.ts";
+export { importJobs, mineWorkspace, searchWorkspace } from "./mine.ts";
+export { planWork } from "./plan.ts";
+export { evolveAll } from "./race/race.ts";
+export { evaluate } from "./release/evaluate.ts";
+export { exportRelease } from "./release/export/export.ts";
+export { promote } from "./release/promote.ts";
+export { gatherReport } from "./report/report.ts";
+export { runTasks } from "./run.ts";
+export { evolveModule } from "./search/evolve.ts";
+export { type Setting, withSetting } from "./search/setting.ts";
+export { statusOf } from "./status.ts";
+export { startWorker } from "./worker.ts";
+export type { Config, Overrides } from "./workspace/config.ts";
+export { type LogEvent, readLog } from "./workspace/log.ts";
+export { ensureWorkspace, findHarness, openWorkspace, type Workspace } from "./workspace/workspace.ts";
