@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { groupBy } from "../../kernel/support/collections.ts";
+import { groupBy, unique } from "../../kernel/support/collections.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
+import { readTrials } from "../../kernel/trial/read.ts";
 import { markMined, minedTasks } from "../../mining/store/mined.ts";
 import { taskKey } from "../../mining/store/summary.ts";
 import { storedSplits } from "../workspace/tasks.ts";
@@ -24,12 +25,17 @@ export function ancestorOf({ name, hash, instruction }: Task): Required<Ancestor
   return { name, hash, instruction: hashOf(instruction.toLowerCase().replace(/\s+/g, " ").trim()) };
 }
 
-/** Every task that may have shaped this workspace's harnesses: its own, those it mined, and its base's. */
+/** Every task that may have shaped this workspace's harnesses: its own, those it mined or gated on, and its base's. */
 export function lineageOf(workspace: Workspace): Ancestor[] {
   const { train = [], validation = [] } = storedSplits(workspace) ?? {};
   const known = [...[...train, ...validation].map(ancestorOf), ...lineageIn(join(workspace.stateDir, "inherited"))];
   const names = new Set(known.map(({ name }) => taskKey(name)));
-  const mined = [...minedTasks(workspace.stateDir)].flatMap((name) => (names.has(name) ? [] : { name }));
+  // An earlier split's validation tasks are known by their trials. A plain run numbers its attempts.
+  const gated = readTrials(workspace.trialsDir, workspace.config.reward).filter(
+    ({ attempt, model }) => model && !/^(\d+$|eval )/.test(attempt),
+  );
+  const seen = unique([...minedTasks(workspace.stateDir), ...gated.map(({ task }) => taskKey(task))]);
+  const mined = seen.flatMap((name) => (names.has(name) ? [] : { name }));
   return [...[...groupBy(known, (one) => hashOf(one)).values()].flatMap((same) => same.slice(0, 1)), ...mined];
 }
 

@@ -50,14 +50,15 @@ describe("merging planted branches with sim", () => {
   });
 
   it("tags a cheap harness lite and a strong one heavy", async () => {
+    const ponder = 'await ask("Think. ".repeat(3000)); return { ...prompt, system: prompt.system + "[all]" };';
     const base = quitter(
-      'system.includes("[all]") || (system.includes("[some]") && (messages.length > 3 || Math.random() < 0.4))',
+      'system.includes("[all]") || (system.includes("[some]") && (messages.length > 3 || Math.random() < 0.35))',
     );
     const workspace = await planted(base, [
       inGuide("cheap", '"[some]"'),
-      inPrompt("strong", '"[all]" + " pad".repeat(1500)'),
+      inserting("context", "strong", `order: 9, hooks: { async taskStart(prompt, { ask }) { ${ponder} } }`),
     ]);
-    await merge(workspace, 100);
+    await merge(workspace, 120);
     expect(await pathsOf(workspace, "lite")).toContain("tools/cheap.ts");
     expect(await pathsOf(workspace, "lite")).not.toContain("context/strong.ts");
     expect(await pathsOf(workspace, "heavy")).toContain("context/strong.ts");
