@@ -73,9 +73,7 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
     left < needed
       ? `it covers ${counted(left, "more rollout")} and a round needs ${needed}`
       : "the next model call might pass the cap";
-  throw new StoppedError(
-    `Stopped by the budget: ${why} (${held}).\n` + "Raise the cap and run the same command to go on.",
-  );
+  throw new StoppedError(`Stopped by the budget: ${why} (${held}).\nRaise the cap and run the same command to go on.`);
 }
 
 function settingsOf(flags: Flags): Overrides["evolve"] {

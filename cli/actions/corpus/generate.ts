@@ -14,7 +14,7 @@ import { UNKNOWN_LICENSE } from "../../../taskgen/source/license.ts";
 import { openSource } from "../../../taskgen/source/source.ts";
 import { describeCaps, describeSpend } from "../../lab.ts";
 import { flagsOf, overridesOf, type SharedFlags } from "../../options.ts";
-import { say, show } from "../../output.ts";
+import { next, quoted, say, show } from "../../output.ts";
 
 interface Flags extends RecipeOptions {
   output: string;
@@ -58,7 +58,7 @@ export async function generate(command: Command, address: string): Promise<void>
       : []),
     ...(route === "history" ? [] : [`This workspace has spent ${describeSpend(spent)}.`]),
     ...(result.tasks.length > 0 && !result.stopped
-      ? [`Next: lorimer corpus screen ${output} --against BENCHMARK`]
+      ? [next(command, `corpus screen ${quoted(output)} --against BENCHMARK`)]
       : []),
   ]);
   if (result.stopped) throw new StoppedError(result.stopped);

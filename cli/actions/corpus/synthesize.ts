@@ -6,7 +6,7 @@ import { counted } from "../../../kernel/support/format.ts";
 import type { Synthesis } from "../../../taskgen/writer/tests.ts";
 import { describeSpend } from "../../lab.ts";
 import { flagsOf } from "../../options.ts";
-import { show } from "../../output.ts";
+import { next, quoted, show } from "../../output.ts";
 import { announceCap, writerOverrides } from "./generate.ts";
 import { chosenTasks } from "./validate.ts";
 
@@ -34,6 +34,7 @@ export async function synthesize(command: Command, path: string): Promise<void> 
     ...results.map(describe),
     `Tests are frozen for ${frozen} of ${counted(untested.length, "task")}. Their scores will be marked as synthesized.`,
     `This workspace has spent ${describeSpend(spent)}.`,
+    next(command, `corpus validate ${quoted(path)}`),
   ]);
   if (stopped) throw new StoppedError(stopped);
   if (frozen < untested.length) process.exitCode = 1;

@@ -6,7 +6,7 @@ import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { type FoundTasks, findTasks } from "../../../kernel/task/read.ts";
 import { flagsOf, overridesOf, type SharedFlags } from "../../options.ts";
-import { type Line, show, styled } from "../../output.ts";
+import { type Line, next, quoted, show, styled } from "../../output.ts";
 import { withLiveLine } from "../../progress.ts";
 
 export async function validate(command: Command, path: string): Promise<void> {
@@ -30,6 +30,7 @@ export async function validate(command: Command, path: string): Promise<void> {
     ...problems.map(({ reason }): Line => [styled("red", "unreadable"), ` ${reason}`]),
     `${counted(results.length, "task")}: ${totals.join(", ")}.${known > 0 ? ` ${known} had not changed and did not run.` : ""}`,
     ...(synthesized.length > 0 ? [`${counted(synthesized.length, "task has", "tasks have")} synthesized tests.`] : []),
+    next(command, `corpus screen ${quoted(path)} --against BENCHMARK`),
   ]);
   const stopped = results.find((result) => result.status === "unchecked" && result.cause === "stopped");
   if (stopped)
