@@ -28,7 +28,7 @@ export function Changes({ report }: { report: Report }): JSX.Element {
             <div>
               <EditLink edit={edit} />
               {kept.length <= MAX_FINDINGS && edit.finding && (
-                <small title={edit.finding.summary}>{edit.finding.summary}</small>
+                <small title={edit.finding.summary}>For: {edit.finding.summary}</small>
               )}
             </div>
           </li>

@@ -32,6 +32,7 @@ export function Grounds({ report }: { report: Report }): JSX.Element {
 function ofEvaluation(evaluation: EvalEvent, { edits }: Report): Ground[] {
   const { tasks, families, attempts, looks, screening, validation, base, release, at } = evaluation;
   const unscored = base.score.unscored + release.score.unscored;
+  const { gain = 0, gap = 0 } = validation ?? {};
   const later = edits.filter((edit) => edit.verdict === "accepted" && edit.at > at).length;
   const sample = `${counted(tasks, "task")} in ${counted(families, "family", "families")}`;
   const screened = `Screened against ${counted(screening.against, "evolution task")}`;
@@ -49,8 +50,8 @@ function ofEvaluation(evaluation: EvalEvent, { edits }: Report): Ground[] {
     ),
     ...when(
       validation,
-      (validation?.gap ?? 0) <= 0,
-      `On validation it gained ${signed(validation?.gain ?? 0)} points.`,
+      gap <= 0,
+      `On validation the change was ${signed(gain)} points${gap > 0 ? ", more than here" : ""}.`,
     ),
     ...when(unscored, false, `${counted(unscored, "trial")} unscored, each left out with its partner.`),
     ...when(later, false, `${counted(later, "edit")} accepted since, and not evaluated.`),

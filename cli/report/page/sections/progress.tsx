@@ -40,7 +40,11 @@ function plotOf({ progress, units, edits }: Report, measure: "passRate" | "cost"
     return { ...point, ...value, title, colour: COLOURS[point.stage] };
   });
   const accepted = edits.filter(({ verdict }) => verdict === "accepted");
-  const named = points.filter(({ stage }) => stage === "held-out").slice(-2);
+  const named = points
+    .filter(({ stage }) => stage === "held-out")
+    .slice(-2)
+    .sort((a, b) => a.mean - b.mean);
+  const caption = { x: "spent", y: "mean", text: "name", dx: 9, textAnchor: "start", fill: "colour" } as const;
   const fill = ({ isBase, colour }: (typeof points)[number]): string => (isBase ? "var(--card)" : colour);
   return {
     ...{ height: 280, marginLeft: 52, marginRight: 44, marginTop: 28, marginBottom: 40 },
@@ -56,15 +60,7 @@ function plotOf({ progress, units, edits }: Report, measure: "passRate" | "cost"
         strokeDasharray: "2 4",
         title: "title",
       }),
-      Plot.text(named, {
-        x: "spent",
-        y: "mean",
-        text: "name",
-        dx: 9,
-        textAnchor: "start",
-        fill: "colour",
-        stroke: "var(--card)",
-      }),
+      ...named.map((point, rank) => Plot.text([point], { ...caption, dy: rank === 0 ? 4 : -4 })),
       Plot.ruleX(points, { x: "spent", y1: "low", y2: "high", stroke: "colour", strokeWidth: 2, strokeOpacity: 0.45 }),
       Plot.dot(points, {
         x: "spent",

@@ -129,10 +129,10 @@ function frontOf(merge: MergeEvent, unit: Unit): Plot.PlotOptions {
   }));
   const front = finalists.filter(({ onFront }) => onFront).sort((a, b) => a.cost - b.cost);
   const at = { x: "cost", y: "rate" };
-  const caption = { ...at, dx: 9, dy: 10, textAnchor: "start", stroke: "var(--card)", fill: "currentColor" } as const;
+  const caption = { ...at, dx: -8, dy: -10, textAnchor: "end", stroke: "var(--card)", fill: "currentColor" } as const;
   return {
     ...{ height: 300, marginLeft: 48, marginTop: 28, marginBottom: 40 },
-    x: { ...costAxis(unit, "Cost of a rollout"), zero: true, insetRight: 48 },
+    x: { ...costAxis(unit, "Cost of a rollout"), zero: true, insetRight: 12 },
     y: { ...RATE_AXIS, nice: true, insetBottom: 16 },
     marks: [
       Plot.ruleX(finalists, { x: "cost", y1: "low", y2: "high", stroke: "colour", strokeWidth: 2, strokeOpacity: 0.3 }),
