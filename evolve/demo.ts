@@ -10,7 +10,7 @@ import type { Setting } from "./search/setting.ts";
 import type { EvalEvent, MergeEvent } from "./workspace/log.ts";
 import { ensureWorkspace, type Workspace } from "./workspace/workspace.ts";
 
-const ROLLOUTS = { evolve: 900, merge: 240, eval: 260 };
+const BUDGET = { max_rollouts: 1400, held_back: 0.36 };
 const MARK = ".lorimer/demo";
 
 export interface Demo {
@@ -28,9 +28,7 @@ export function demoWorkspace(path: string, seed = 0): Promise<Workspace> {
     throw new InputError(`${dir} is not empty. Name a new folder: lorimer demo DIR.`);
   }
   writeText(join(dir, MARK), "");
-  const total = ROLLOUTS.evolve + ROLLOUTS.merge + ROLLOUTS.eval;
-  const budget = { max_rollouts: total, held_back: Math.round(100 * (1 - ROLLOUTS.evolve / total)) / 100 };
-  return ensureWorkspace(dir, { solver: { name: "sim" }, seed, budget });
+  return ensureWorkspace(dir, { solver: { name: "sim" }, seed, budget: BUDGET });
 }
 
 /** The whole way, as the four commands would go it. A second run finds everything stored. */
@@ -39,7 +37,7 @@ export async function runDemo(setting: Setting, onStep: (command: string) => voi
   const race = await evolveAll(setting);
   if (race.accepted === 0) return { race };
   onStep("merge");
-  const merge = await mergeBranches(setting, { allowance: ROLLOUTS.merge });
+  const merge = await mergeBranches(setting);
   if (merge.releases.length === 0) return { race, merge };
   onStep("eval heavy --no-sentence-model");
   const evaluation = await evaluate(setting, { release: "heavy", sentenceModel: false });

@@ -26,7 +26,7 @@ export async function demo(command: Command, dir?: string): Promise<void> {
   const data = { heldOut, accepted, rejected, simulated: true, workspace: workspace.dir, spent };
   show(command, { ...data, race, merge, eval: evaluation, export: exported }, [
     ...[describeRace(race), ...[merge, evaluation].map((event) => (event ? describeEvent(event) : []))].flatMap(
-      (lines) => ["", ...lines],
+      (lines) => (lines.length > 0 ? ["", ...lines] : []),
     ),
     "",
     heldOut

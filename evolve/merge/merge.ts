@@ -18,7 +18,7 @@ import type { Tried } from "./integrate/rulings.ts";
 export const ROLLOUTS_PER_TASK = 24;
 const FEWEST_ROLLOUTS = 30;
 /** Of a merge's rollouts. The finalists get the rest. */
-const SHARES = { combinations: 0.35, integration: 0.35 };
+const SHARES = { combinations: 0.3, integration: 0.3 };
 
 export interface MergeOptions {
   /** The most rollouts to spend. Left out, it is at most half of what the budget still covers. */
@@ -28,7 +28,13 @@ export interface MergeOptions {
 }
 
 /** Fixed before the first rollout, so that a resumed merge does just what the killed one did. */
-const planSchema = z.object({ format: z.literal(1), rollouts: z.number(), spentBefore: z.number() });
+const planSchema = z.object({
+  format: z.literal(1),
+  rollouts: z.number(),
+  spentBefore: z.number(),
+  /** Spent only if nothing would be released, when `eval` would have no use for it. */
+  reserve: z.number().default(0),
+});
 
 /** From the modules' branches to tagged releases, on validation tasks. Merging the same branches again is free. */
 export async function mergeBranches(setting: Setting, options: MergeOptions = {}): Promise<MergeEvent> {
@@ -46,7 +52,7 @@ export async function mergeBranches(setting: Setting, options: MergeOptions = {}
   const done = readLog(workspace).find(({ key }) => key === label);
   if (done?.type === "merge") return retagged(setting, done);
 
-  const { rollouts, spentBefore } = planOf(setting, label, options.allowance);
+  const { rollouts, spentBefore, reserve } = planOf(setting, label, options.allowance);
   options.onPlan?.(rollouts);
   const forCombinations = Math.min(
     SHARES.combinations * rollouts,
@@ -63,7 +69,12 @@ export async function mergeBranches(setting: Setting, options: MergeOptions = {}
   for (const modules of [best, ...others]) {
     candidates.push((await withIdeas(combine(branches, modules), combine(branches, best), tried)).harness);
   }
-  const measured = await measureFinalists(setting, branches, candidates, label, rollouts - used);
+  let measured = await measureFinalists(setting, branches, candidates, label, rollouts - used);
+  if (reserve > 0 && !measured.finalists.some(({ finalist }) => finalist.standing === "front")) {
+    // A lucky base in a small sample must not undo the whole cycle. The trials so far count again.
+    const more = 2 * measured.baseScore.trials + reserve;
+    measured = await measureFinalists(setting, branches, candidates.slice(0, 1), label, more);
+  }
   const releases = await release(setting, branches, measured);
   const event: MergeEvent = {
     ...{ ...eventHead(lab, label), type: "merge", ...measured.sample, design, effects, interactions, releases },
@@ -96,7 +107,8 @@ function planOf(setting: Setting, label: string, allowance?: number): z.infer<ty
       `Stopped by the budget: it covers ${left} more rollouts, and merge${allowance ? " needs" : " and eval need"} ${needed}.\nRaise the cap and run the same command.`,
     );
   }
-  const plan = { format: 1 as const, rollouts, spentBefore: lab.budget.spent.rollouts };
+  const reserve = allowance === undefined ? Math.min(rollouts, Math.floor((left - rollouts) / 3)) : 0;
+  const plan = { format: 1 as const, rollouts, reserve, spentBefore: lab.budget.spent.rollouts };
   writeJson(path, plan);
   return plan;
 }

@@ -72,6 +72,15 @@ describe("merging planted branches with sim", () => {
     expect((await workspace.repository.git().tags()).all).toEqual([]);
   });
 
+  it("measures further before it gives up, and still leaves eval a third of the budget", async () => {
+    const settings = { budget: { max_rollouts: 60 } };
+    const workspace = await planted(quitter('!system.includes("[bad]")'), [inPrompt("bad", '"[bad]"')], settings);
+    const { releases, spent } = await merge(workspace);
+    expect(releases).toEqual([]);
+    expect(spent.rollouts).toBeGreaterThan(30);
+    expect(spent.rollouts).toBeLessThanOrEqual(40);
+  });
+
   it("stays within half of the budget, never touches the sealed split, and repeats itself for free", async () => {
     const workspace = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')], {
       budget: { max_rollouts: 64 },
