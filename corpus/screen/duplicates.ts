@@ -8,7 +8,8 @@ const NEAR_DUPLICATE = 0.7;
 const FEWEST_WORDS = 12;
 
 export function describesTask(instruction: string): boolean {
-  return wordsOf(instruction).length >= FEWEST_WORDS;
+  // The opening nearly always settles it.
+  return [instruction.slice(0, 10 * FEWEST_WORDS), instruction].some((text) => wordsOf(text).length >= FEWEST_WORDS);
 }
 
 /** The pairs of positions whose instructions are nearly the same, apart from a template and their numbers. */
@@ -19,10 +20,11 @@ export function* lexicalDuplicates(instructions: readonly string[]): Iterable<[n
     return phrasesOf(["", ...words.map((word) => (/^\d/.test(word) ? "0" : word))], 2);
   });
   const overlapsOf = overlapIndex(pairs);
+  const sizes = pairs.map(({ size }) => size);
   for (const [index, own] of pairs.entries()) {
-    const overlaps = overlapsOf(own);
+    const overlaps = overlapsOf(own, index);
     for (let earlier = 0; earlier < index; earlier++) {
-      const share = (2 * (overlaps[earlier] as number)) / (own.size + (pairs[earlier]?.size ?? 0));
+      const share = (2 * (overlaps[earlier] as number)) / (own.size + (sizes[earlier] as number));
       if (share >= NEAR_DUPLICATE) yield [earlier, index];
     }
   }

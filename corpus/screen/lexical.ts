@@ -23,7 +23,7 @@ export function exactMatches(tasks: readonly Entry[], benchmark: readonly Entry[
 
 /** Containment, so a copy is found however much text surrounds it. */
 export function* lexicalMatches(tasks: readonly View[], benchmark: readonly View[]): Iterable<Sighting> {
-  const phrasesIn = ({ text }: View): Set<string> => phrasesOf(wordsOf(text), PHRASE_WORDS);
+  const phrasesIn = ({ text }: View): Set<number> => phrasesOf(wordsOf(text), PHRASE_WORDS);
   const theirs = benchmark.map(phrasesIn);
   const overlapsOf = overlapIndex(theirs);
   for (const view of tasks) {
@@ -40,24 +40,45 @@ export function* lexicalMatches(tasks: readonly View[], benchmark: readonly View
   }
 }
 
-/** Every run of `length` words. */
-export function phrasesOf(words: readonly string[], length: number): Set<string> {
-  return new Set(words.slice(length - 1).map((_, start) => words.slice(start, start + length).join(" ")));
+/** Every run of `length` words, as a 32-bit hash: far cheaper than a string, and a rare collision adds but one phrase. */
+export function phrasesOf(words: readonly string[], length: number): Set<number> {
+  const hashes = words.map((word) => {
+    let hash = 0;
+    for (let i = 0; i < word.length; i++) hash = mix(hash, word.charCodeAt(i));
+    return hash;
+  });
+  const phrases = new Set<number>();
+  for (let end = length; end <= hashes.length; end++) {
+    let hash = length;
+    for (let i = end - length; i < end; i++) hash = mix(hash, hashes[i] as number);
+    phrases.add(hash);
+  }
+  return phrases;
 }
 
-/** Gives a function from a set to the number of members that it shares with each of `sets`. */
-export function overlapIndex(sets: readonly ReadonlySet<string>[]): (query: ReadonlySet<string>) => Int32Array {
-  const holders = new Map<string, number[]>();
+/** Gives a function from a set to the number of members that it shares with each of the first `count` of `sets`. */
+export function overlapIndex(
+  sets: readonly ReadonlySet<number>[],
+): (query: ReadonlySet<number>, count?: number) => Int32Array {
+  const holders = new Map<number, number[]>();
   for (const [holder, set] of sets.entries()) {
     for (const member of set) {
       if (!holders.get(member)?.push(holder)) holders.set(member, [holder]);
     }
   }
-  return (query) => {
-    const overlaps = new Int32Array(sets.length);
+  return (query, count = sets.length) => {
+    const overlaps = new Int32Array(count);
     for (const member of query) {
-      for (const holder of holders.get(member) ?? []) overlaps[holder] = (overlaps[holder] as number) + 1;
+      for (const holder of holders.get(member) ?? []) {
+        if (holder >= count) break;
+        overlaps[holder] = (overlaps[holder] as number) + 1;
+      }
     }
     return overlaps;
   };
+}
+
+function mix(hash: number, value: number): number {
+  const product = Math.imul(hash ^ value, 0x9e3779b1);
+  return product ^ (product >>> 15);
 }

@@ -9,10 +9,14 @@ export function wordsOf(text: string): string[] {
   return spaced.toLowerCase().match(/[\u3040-\u9fff]|\d+(?:\.\d+)*|(?:(?![\u3040-\u9fff])[\p{L}\p{M}])+/gu) ?? [];
 }
 
-/** Sentences, list items and lines of code. A line break before a lower-case word is only wrapping. */
+/** Paragraphs, list items and lines of code. A line break before a lower-case word is only wrapping. */
+export function paragraphsOf(text: string): string[] {
+  return text.split(/\n(?![a-z])/);
+}
+
 export function sentencesOf(text: string): string[] {
-  return text
-    .split(/(?<=[.!?。])\s+|\n(?![a-z])/)
+  return paragraphsOf(text)
+    .flatMap((paragraph) => paragraph.split(/(?<=[.!?。])\s+/))
     .map((sentence) => sentence.replace(/\s+/g, " ").trim())
     .filter((sentence) => sentence !== "");
 }

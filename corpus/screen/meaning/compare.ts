@@ -1,4 +1,5 @@
 import { dot } from "../../../kernel/embedding/vectors.ts";
+import { groupBy } from "../../../kernel/support/collections.ts";
 import { hashOf } from "../../../kernel/support/hash.ts";
 import type { Progress } from "../../../kernel/support/progress.ts";
 import { describesTask } from "../duplicates.ts";
@@ -21,8 +22,8 @@ export const DEFAULT_THRESHOLD = 0.61;
 const DOUBT = 0.06;
 /** Joined tasks chain into larger and larger families, so a near-duplicate must be surer than a flag. */
 const DUPLICATE_MARGIN = 0.11;
-/** A long instruction has many passages, and so many chances of a likeness. */
-const PASSAGE_PENALTY = 0.03;
+/** A passage is only one side of a task, unless the screened instruction is long enough to hold several. */
+const PARTIAL_PENALTY = 0.03;
 /** A passage is sought for this many of the nearest instructions, and words are aligned for fewer. */
 const CANDIDATES = 25;
 const ALIGNED = 4;
@@ -56,7 +57,7 @@ export async function compareMeanings(
     sightings.push(...matches.map((match) => ({ ...match, task: view.owner })));
     progress?.("Comparing", index + 1, ours.length);
   }
-  return { sightings, duplicates: [...duplicatesIn(ours, threshold + DUPLICATE_MARGIN)] };
+  return { sightings, duplicates: duplicatesIn(ours, threshold + DUPLICATE_MARGIN, reader, question) };
 }
 
 async function matchesOf(
@@ -69,18 +70,22 @@ async function matchesOf(
   const wholes = ranked
     .slice(0, ALIGNED)
     .filter(({ cosine }) => cosine >= Math.min(threshold, (ranked[0]?.cosine ?? 0) - RUNNER_UP))
-    .map(({ other }) => ({ other, texts: [view.text, other.text], isPassage: false }));
+    .map(({ other }) => ({ other, text: view.text, texts: [other.text], isPassage: false }));
   // What a long instruction hides may be far from it as a whole.
   const passages = (view.size < LONG_TEXT ? ranked.slice(0, CANDIDATES) : ranked)
     .flatMap(({ other }) => {
       const [short, long] = view.size < other.size ? [view, other] : [other, view];
       const passage = passageLike(short, long);
-      return passage ? [{ other, texts: [short.text, passage.text], isPassage: true, gain: passage.gain }] : [];
+      return passage ? [{ other, text: short.text, ...passage, isPassage: true }] : [];
     })
     .sort((a, b) => b.gain - a.gain);
   const sightings: Sighting[] = [];
-  for (const { other, texts, isPassage } of [...wholes, ...passages.slice(0, 1)]) {
-    const score = (await likeness(reader, texts, threshold)) - (isPassage ? PASSAGE_PENALTY : 0);
+  for (const { other, text, texts, isPassage } of [...wholes, ...passages.slice(0, 1)]) {
+    const penalty = isPassage && view.size < Math.max(other.size, LONG_TEXT) ? PARTIAL_PENALTY : 0;
+    let score = 0;
+    for (const candidate of texts) {
+      if (score < threshold) score = Math.max(score, (await likeness(reader, text, candidate, threshold)) - penalty);
+    }
     if (score < threshold - DOUBT) continue;
     const detail = `${isPassage ? "a passage is alike" : "alike"} in meaning (${score.toFixed(2)})`;
     sightings.push({
@@ -96,11 +101,7 @@ async function matchesOf(
 }
 
 /** A blend of how near two texts are as wholes and how well their words align. */
-async function likeness(
-  reader: MeaningReader,
-  [a = "", b = ""]: readonly string[],
-  threshold: number,
-): Promise<number> {
+async function likeness(reader: MeaningReader, a: string, b: string, threshold: number): Promise<number> {
   const [ours, theirs] = [await reader.meaningOf(a), await reader.meaningOf(b)];
   const cosine = Math.min(1, dot(ours.whole, theirs.whole));
   const rough = beyondChance(cosine, ours, theirs);
@@ -120,13 +121,31 @@ function byNearness(view: ReadView, benchmark: readonly ReadView[]): { other: Re
   return others.map((other) => ({ other, cosine: dot(view.whole, other.whole) })).sort((a, b) => b.cosine - a.cosine);
 }
 
-function* duplicatesIn(tasks: readonly ReadView[], least: number): Iterable<[number, number]> {
+/** Two texts that were both in the last run with this `question` are not compared again. */
+function duplicatesIn(
+  tasks: readonly ReadView[],
+  least: number,
+  reader: MeaningReader,
+  question: string,
+): [number, number][] {
   const bare = tasks.filter(({ templated, text, size }) => !templated && size > 0 && describesTask(text));
-  for (const [index, view] of bare.entries()) {
-    for (let earlier = 0; earlier < index; earlier++) {
-      const other = bare[earlier] as ReadView;
-      const cosine = dot(view.whole, other.whole);
-      if (cosine >= least && beyondChance(cosine, view, other) >= least) yield [other.owner, view.owner];
+  const copies = groupBy(bare, ({ text }) => hashOf(text));
+  const key = ["duplicates", question];
+  const last = reader.recall<{ texts: Set<string>; pairs: [string, string][] }>(key);
+  const pairs = last?.pairs.filter((pair) => pair.every((hash) => copies.has(hash))) ?? [];
+  const texts = [...copies].map(([hash, views]) => ({ hash, view: views[0] as ReadView }));
+  const compared = texts.filter(({ hash }) => last?.texts.has(hash));
+  for (const { hash, view } of texts.filter(({ hash }) => !last?.texts.has(hash))) {
+    for (const other of compared) {
+      const cosine = dot(view.whole, other.view.whole);
+      if (cosine >= least && beyondChance(cosine, view, other.view) >= least) pairs.push([other.hash, hash]);
     }
+    compared.push({ hash, view });
   }
+  reader.store(key, { texts: new Set(copies.keys()), pairs });
+  const ownerOf = (hash: string): number => copies.get(hash)?.[0]?.owner as number;
+  return [
+    ...pairs.map(([a, b]): [number, number] => [ownerOf(a), ownerOf(b)]),
+    ...[...copies].flatMap(([hash, views]) => views.map(({ owner }): [number, number] => [ownerOf(hash), owner])),
+  ];
 }

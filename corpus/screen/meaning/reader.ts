@@ -5,20 +5,29 @@ import writeFileAtomic from "write-file-atomic";
 import type { SentenceModel } from "../../../kernel/embedding/sentence-model.ts";
 import { addScaled, normalize } from "../../../kernel/embedding/vectors.ts";
 import { hashOf } from "../../../kernel/support/hash.ts";
-import { sentencesOf } from "../text.ts";
+import { paragraphsOf, sentencesOf } from "../text.ts";
 import { alignment, type Detail, detailsOf } from "./alignment.ts";
 import { distinctWords, type Word, wordReader } from "./words.ts";
 
 export interface Meaning {
   whole: Float32Array;
   /** The text in order, cut between sentences. */
-  parts: { text: string; vector: Float32Array }[];
+  parts: Part[];
   /** How many distinct content words it has. */
   size: number;
 }
 
+export interface Part {
+  text: string;
+  /** The position of the paragraph that it starts in. */
+  paragraph: number;
+  vector: Float32Array;
+}
+
+type Cut = Omit<Part, "vector"> & { words: Word[] };
+
 /** Part of the cache's key. Raise it with any change to what this folder computes. */
-const FORMAT = 3;
+const FORMAT = 7;
 /** A part ends with the sentence that brings it to this many content words. */
 const PART_WORDS = 12;
 /** In distinct words. */
@@ -53,15 +62,15 @@ export class MeaningReader {
   }
 
   private async read(text: string): Promise<Meaning> {
-    const sentences = sentencesOf(text);
-    const read = await this.readWords(sentences);
+    const paragraphs = paragraphsOf(text).map(sentencesOf);
+    const read = await this.readWords(paragraphs.flat());
     const distinct = distinctWords(read.flat());
     await this.detailsOf(text, distinct);
-    const parts: Meaning["parts"] = [];
-    for (const part of partsOf(sentences, read)) {
+    const parts: Part[] = [];
+    for (const part of partsOf(paragraphs, read)) {
       // Read with the rest of a long text, a part takes on its neighbours' topics.
       const words = distinct.length < LONG_TEXT ? part.words : (await this.readWords([part.text])).flat();
-      parts.push({ text: part.text, vector: this.pool(distinctWords(words)) });
+      parts.push({ text: part.text, paragraph: part.paragraph, vector: this.pool(distinctWords(words)) });
     }
     return { whole: this.pool(distinct), parts, size: distinct.length };
   }
@@ -87,24 +96,36 @@ export class MeaningReader {
   }
 
   async cached<T>(key: readonly unknown[], compute: () => Promise<T>): Promise<T> {
-    const path = this.pathOf(key);
+    return this.recall<T>(key) ?? this.store(key, await compute());
+  }
+
+  recall<T>(key: readonly unknown[]): T | undefined {
     try {
-      return deserialize(readFileSync(path));
+      return deserialize(readFileSync(this.pathOf(key)));
     } catch {
       // Absent, or damaged by a power cut.
-      const value = await compute();
-      writeFileAtomic.sync(path, serialize(value), { fsync: false });
-      return value;
+      return undefined;
     }
+  }
+
+  store<T>(key: readonly unknown[], value: T): T {
+    writeFileAtomic.sync(this.pathOf(key), serialize(value), { fsync: false });
+    return value;
   }
 }
 
-function partsOf(sentences: readonly string[], read: readonly Word[][]): { text: string; words: Word[] }[] {
-  const parts: { text: string; words: Word[] }[] = [];
-  for (const [index, text] of sentences.entries()) {
-    const [last, words = []] = [parts.at(-1), read[index]];
-    if (!last || last.words.length >= PART_WORDS) parts.push({ text, words });
-    else parts[parts.length - 1] = { text: `${last.text}\n${text}`, words: [...last.words, ...words] };
+/** A paragraph of several sentences shares no part with its neighbours, which may be about something else. */
+function partsOf(paragraphs: readonly string[][], read: readonly Word[][]): Cut[] {
+  const parts: Cut[] = [];
+  let index = 0;
+  for (const [paragraph, sentences] of paragraphs.entries()) {
+    for (const text of sentences) {
+      const [last, words = []] = [parts.at(-1), read[index++]];
+      const adjoins =
+        last && (last.paragraph === paragraph || (sentences.length === 1 && paragraphs[last.paragraph]?.length === 1));
+      if (!adjoins || last.words.length >= PART_WORDS) parts.push({ text, paragraph, words });
+      else parts[parts.length - 1] = { ...last, text: `${last.text}\n${text}`, words: [...last.words, ...words] };
+    }
   }
   return parts;
 }

@@ -145,6 +145,28 @@ describeWithModel("meaning", () => {
     expect(duplicates).toEqual([[BENCHMARK[1].id, REWORDED[1].id]]);
   });
 
+  it("finds the same near-duplicates as tasks come, go and move, whatever was screened before", async () => {
+    const options = { cacheDir: folderOf({}) };
+    const groupsIn = async (...tasks: Entry[]) => (await screenTasks(tasks, [], options)).duplicates;
+    const [source, reworded, other] = [BENCHMARK[1], REWORDED[1], SAME_TOPIC[1]];
+    expect(await groupsIn(source, other)).toEqual([]);
+    expect(await groupsIn(reworded, other, source)).toEqual([[reworded.id, source.id]]);
+    expect(await groupsIn(other, source, reworded)).toEqual([[source.id, reworded.id]]);
+    expect(await groupsIn(other, reworded)).toEqual([]);
+    expect(await groupsIn(source, reworded)).toEqual([[source.id, reworded.id]]);
+  });
+
+  it("scores a paragraph among others as highly as it does alone", async () => {
+    const lines = SAME_TOPIC.slice(8).map(({ instruction }) => instruction);
+    for (const [index, { instruction }] of REWORDED.slice(0, 4).entries()) {
+      const own = instruction.replace(/\s+/g, " ");
+      const tasks = [entry("alone", own), entry("among", lines.toSpliced(4, 0, own).join("\n"))];
+      const { flagged, doubtful } = await screen(tasks, [BENCHMARK[index]]);
+      const { alone, among } = Object.fromEntries([...flagged, ...doubtful].map(({ task, score }) => [task.id, score]));
+      expect(among).toBeGreaterThan(alone - 0.005);
+    }
+  });
+
   it("gives the same result from its cache, even a damaged one", async () => {
     const options = { cacheDir: folderOf({}) };
     const again = () => screenTasks(REWORDED.slice(0, 2), BENCHMARK.slice(0, 2), options);
