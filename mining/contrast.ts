@@ -17,7 +17,7 @@ export interface Evidence {
   ungraded: Profile[];
 }
 
-/** A symptom that failures show more than successes do. */
+/** A symptom that failures show more than successes do, or a grave one. */
 export interface Cause {
   detector: Detector;
   /** How many tasks' worth of trials it is blamed for. */
@@ -38,6 +38,8 @@ type Test = (profile: Profile) => boolean;
 
 const IDLE_WEIGHT = 0.25;
 const MIN_LIFT = 0.1;
+/** A flaw that hits every rollout has no contrast: its successes are the lucky ones. A grave one gets even odds. */
+const GRAVE_LIFT = 0.5;
 /** In standard errors. */
 const MIN_GAP = 1;
 /** Successes often show a little of what failures drown in. */
@@ -62,6 +64,11 @@ export function causesIn(evidence: readonly Evidence[]): Cause[] {
   });
 }
 
+/** What costs only time explains little of a failure that had time to spare. */
+export function couldCause({ costsOnly }: Detector, { trial }: Profile): boolean {
+  return costsOnly === undefined || (costsOnly === "time" && ranOut(trial.ending));
+}
+
 function dosesOf(detector: Detector): Test[] {
   const count = ({ signals }: Profile): number => signals.get(detector)?.count ?? 0;
   return [(one) => count(one) > 0, (one) => count(one) >= Math.max(HEAVY.steps, HEAVY.share * one.turns)];
@@ -84,11 +91,9 @@ function suspectOf(detector: Detector, shows: Test, evidence: readonly Evidence[
     const controls = controlsOf(bucket);
     const expected = controls.length > 0 ? rate(controls) : (usual.get(bucket.solver) ?? 0);
     const showing = bucket.failures.filter(shows);
-    return {
-      showing,
-
-      excess: showing.length - expected * bucket.failures.length,
-    };
+    const excess = showing.length - expected * bucket.failures.length;
+    const presumed = GRAVE_LIFT * showing.filter(({ signals }) => signals.get(detector)?.grave).length;
+    return { showing, presumed, excess: presumed > 0 ? Math.max(excess, presumed) : excess };
   });
   const [seen, excess] = [failures.showing, sum(buckets.map((one) => one.excess))];
   if (excess < MIN_LIFT * seen) return undefined;
@@ -98,7 +103,7 @@ function suspectOf(detector: Detector, shows: Test, evidence: readonly Evidence[
     // Half a trial more below the line keeps one sighting from counting as proof.
     lift: excess / (seen + 0.5),
     contrast: { failures, successes },
-    beyondChance: gapOf(failures, successes) >= MIN_GAP,
+    beyondChance: gapOf(failures, successes) >= MIN_GAP || sum(buckets.map((one) => one.presumed)) >= MIN_LIFT * seen,
     showing: buckets
       .filter((one) => one.excess > 0)
       .sort((a, b) => b.excess - a.excess)
@@ -121,11 +126,6 @@ function blameFor(failure: Profile, suspects: readonly Suspect[]): Map<Detector,
       return [detector, blame];
     }),
   );
-}
-
-/** Waiting costs only time, so it explains little of a failure that had time to spare. */
-function couldCause({ symptom }: Detector, { trial }: Profile): boolean {
-  return symptom !== "idle-polling" || ranOut(trial.ending);
 }
 
 function controlsOf({ successes, borrowed }: Evidence): Profile[] {

@@ -1,7 +1,7 @@
 import { type Harness, mechanismIdOf, moduleOf } from "../kernel/harness/harness.ts";
 import { groupBy, mean, sum, unique } from "../kernel/support/collections.ts";
 import { HOOKS, type HookName, MODULES, type ModuleName } from "../modules/contract.ts";
-import { type Cause, causesIn, type Evidence } from "./contrast.ts";
+import { type Cause, causesIn, couldCause, type Evidence } from "./contrast.ts";
 import { DETECTORS, type Profile } from "./detect/detect.ts";
 import type { Detector } from "./detect/detector.ts";
 import { fewCitations, type RankedFinding } from "./finding.ts";
@@ -18,6 +18,8 @@ const MIN_CAUSE = { failures: 3, share: 0.02 };
 /** A wasted step matters less than a failure, and a few are normal. */
 const WASTE_WEIGHT = 0.75;
 const MIN_WASTE = { steps: 3, share: 0.1 };
+/** Some rollout always strays. Waste is a finding from this share of all successes' steps. */
+const MIN_TOTAL_WASTE = 0.01;
 
 /** Each detector's finding, if any, as a cause of failures, as waste in successes, and as a risk where nothing was graded. */
 export function detectorFindings(
@@ -27,10 +29,14 @@ export function detectorFindings(
   const causes = causesIn(evidence);
   const findings = DETECTORS.flatMap((detector) => {
     const cause = causes.find((one) => one.detector === detector);
-    const verdicts = [causeOf(cause, evidence, target), wasteOf(detector, evidence), riskOf(detector, evidence)];
+    const verdicts = [
+      causeOf(cause, evidence, target),
+      wasteOf(detector, evidence, target),
+      riskOf(detector, evidence),
+    ];
     return verdicts.flatMap((verdict) => (verdict?.showing.length ? findingOf(detector, verdict, target) : []));
   });
-  const explained = new Set(causes.flatMap((cause) => causeOf(cause, evidence, target)?.showing ?? []));
+  const explained = new Set(causes.filter((cause) => causeOf(cause, evidence, target)).flatMap(lostTo));
   const failed = evidence.flatMap(({ failures }) => failures).filter(({ trial }) => trial.outcome === "failed");
   return { findings, unexplained: failed.filter((failure) => !explained.has(failure)).length };
 }
@@ -50,19 +56,25 @@ function causeOf(cause: Cause | undefined, evidence: readonly Evidence[], { modu
   if (!cause) return undefined;
   const { detector, score, contrast, showing, beyondChance } = cause;
   const tasks = unique(evidence.map(({ task }) => task)).length;
-  const isWeighty = contrast.failures.showing >= MIN_CAUSE.failures || score >= MIN_CAUSE.share * tasks;
+  const lost = lostTo(cause).length;
+  const isWeighty = lost >= MIN_CAUSE.failures || (lost > 0 && score >= MIN_CAUSE.share * tasks);
   if (detector.symptom === "harness-crash" || (beyondChance && isWeighty)) return { score, contrast, showing };
   // Whoever must edit one module is better served by a hint than by nothing.
   return module || contrast.failures.showing > 1 ? { score, contrast, showing, basis: "predicted" } : undefined;
 }
 
-function wasteOf(detector: Detector, evidence: readonly Evidence[]): Verdict | undefined {
+function lostTo({ detector, showing }: Cause): Profile[] {
+  return showing.filter((failure) => couldCause(detector, failure));
+}
+
+function wasteOf(detector: Detector, evidence: readonly Evidence[], { module }: Target): Verdict | undefined {
   if (!detector.waste) return undefined;
   const wasted = ({ signals, turns }: Profile): number => {
     const steps = signals.get(detector)?.count ?? 0;
     return steps >= MIN_WASTE.steps && steps >= MIN_WASTE.share * turns ? steps / turns : 0;
   };
   const successes = evidence.flatMap((bucket) => bucket.successes);
+  if (!module && mean(successes.map(wasted)) < MIN_TOTAL_WASTE) return undefined;
   const showing = successes.filter((profile) => wasted(profile) > 0).sort((a, b) => wasted(b) - wasted(a));
   const byTask = [...groupBy(successes, ({ trial }) => trial.task).values()];
   const percent = Math.round(100 * mean(showing.map(wasted)));

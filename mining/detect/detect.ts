@@ -25,7 +25,7 @@ export interface Profile {
   signals: Map<Detector, Signal>;
 }
 
-/** A detector's first sighting in a trial, and how many there were. */
+/** A detector's first sighting in a trial, or its first grave one, and how many there were. */
 export interface Signal extends Sighting {
   count: number;
 }
@@ -35,7 +35,8 @@ export function profileOf(trial: TrialSummary, steps: readonly Step[]): Profile 
   const signals = new Map<Detector, Signal>();
   for (const detector of DETECTORS) {
     const sightings = detector.find(rollout);
-    if (sightings[0]) signals.set(detector, { ...sightings[0], count: sightings.length });
+    const first = sightings.find(({ grave }) => grave) ?? sightings[0];
+    if (first) signals.set(detector, { ...first, count: sightings.length });
   }
   return { trial, turns: rollout.turns.length, signals };
 }

@@ -13,6 +13,8 @@ export interface Detector {
   advice: string;
   /** Set if each sighting is a step spent for nothing. It completes "Successes spend steps". */
   waste?: string;
+  /** Set if agents work around it. Time can lose a rollout that runs out of it; a step or two is only ever a risk. */
+  costsOnly?: "time" | "a step or two";
   find(rollout: Rollout): Sighting[];
 }
 
@@ -40,4 +42,6 @@ export interface Sighting {
   quote: string;
   /** Mechanisms that may be to blame. */
   suspects?: readonly string[];
+  /** True if the harness plainly cut the work short or took away what it needs. That is evidence without contrast. */
+  grave?: boolean;
 }

@@ -56,7 +56,7 @@ export const LOOP_DETECTORS: Detector[] = [
     find({ turns, ending }) {
       const last = turns.at(-1);
       if (ending?.type !== "stop" || !last || last.malformed !== undefined || last.only === "claim") return [];
-      return [{ ...sightingOf(last), suspects: ending.mechanism ? [ending.mechanism] : [] }];
+      return [{ ...sightingOf(last), suspects: ending.mechanism ? [ending.mechanism] : [], grave: true }];
     },
   },
   {
@@ -66,7 +66,9 @@ export const LOOP_DETECTORS: Detector[] = [
     summary: "The rollout runs out of time or steps",
     advice: "Tell the agent how much is left, and have it save a working result early.",
     find({ turns, ending }) {
-      return ranOut(ending) ? turns.slice(-1).map(sightingOf) : [];
+      // An agent that has claimed to be done had all the time that it wanted.
+      const grave = !turns.some(({ calls }) => calls.some(({ kind }) => kind === "claim"));
+      return ranOut(ending) ? turns.slice(-1).map((last) => ({ ...sightingOf(last), grave })) : [];
     },
   },
 ];

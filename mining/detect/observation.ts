@@ -1,7 +1,7 @@
+import { basename } from "node:path/posix";
 import { printOf, similarity } from "../trace/print.ts";
 import { matchingLine } from "../trace/trace.ts";
-import { rewrittenNear } from "./context.ts";
-
+import { forcesRewrite, rewrittenNear, swamps } from "./context.ts";
 import type { Detector, Turn } from "./detector.ts";
 import { sightingOf } from "./rollout.ts";
 import { effectsOf } from "./shell.ts";
@@ -14,11 +14,12 @@ const ACKNOWLEDGES =
   /error|fail|not (?:found|exist|install|availab|work|right)|n't|\bno\b|miss|issue|problem|wrong|\bfix|correct|again|instead|crash|\bbug|need|unavailab|differen|debug|denied|killed/i;
 /** No harness that caps its output shows this much. */
 const FLOOD_CHARACTERS = 32_000;
-/** This much is a flood if the history had to be shortened to hold it. */
-const LONG_CHARACTERS = 12_000;
 const NARROWS = /\b(?:e?grep|rg|head|tail|sed -n|awk|less)\b/;
 /** So few bytes are white space that was trimmed, or too little to matter. */
 const TRIMMED_BYTES = 100;
+const OUT_OF_MEMORY = /^Killed$|^\[\d+\][+-]? +Killed |Killed signal terminated|^\w*MemoryError\b|std::bad_alloc/m;
+/** In a terminal, a `cat` with the next prompt right below it. */
+const EMPTY_CAT = /[#$] cat ([\w./-]+)\n\S+@\S+[#$](?: |$)/;
 
 export const OBSERVATION_DETECTORS: Detector[] = [
   {
@@ -44,12 +45,37 @@ export const OBSERVATION_DETECTORS: Detector[] = [
     summary: "One output floods the context",
     advice: "Cap the output, and fold lines that repeat.",
     find: ({ turns }) =>
-      turns
-        .filter(
-          ({ output }, index) =>
-            output.length > (rewrittenNear(turns, index + 1, 1) ? LONG_CHARACTERS : FLOOD_CHARACTERS),
-        )
-        .map(sightingOf),
+      turns.flatMap((turn, index) =>
+        turn.output.length > FLOOD_CHARACTERS || forcesRewrite(turns, index)
+          ? { ...sightingOf(turn), grave: swamps(turns, index) }
+          : [],
+      ),
+  },
+  {
+    symptom: "output-cut",
+    hook: "afterTool",
+    summary: "A file that is not empty prints as nothing",
+    advice: "Keep a last line that has no newline when taking prompts and markers out of the output.",
+    costsOnly: "a step or two",
+    find: ({ turns }) =>
+      turns.flatMap((turn, index) => {
+        const path = turn.action.includes("cat ") ? EMPTY_CAT.exec(turn.output)?.[1] : undefined;
+        return path && hadContent(path, turns, index) ? { step: turn.id, quote: `cat ${path}` } : [];
+      }),
+  },
+  {
+    symptom: "other",
+    hook: "afterTool",
+    alsoAt: "taskStart",
+    summary: "A command is killed, most likely for lack of memory",
+    advice: "Tell the agent the sandbox's memory limit, at the start and when a command is killed.",
+    find: ({ turns }) =>
+      turns.flatMap(({ id, output }, index) => {
+        const quote = OUT_OF_MEMORY.test(output.slice(-400)) ? matchingLine(output, OUT_OF_MEMORY) : undefined;
+        if (quote === undefined) return [];
+        const byAgent = turns.slice(Math.max(0, index - 2), index + 1).some(({ action }) => /kill|reset/.test(action));
+        return byAgent ? [] : { step: id, quote };
+      }),
   },
   {
     symptom: "ignored-error",
@@ -57,9 +83,12 @@ export const OBSERVATION_DETECTORS: Detector[] = [
     summary: "A command fails, and what the model is shown does not say so",
     advice: "Show the exit code and the error text.",
     find: ({ turns }) =>
-      turns
-        .filter(({ exitCode, output }) => exitCode && !output.includes(String(exitCode)) && !/error|fail/i.test(output))
-        .map((turn) => ({ ...sightingOf(turn), suspects: turn.fired.toReversed() })),
+      turns.flatMap((turn, index) => {
+        const { exitCode, output, hiddenBytes, fired } = turn;
+        if (!exitCode || output.includes(String(exitCode)) || /error|fail/i.test(output)) return [];
+        const grave = output === "" && hiddenBytes > 0 && !isRetried(turn, turns.slice(index + 1, index + 7));
+        return { ...sightingOf(turn), suspects: fired.toReversed(), grave };
+      }),
   },
   {
     symptom: "ignored-error",
@@ -107,6 +136,21 @@ function isIgnored(turn: Turn, later: readonly Turn[]): boolean {
   const last = effectsOf(turn.calls).at(-1);
   if (last === "look" || next.only === "claim" || next.calls.length === 0 || effectsOf(next.calls)[0] === "look")
     return false;
+  return !isRetried(turn, later);
+}
+
+function isRetried(turn: Turn, later: readonly Turn[]): boolean {
   const print = printOf(turn.action);
-  return !later.some(({ action }) => similarity(print, printOf(action)) > 0.6);
+  return later.some(({ action }) => similarity(print, printOf(action)) > 0.6);
+}
+
+/** Whether `ls -l` or `wc -c` gives the file a size by the next turn. A background job's log may have grown since. */
+function hadContent(path: string, turns: readonly Turn[], index: number): boolean {
+  const name = basename(path).replaceAll(".", "\\.");
+  const sized = new RegExp(`^(?:-\\S+ +\\d+ +\\S+ +\\S+ +[1-9].* |[1-9]\\d* )(?:\\S*/)?${name}$`, "m");
+  const inBackground = new RegExp(`${name}.*&$`, "m");
+  return (
+    turns.slice(index, index + 2).some(({ output }) => sized.test(output)) &&
+    !turns.slice(0, index + 1).some(({ action }) => inBackground.test(action))
+  );
 }

@@ -29,6 +29,7 @@ export const TOOL_DETECTORS: Detector[] = [
     summary: "The agent spends step after step waiting for a command",
     advice: "Let a call block until its command ends, or run long jobs in the background and report when they do.",
     waste: "waiting for a command to end",
+    costsOnly: "time",
     find({ turns }) {
       const waits = longWaits(turns);
       return waits.length >= WAITING_SHARE * turns.length ? waits.map(sightingOf) : [];
@@ -39,6 +40,7 @@ export const TOOL_DETECTORS: Detector[] = [
     hook: "run",
     summary: "Commands hold the terminal until the agent interrupts them",
     advice: "Give commands a time limit, run long ones in the background, and turn off pagers and prompts.",
+    costsOnly: "time",
     find({ turns }) {
       const interrupts = turns.filter(({ calls }) =>
         calls.some(({ tool, text }) => INTERRUPT.test(text) || /reset|kill/i.test(tool)),

@@ -54,6 +54,27 @@ test("a check in the same command as the change counts", () => {
   expect(seen([run("cat > a.sh <<'EOF'\necho a > b\nEOF\nbash a.sh"), run("rm -f scratch"), done])).toEqual([]);
 });
 
+test("a command that is killed ran out of memory, unless the agent killed it", () => {
+  const killed = "[1]+  Killed    python3 train.py";
+  expect(seen([run("jobs", killed), run("ls"), ...CLEAN])).toEqual(["observation other 2"]);
+  expect(seen([run("kill -9 %1"), run("jobs", killed), run("ls"), ...CLEAN])).toEqual([]);
+});
+
+test("a file that prints as nothing is lost output only if it had content", () => {
+  const cat = call("bash_command", { keystrokes: "cat a.txt\n" }, "root@h:/app# cat a.txt\nroot@h:/app#");
+  const listed = (size: number) => run("ls -l", `-rw-r--r-- 1 root root ${size} Apr  2 03:01 a.txt`);
+  expect(seen([cat, listed(70), ...CLEAN])).toEqual(["observation output-cut 2"]);
+  expect(seen([cat, run("wc -c a.txt", "70 a.txt"), ...CLEAN])).toEqual(["observation output-cut 2"]);
+  expect(seen([cat, listed(0), ...CLEAN])).toEqual([]);
+  expect(seen([run("make > a.txt &"), cat, listed(70), ...CLEAN])).toEqual([]);
+});
+
+test("two missing programs are trial and error, and one is not", () => {
+  const missing = (name: string) => [run(name, `bash: ${name}: command not found`), run(`which ${name}`)];
+  expect(seen([...missing("xxd"), ...missing("ps"), ...CLEAN])).toEqual(["context other 2"]);
+  expect(seen([...missing("xxd"), ...CLEAN])).toEqual([]);
+});
+
 test("giving up is the loop's to prevent", () => {
   expect(seen([run("ls"), { ...done, message: "I cannot get this to work." }])).toEqual(["loop early-claim 3"]);
 });

@@ -5,7 +5,19 @@ import { blinded } from "../../mining/blind.ts";
 import { compare } from "../../mining/compare.ts";
 import { type MineOptions, mine } from "../../mining/mine.ts";
 import { stepsOf } from "../../mining/trace/atif.ts";
-import { atif, CLEAN, DIALECTS, done, type RawStep, RUT, run, storeWith, type TrialSpec, write } from "./fixtures.ts";
+import {
+  atif,
+  CLEAN,
+  DIALECTS,
+  done,
+  type RawStep,
+  RUT,
+  run,
+  said,
+  storeWith,
+  type TrialSpec,
+  write,
+} from "./fixtures.ts";
 
 async function mined(trials: TrialSpec[], options: Partial<MineOptions> = {}) {
   const store = await storeWith(trials);
@@ -35,6 +47,59 @@ test("a symptom that merely goes with a hard task is no cause", async () => {
   const easy = [1, 1, 1, 1, 0].map((reward) => ({ task: "easy", reward, steps: CLEAN }));
   const result = await mined([...hard, ...easy]);
   expect([causes(result), result.unexplained]).toEqual([[], 5]);
+});
+
+const TASKS = ["a", "b", "c", "d"];
+const everyRollout = (steps: RawStep[], more: Partial<TrialSpec> = {}) =>
+  TASKS.flatMap((task) => mixed(task, steps, steps)).map((trial) => ({ ...trial, ...more }));
+const TIMEOUT: Partial<TrialSpec> = { exception: ["AgentTimeoutError", "timed out"] };
+const rewrite = (text: string) => said("system", text, { extra: { context_management: { type: "compaction" } } });
+const SUMMARY = rewrite("So far the folder was listed. What is left is to write main.py and to run it.");
+const FLOOD = { ...run("cat a.log", "line\n".repeat(4000)), metrics: { prompt_tokens: 900 } };
+const HIDDEN = {
+  ...run("make all"),
+  observation: { results: [{ content: "", extra: { exit_code: 2, output_bytes: 40 } }] },
+};
+
+test.each([
+  ["a limit that comes before any claim", everyRollout(CLEAN.slice(0, -1), TIMEOUT), ["loop out-of-time"]],
+  ["a limit that comes after a claim", everyRollout(CLEAN, TIMEOUT), []],
+  ["history dropped with no summary", everyRollout([run("pwd"), rewrite(""), ...CLEAN]), ["context context-loss"]],
+  ["history summarized", everyRollout([run("pwd"), SUMMARY, ...CLEAN]), []],
+  ["one output that fills the context", everyRollout([FLOOD, rewrite(""), ...CLEAN]), ["observation output-flood"]],
+  ["an error withheld", everyRollout([HIDDEN, ...CLEAN]), ["observation ignored-error"]],
+  ["an error withheld but put right", everyRollout([HIDDEN, run("make all -B"), ...CLEAN]), []],
+])("only a grave symptom is a cause when every rollout shows it: %s", async (_, trials, expected) => {
+  const { findings } = await mined(trials);
+  expect(findings.map(({ module, symptom, basis }) => `${module} ${symptom} ${basis}`)).toEqual(
+    expected.map((finding) => `${finding} observed`),
+  );
+});
+
+test("an agent that is always stopped at work is the loop's fault, though some rollouts pass", async () => {
+  const store = await storeWith(everyRollout(CLEAN.slice(0, -1)));
+  const trials = store.list().map((trial) => ({ ...trial, ending: { type: "stop" as const } }));
+  expect(await mine(store, { trials })).toMatchObject({
+    unexplained: 0,
+    findings: [{ module: "loop", basis: "observed", tasks: TASKS, contrast: { successes: { showing: 4, of: 4 } } }],
+  });
+});
+
+test("waiting explains only the failures that ran out of time", async () => {
+  const trials = TASKS.flatMap((task) => mixed(task, CLEAN, [...Array(5).fill(run("sleep 30")), ...CLEAN]));
+  expect(await mined(trials)).toMatchObject({ unexplained: 4, findings: [{ basis: "predicted" }] });
+  const late = await mined(trials.map((trial) => ({ ...trial, ...TIMEOUT })));
+  expect(late).toMatchObject({ unexplained: 0, findings: [{ symptom: "idle-polling", basis: "observed" }] });
+});
+
+test("one wasteful success among many is a finding only for whoever must edit that module", async () => {
+  const trials = [[...Array(3).fill(malformed), ...CLEAN], ...Array(49).fill(CLEAN)].map((steps) => ({
+    task: "a",
+    reward: 1,
+    steps,
+  }));
+  expect((await mined(trials)).findings).toEqual([]);
+  expect((await mined(trials, { module: "tools" })).findings).toMatchObject([{ symptom: "wasted-steps" }]);
 });
 
 test("distinct tasks outrank many trials of one task", async () => {
