@@ -55,7 +55,9 @@ export const LOOP_DETECTORS: Detector[] = [
     advice: "Stop later, or warn the model first.",
     find({ turns, ending }) {
       const last = turns.at(-1);
-      if (ending?.type !== "stop" || !last || last.malformed !== undefined || last.only === "claim") return [];
+      // After one refused claim the agent has been sent back to work. After two in a row it has none left to do.
+      const insists = turns.slice(-2).every(({ only }) => only === "claim");
+      if (ending?.type !== "stop" || !last || last.malformed !== undefined || insists) return [];
       return [{ ...sightingOf(last), suspects: ending.mechanism ? [ending.mechanism] : [], grave: true }];
     },
   },

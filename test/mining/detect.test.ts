@@ -75,6 +75,11 @@ test("two missing programs are trial and error, and one is not", () => {
   expect(seen([...missing("xxd"), ...CLEAN])).toEqual([]);
 });
 
+test("a stop right after one refused claim cuts the work short, but not after two", () => {
+  expect(seen(CLEAN, { type: "stop" })).toEqual(["loop other 5"]);
+  expect(seen([...CLEAN, done], { type: "stop" })).toEqual([]);
+});
+
 test("giving up is the loop's to prevent", () => {
   expect(seen([run("ls"), { ...done, message: "I cannot get this to work." }])).toEqual(["loop early-claim 3"]);
 });
