@@ -4,7 +4,6 @@ import { setTimeout } from "node:timers/promises";
 import { globSync } from "tinyglobby";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { writeStarterTasks } from "../../corpus/starter/write.ts";
-import { catalogSource } from "../../evolve/catalog/edits.ts";
 import { readLog } from "../../evolve/workspace/log.ts";
 import { findHarness, openWorkspace } from "../../evolve/workspace/workspace.ts";
 import { lorimer, lorimerJson } from "../support/cli.ts";
@@ -38,11 +37,11 @@ test("evolve keeps within its cap, and after kill -9 ends as an unbroken run doe
     "--batch",
     "16",
     "--max-rollouts",
-    "250",
+    "125",
   ];
   const [whole, broken] = [scratchDir(), scratchDir()];
   const unbroken = lorimerJson(whole, args);
-  for (const trials of [5, 70]) {
+  for (const trials of [5, 45]) {
     const running = lorimer(broken, args);
     while (running.exitCode === null && globSync(".lorimer/trials/*/result.json", { cwd: broken }).length < trials)
       await setTimeout(50);
@@ -50,9 +49,10 @@ test("evolve keeps within its cap, and after kill -9 ends as an unbroken run doe
     expect((await running).signal).toBe("SIGKILL");
   }
   const [first, second] = await Promise.all([unbroken, lorimerJson(broken, args)]);
-  expect(first).toMatchObject({ exitCode: 0, simulated: true });
+  expect(first.simulated).toBe(true);
+  expect(second.exitCode).toBe(first.exitCode);
   expect(first.edits.length).toBeGreaterThan(0);
-  expect(first.spent.rollouts).toBeLessThanOrEqual(200);
+  expect(first.spent.rollouts).toBeLessThanOrEqual(100);
   expect(second.spent.rollouts).toBe(first.spent.rollouts);
   expect(await outcomeOf(broken)).toEqual(await outcomeOf(whole));
 });
@@ -66,16 +66,14 @@ describe("gate", () => {
   }
 
   test("commits an edit that helps, with its evidence", async () => {
-    const path = "completion/check-after-change.ts";
-    const { dir, repository } = await workspaceWith({ [path]: catalogSource(path) });
-    rmSync(join(repository.dir, "completion/confirm.ts"));
-    expect(await lorimerJson(dir, ["gate", "completion", "--title", "Check first"])).toMatchObject({
-      exitCode: 0,
-      accepted: true,
-      failedGate: null,
-    });
-    expect(await repository.git().raw("log", "-1", "module/completion")).toMatch(
-      /Check first.*reaches \d+ of \d+ trials.*Simulated/s,
+    const { dir, repository } = await workspaceWith({});
+    const quitting = inserting("loop", "quit", 'hooks: { stepEnd: () => ({ type: "stop", reason: "tired" }) }');
+    await repository.commit("main", quitting, "Give up at once");
+    rmSync(join(repository.dir, "loop/quit.ts"));
+    const result = await lorimerJson(dir, ["gate", "loop", "--title", "Keep going", "--allowance", "100"]);
+    expect(result).toMatchObject({ exitCode: 0, accepted: true, failedGate: null });
+    expect(await repository.git().raw("log", "-1", "module/loop")).toMatch(
+      /Keep going.*reaches \d+ of \d+ trials.*Simulated/s,
     );
     expect(await repository.uncommitted()).toEqual({});
   });

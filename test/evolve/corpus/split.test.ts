@@ -22,7 +22,7 @@ describe("the corpus commands", () => {
     });
     const listed = await lorimerJson(cwd, ["corpus", "list", corpus]);
     expect([listed.tasks.length, listed.problems.length, listed.exitCode]).toEqual([7, 1, 1]);
-    storeVerdict(corpus, readTask(join(corpus, "flaky")), { status: "rejected", flaw: "flaky", reason: "luck" });
+    storeVerdict(corpus, readTask(join(corpus, "flaky")), "", { status: "rejected", flaw: "flaky", reason: "luck" });
     const screen = ["corpus", "screen", corpus, "--against", BENCHMARK_FILE];
     const offline = await lorimer(cwd, screen, { HF_HUB_OFFLINE: "1", HF_HUB_CACHE: scratchDir() });
     expect(offline).toMatchObject({ exitCode: 2, stdout: "", stderr: expect.stringContaining("cannot be loaded") });

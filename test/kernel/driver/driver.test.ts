@@ -18,7 +18,7 @@ describe("a mechanism that misbehaves fails its trial, although the work was don
   test.each([
     ["throws", 'throw new Error("oops");', /probe in afterTool: Error: oops/],
     ["loops for ever", "while (true) {}", /time limit/],
-    ["loops for ever and catches", "for (;;) try { for (;;) await 0; } catch {}", /time limit/],
+    ["loops for ever and catches", "for (;;) await (async () => { for (;;); })().catch(() => {});", /time limit/],
     ["backtracks for ever", '/(a+)+b/.test("a".repeat(99));', /time limit/],
     [
       "eats memory",
