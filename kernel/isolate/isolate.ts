@@ -24,7 +24,7 @@ const STACK_BYTES = 256 * 1024;
 /** QuickJS reports every 10,000 jumps and calls. Counting those, not time, gives one verdict on any machine. */
 const FUEL = 3000;
 /** A string longer than this crosses beside the JSON, which is slow to read and write in the isolate. */
-const LONG_TEXT = 16_384;
+const LONG_TEXT = 256;
 
 const require = createRequire(import.meta.url);
 const variant: QuickJSSyncVariant = require("@jitl/quickjs-wasmfile-release-sync").default;
@@ -153,7 +153,7 @@ export class Isolate {
 function withoutLongText(payload: unknown): { rest: unknown; key?: string; text?: string } {
   const fields = typeof payload === "object" && payload !== null ? Object.entries(payload) : [];
   const [key, text] = fields.find(([, value]) => typeof value === "string" && value.length > LONG_TEXT) ?? [];
-  if (key === undefined || /[\0\p{Cs}]/u.test(text)) return { rest: payload };
+  if (key === undefined || text.includes("\0") || !text.isWellFormed()) return { rest: payload };
   return { rest: { ...(payload as object), [key]: "" }, key, text };
 }
 
