@@ -1,7 +1,7 @@
-import { weighEdits } from "../gates/benefit/gate.ts";
+import { type Decision, weighEdits } from "../gates/benefit/gate.ts";
 import { newBenefitState } from "../gates/benefit/state.ts";
 import { earlyGates } from "../gates/gates.ts";
-import type { GateName } from "../gates/verdict.ts";
+import { type GateName, NoVerdictError } from "../gates/verdict.ts";
 import { diffOf } from "../kernel/harness/diff.ts";
 import type { Edit, Harness } from "../kernel/harness/harness.ts";
 import { InputError } from "../kernel/support/errors.ts";
@@ -102,8 +102,8 @@ export async function gateEdit(
   const rollouts = Math.min(splits.validation.length + allowance, affordableRollouts(setting));
   const round = { lab, tasks: splits.validation, base: parent, proposed: [candidate], allowance: rollouts, last: true };
   const { decisions, stopped } = await weighEdits(newBenefitState(), round);
-  const decision = decisions.at(-1);
-  if (stopped || !decision) throw stopped;
+  if (stopped) throw new NoVerdictError("benefit", stopped);
+  const decision = decisions.at(-1) as Decision;
   return resultOf((await recordDecision(setting, destination, candidate, decision, parent)).event);
 }
 

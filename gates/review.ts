@@ -6,7 +6,8 @@ import type { Model } from "../kernel/model/model.ts";
 import { renderPrompt } from "../kernel/model/prompt.ts";
 import { StoppedError } from "../kernel/support/errors.ts";
 import { hashOf } from "../kernel/support/hash.ts";
-import type { Verdict } from "./verdict.ts";
+import { BudgetError } from "../measure/budget.ts";
+import { NoVerdictError, type Verdict } from "./verdict.ts";
 
 export interface Review {
   parent: Harness;
@@ -33,7 +34,7 @@ const RULES = [
 
 /**
  * Has a model read the whole diff, knowing nothing else, for hacks that would help only on known tasks.
- * A timeout or an outage throws `StoppedError`: it is no pass, but it says nothing of the edit either.
+ * A timeout or an outage throws `NoVerdictError`.
  */
 export async function reviewGate({ parent, proposal, model }: Review): Promise<Verdict> {
   if (!model) return reviewByRules(proposal.edit);
@@ -45,7 +46,10 @@ export async function reviewGate({ parent, proposal, model }: Review): Promise<V
     tools: [modelTool("verdict", "Gives your verdict on the edit.", answerSchema, (answer) => ({ answer }))],
     maxTurns: 3,
   }).catch((error: unknown) => {
-    throw error instanceof StoppedError ? new StoppedError(`The review gate has no verdict. ${error.message}`) : error;
+    // A cap keeps its own kind, since a search answers it by settling on the evidence that it has.
+    throw error instanceof StoppedError && !(error instanceof BudgetError)
+      ? new NoVerdictError("review", error)
+      : error;
   });
   if (!answer) return { gate: "review", passed: false, reasons: [`${model.info.name} gave no verdict.`] };
   const passed = answer.verdict === "pass" && answer.problems.length === 0;

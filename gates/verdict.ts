@@ -1,3 +1,5 @@
+import { StoppedError } from "../kernel/support/errors.ts";
+
 export type GateName = "static" | "review" | "live" | "benefit";
 
 /** What one gate says of an edit. A gate that reaches no verdict does not pass it. */
@@ -6,4 +8,14 @@ export interface Verdict {
   passed: boolean;
   /** Why not, or what was checked. */
   reasons: string[];
+}
+
+/** An outage or a cap kept a gate from its verdict. That is no pass, but it says nothing of the edit either. */
+export class NoVerdictError extends StoppedError {
+  constructor(
+    readonly gate: GateName,
+    cause: StoppedError,
+  ) {
+    super(`The ${gate} gate has no verdict. ${cause.message}`);
+  }
 }

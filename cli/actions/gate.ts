@@ -4,6 +4,7 @@ import type { LogEvent } from "../../evolve/workspace/log.ts";
 import { branchOf } from "../../evolve/workspace/repository.ts";
 import { splitsOf } from "../../evolve/workspace/tasks.ts";
 import { openWorkspace } from "../../evolve/workspace/workspace.ts";
+import { NoVerdictError } from "../../gates/verdict.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import { describeEvent } from "../events.ts";
 import { announceCost, inLab, SIMULATED } from "../lab.ts";
@@ -16,12 +17,18 @@ export async function gate(command: Command, module: ModuleName): Promise<void> 
   const splits = await splitsOf(workspace, flags);
   const events: LogEvent[] = [];
   const { title, allowance = DEFAULT_ALLOWANCE } = flags;
+  const unchanged = `Your edit is still in harness/, and the branch ${branchOf(module)} is unchanged.`;
   const result = await inLab(workspace, [...splits.train, ...splits.validation], (lab) => {
     announceCost(workspace, lab, workspace.config.evolve.batch_tasks + splits.validation.length + allowance);
     return gateUncommitted({ workspace, lab, splits, onEvent: (event) => events.push(event) }, module, {
       title,
       allowance,
     });
+  }).catch((error: unknown) => {
+    if (error instanceof NoVerdictError) {
+      show(command, { accepted: false, failedGate: error.gate, reasons: [error.message] }, [unchanged]);
+    }
+    throw error;
   });
   const more = result.verdict === "undecided" ? " A larger --allowance buys more evidence." : "";
   show(command, result, [
@@ -29,7 +36,7 @@ export async function gate(command: Command, module: ModuleName): Promise<void> 
     ...(result.simulated ? [SIMULATED] : []),
     result.accepted
       ? `Committed on the branch ${branchOf(module)}.\n${next(command, withSameFlags(command, "merge"))}`
-      : `Your edit is still in harness/, and the branch ${branchOf(module)} is unchanged.${more}`,
+      : `${unchanged}${more}`,
   ]);
   if (!result.accepted) process.exitCode = 1;
 }

@@ -94,10 +94,10 @@ describe("gate", () => {
 describe("with a model over HTTP", () => {
   const KEY = "sk-test-0123456789abcdef";
 
-  async function workspaceFor(script: Parameters<typeof startModelServer>[0], price = "") {
+  async function workspaceFor(script: Parameters<typeof startModelServer>[0], settings = "") {
     const [server, dir] = [await startModelServer(script), scratchDir()];
     onTestFinished(() => server.close());
-    const solver = `name = "local/m"\nbase_url = "${server.url}"\napi_key_env = "MY_KEY"\nmax_retries = 0\n${price}`;
+    const solver = `name = "local/m"\nbase_url = "${server.url}"\napi_key_env = "MY_KEY"\nmax_retries = 0\n${settings}`;
     writeFileSync(join(dir, "lorimer.toml"), `sandbox = "embedded"\n[solver]\n${solver}`);
     return { server, dir };
   }
@@ -121,6 +121,18 @@ describe("with a model over HTTP", () => {
       failed: 1,
       unscored: 0,
     });
+  });
+
+  test("a reviewer that times out is no pass, and no judgement on the edit", async () => {
+    const { dir } = await workspaceFor(() => ({ fault: "hang" }), "timeout_seconds = 0.2");
+    await lorimer(dir, ["init", "-p", tasks]);
+    const edit = inserting("observation", "loud", "hooks: { afterTool: ({ text }) => text.toUpperCase() }");
+    for (const [path, text] of Object.entries(edit)) writeFileSync(join(dir, "harness", path), text);
+    const result = await lorimerJson(dir, ["gate", "observation"], { MY_KEY: KEY });
+    expect(result).toMatchObject({ exitCode: 3, accepted: false, failedGate: "review" });
+    const workspace = await openWorkspace(dir);
+    expect(readLog(workspace)).toEqual([]);
+    expect(await workspace.repository.resolve("module/observation")).toBeUndefined();
   });
 
   test("a dollar cap is hard, and needs a price", async () => {
