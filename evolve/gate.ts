@@ -3,7 +3,7 @@ import { newBenefitState } from "../gates/benefit/state.ts";
 import { earlyGates } from "../gates/gates.ts";
 import { type GateName, NoVerdictError } from "../gates/verdict.ts";
 import { diffOf } from "../kernel/harness/diff.ts";
-import type { Edit, Harness } from "../kernel/harness/harness.ts";
+import { applyEdits, type Edit, type Harness } from "../kernel/harness/harness.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { hashOf } from "../kernel/support/hash.ts";
 import { readTrials } from "../kernel/trial/read.ts";
@@ -61,17 +61,17 @@ export async function gateUncommitted(
 }
 
 /** Takes one edit through all four gates and decides it now. */
-export async function gateEdit(
+async function gateEdit(
   setting: Setting,
-  destination: Destination,
+  destination: Destination & { module: ModuleName },
   parent: Harness,
   proposal: Proposal,
   { proposer, allowance = DEFAULT_ALLOWANCE }: { proposer: string; allowance?: number },
 ): Promise<GateResult> {
   const { lab, splits } = setting;
   const { title, rationale, edit } = proposal;
-  const module = destination.module === "integration" ? undefined : destination.module;
-  const batch = (): Promise<Trial[]> => trainingTrials(setting, parent);
+  const { module } = destination;
+  const batch = (): Promise<Trial[]> => trainingTrials(setting, parent, edit);
   const {
     passed,
     verdicts: gates,
@@ -107,22 +107,24 @@ export async function gateEdit(
   return resultOf((await recordDecision(setting, destination, candidate, decision, parent)).event);
 }
 
-/** One batch, and whatever other training trials of the harness are stored: replaying those is free. */
-async function trainingTrials(setting: Setting, harness: Harness): Promise<Trial[]> {
+/**
+ * One batch, and whatever other training trials of the harness are stored: replaying those is free. A narrow edit can
+ * miss them all by chance, so more tasks are recorded before it is said never to fire.
+ */
+async function trainingTrials(setting: Setting, parent: Harness, edit: Edit): Promise<Trial[]> {
   const { workspace, lab, splits } = setting;
   const { config, trialsDir } = workspace;
-  await rollOut(setting, harness, {
-    batch: batchFrom(splits.train, 0, config.evolve.batch_tasks, config.seed),
-    attempts: 1,
-  });
   const hashes = new Set(splits.train.map(({ hash }) => hash));
-  return readTrials(trialsDir, config.reward).filter(
-    (trial) =>
-      trial.harness === harness.hash &&
-      trial.modelHash === lab.solver.hash &&
-      hashes.has(trial.taskHash) &&
-      !trial.fork,
-  );
+  const standsForParent = ({ harness, modelHash, taskHash, fork, outcome }: Trial): boolean =>
+    harness === parent.hash && modelHash === lab.solver.hash && hashes.has(taskHash) && !fork && outcome !== "unscored";
+  const record = async (tasks: number): Promise<Trial[]> => {
+    await rollOut(setting, parent, { batch: batchFrom(splits.train, 0, tasks, config.seed), attempts: 1 });
+    return readTrials(trialsDir, config.reward).filter(standsForParent);
+  };
+  const { batch_tasks, attempts } = config.evolve;
+  const trials = await record(batch_tasks);
+  const reaches = await Promise.all(trials.map((trial) => lab.reach(trial, applyEdits(parent, edit))));
+  return reaches.some(Boolean) ? trials : record(batch_tasks * attempts);
 }
 
 function resultOf({ verdict, gates, evidence, commit, simulated }: EditEvent): GateResult {

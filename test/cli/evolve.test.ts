@@ -79,7 +79,7 @@ describe("gate", () => {
   });
 
   test.each([
-    ["live", inserting("observation", "idle", "hooks: { afterTool: () => undefined }"), /never fires/],
+    ["live", inserting("observation", "idle", "hooks: { afterTool: () => undefined }"), /never fires: 16 trials/],
     ["static", { "contract.ts": "export {};\n" }, /contract.ts/],
   ])("the %s gate stops a bad edit, which stays uncommitted", async (failedGate, edit, reason) => {
     const { dir, repository } = await workspaceWith(edit);
