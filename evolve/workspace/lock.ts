@@ -1,4 +1,4 @@
-import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../kernel/support/errors.ts";
 import type { Workspace } from "./workspace.ts";
@@ -46,8 +46,14 @@ function tryLock(path: string): boolean {
 
 function isAlive(pid: number): boolean {
   try {
-    return pid > 0 && process.kill(pid, 0);
+    return pid > 0 && process.kill(pid, 0) && !isZombie(pid);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";
   }
+}
+
+/** A killed process keeps its id until it is reaped, which in a container with no init may be never. */
+function isZombie(pid: number): boolean {
+  const path = `/proc/${pid}/status`;
+  return existsSync(path) && /^State:\s+Z/m.test(readFileSync(path, "utf8"));
 }
