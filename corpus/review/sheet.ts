@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { parse, stringify } from "smol-toml";
+import { stringify } from "smol-toml";
 import { z } from "zod";
-import { InputError, messageOf } from "../../kernel/support/errors.ts";
-import { checked, readText, writeText } from "../../kernel/support/files.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import { checked, writeText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
+import { readToml } from "../../kernel/support/toml.ts";
 import { type Choice, choiceSchema } from "./decisions.ts";
 import { type Case, describeCase } from "./queue.ts";
 
@@ -41,14 +42,16 @@ export function writeSheet(path: string, cases: readonly Case[]): void {
 /** The decisions in a sheet. Refuses all of it if one is about a task or a match that has changed since. */
 export function readSheet(path: string, cases: readonly Case[]): [Case, Choice][] {
   const byKey = new Map(cases.map((one) => [keyOf(one), one]));
-  return checked(sheetSchema, parseToml(path), path).task.flatMap(({ name, key, decision }): [Case, Choice][] => {
-    if (decision === "") return [];
-    const one = byKey.get(key);
-    if (one?.task.id === name) return [[one, decision]];
-    throw new InputError(
-      `${path}: ${name} or its matches changed after the export. Empty its decision, and import again.`,
-    );
-  });
+  return checked(sheetSchema, readToml(path, { hint: "A decision goes in double quotes." }), path).task.flatMap(
+    ({ name, key, decision }): [Case, Choice][] => {
+      if (decision === "") return [];
+      const one = byKey.get(key);
+      if (one?.task.id === name) return [[one, decision]];
+      throw new InputError(
+        `${path}: ${name} or its matches changed after the export. Empty its decision, and import again.`,
+      );
+    },
+  );
 }
 
 function keyOf({ task, matches }: Case): string {
@@ -59,14 +62,4 @@ function keyOf({ task, matches }: Case): string {
 function comment(text: string, prefix: string): string {
   const lines = text.split("\n").map((line) => prefix + line.replace(/(?!\t)\p{Cc}/gu, " "));
   return lines.map((line) => line.trimEnd()).join("\n");
-}
-
-function parseToml(path: string): unknown {
-  const text = readText(path);
-  try {
-    return parse(text);
-  } catch (error) {
-    const { line } = error as { line?: number };
-    throw new InputError(`${path}:${line}: ${messageOf(error).split("\n")[0]}. A decision goes in double quotes.`);
-  }
 }

@@ -1,11 +1,12 @@
-import { parse, stringify, TomlError } from "smol-toml";
+import { stringify } from "smol-toml";
 import { z } from "zod";
 import { embeddingSettingsSchema } from "../../kernel/embedding/settings.ts";
 import { type ModelSettings, modelSettingsSchema } from "../../kernel/model/settings.ts";
 import { unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
-import { checked, readText } from "../../kernel/support/files.ts";
+import { checked } from "../../kernel/support/files.ts";
 import { likelyMeant } from "../../kernel/support/suggest.ts";
+import { readToml } from "../../kernel/support/toml.ts";
 
 export const CONFIG_FILE = "lorimer.toml";
 
@@ -69,7 +70,7 @@ export type Overrides = { [Key in keyof Config]?: Config[Key] extends unknown[] 
 
 /** The file's settings with `overrides` on top. */
 export function readConfig(path: string, overrides: Overrides = {}): Config {
-  const stored = parseToml(path);
+  const stored = readToml(path);
   refuseUnknownKeys(stored, path);
   checked(configSchema, stored, path);
   return checked(configSchema, merged(stored, overrides), "The options");
@@ -146,13 +147,4 @@ function merged(stored: Table, overrides: Table): Table {
 
 function isTable(value: unknown): value is Table {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
-}
-
-function parseToml(path: string): Table {
-  try {
-    return parse(readText(path));
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    throw new InputError(`${path}:${error.line}: ${error.message.split("\n")[0]}`);
-  }
 }

@@ -1,7 +1,6 @@
-import { parse, TomlError } from "smol-toml";
 import { z } from "zod";
-import { InputError } from "../support/errors.ts";
-import { checked, readText } from "../support/files.ts";
+import { checked } from "../support/files.ts";
+import { readToml } from "../support/toml.ts";
 
 /** The compose service that the agent works in. */
 export const MAIN_SERVICE = "main";
@@ -12,12 +11,7 @@ export type EnvironmentConfig = z.infer<typeof environmentSchema>;
 
 /** Reads a `task.toml` by the rules of Harbor 0.26. Unknown keys are ignored, as they are there. */
 export function readConfig(path: string): TaskConfig {
-  try {
-    return checked(taskSchema, parse(readText(path), { integersAsBigInt: "asNeeded" }), path);
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    throw new InputError(`${path}:${error.line}: ${error.message.split("\n")[0]}`);
-  }
+  return checked(taskSchema, readToml(path, { integersAsBigInt: "asNeeded" }), path);
 }
 
 /** Harbor takes a number in quotes too. */
