@@ -3,6 +3,7 @@ import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { type Tally, type Trial, tally } from "../kernel/trial/trial.ts";
 import type { Lab } from "../measure/lab.ts";
+import { requireSolver } from "./workspace/lab.ts";
 import { chooseTasks, splitsOf, storedSplits, type TaskChoice } from "./workspace/tasks.ts";
 import { findHarness, type Workspace } from "./workspace/workspace.ts";
 
@@ -16,8 +17,7 @@ export interface RunResult extends Tally {
 /** `oracle`, `nop`, or a harness as `findHarness` names it. */
 export async function findAgent(workspace: Workspace, name?: string): Promise<Agent> {
   if (name === "oracle" || name === "nop") return name;
-  if (!workspace.config.solver)
-    throw new InputError("No model is set. Give -m provider/model, or -m sim to try it out.");
+  requireSolver(workspace.config);
   return findHarness(workspace, name);
 }
 

@@ -4,6 +4,7 @@ import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { affordableRollouts, logEvent, type Setting } from "../search/setting.ts";
+import { requireSolver } from "../workspace/lab.ts";
 import { type EvalEvent, eventHead, readLog } from "../workspace/log.ts";
 import type { Evaluation } from "../workspace/outcomes.ts";
 import { type Arm, changeOf, rollArms, sampleOf, scoredAlike, scoreOf, verdictOf } from "./compare.ts";
@@ -35,7 +36,7 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
   const { workspace, lab, splits } = setting;
   const { config } = workspace;
   const { tasks = splits.test, against } = options;
-  if (!config.solver) throw new InputError("No model is set. Give -m provider/model, or -m sim to try it out.");
+  requireSolver(config);
   if (tasks.length === 0)
     throw new InputError("There is no task to evaluate on. Give a benchmark with -p, or loosen -i and -x.");
   const release = await findRelease(workspace, options.release);

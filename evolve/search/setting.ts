@@ -8,7 +8,7 @@ import { readOptimizer } from "../optimizer/folder.ts";
 import { commandProposer } from "../propose/command.ts";
 import { modelProposer } from "../propose/model.ts";
 import type { Proposer } from "../propose/proposer.ts";
-import { withLab } from "../workspace/lab.ts";
+import { requireSolver, withLab } from "../workspace/lab.ts";
 import { appendLog, type LogEvent } from "../workspace/log.ts";
 import { allTasks, type Splits, splitsOf, type TaskChoice } from "../workspace/tasks.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -42,8 +42,7 @@ export function logEvent({ workspace, onEvent }: Setting, event: LogEvent): void
 
 /** Refuses, before anything is spent, what could only fail later. */
 export async function checkSetting({ workspace, lab, splits }: Setting): Promise<void> {
-  if (!workspace.config.solver)
-    throw new InputError("No model is set. Give -m provider/model, or -m sim to try it out.");
+  requireSolver(workspace.config);
   if (splits.train.length < 2 || splits.validation.length < 1) {
     const sizes = `${splits.train.length} and ${splits.validation.length}`;
     throw new InputError(

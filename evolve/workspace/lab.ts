@@ -17,6 +17,8 @@ import type { Workspace } from "./workspace.ts";
 /** What holds when a model may cost money and no cap is set. */
 export const DEFAULT_CAPS = { usd: 10, tokens: 10_000_000 };
 
+const NO_MODEL = "No model is set. Give -m provider/model, or -m sim to try it out.";
+
 export interface LabOptions {
   /** The tasks that the solver may be given. */
   tasks: readonly Task[];
@@ -35,6 +37,10 @@ export function withLab<T>(workspace: Workspace, options: LabOptions, work: (lab
       await lab.close();
     }
   });
+}
+
+export function requireSolver({ solver }: Config): void {
+  if (!solver) throw new InputError(NO_MODEL);
 }
 
 export function spendPath({ stateDir }: Workspace): string {
@@ -115,5 +121,5 @@ async function openQueue(config: Config, rig: Rig, budget: Budget, notice: LabOp
 /** Stands in where only reference solutions and scripts run. */
 const NO_SOLVER: Model = {
   info: { ...simModel([]).info, name: "", hash: "", simulated: false },
-  complete: () => Promise.reject(new InputError("No model is set. Give -m provider/model, or -m sim to try it out.")),
+  complete: () => Promise.reject(new InputError(NO_MODEL)),
 };

@@ -33,9 +33,6 @@ const PROVIDERS = new Map<string, Provider>([
   ["ollama", provider("http://127.0.0.1:11434/v1", "OLLAMA")],
 ]);
 
-/** Every variable that may hold a provider's key, for those who must keep keys out of a child process. */
-export const KEY_VARIABLES = [...PROVIDERS.values()].flatMap(({ keyVariable }) => keyVariable ?? []);
-
 export function resolveEndpoint(settings: ModelSettings, env: Environment): Endpoint {
   const [prefix = "", ...rest] = settings.name.split("/");
   const known = PROVIDERS.get(prefix);
