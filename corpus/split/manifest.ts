@@ -45,6 +45,8 @@ const manifestSchema = z.object({
       passRate: z.number().optional(),
     }),
   ),
+  /** Whether a sentence model helped to find the tasks that are alike. Left out, none did. */
+  byMeaning: z.boolean().optional(),
   /** Empty if the corpus was not screened. */
   screenedAgainst: z.array(benchmarkSchema).default([]),
   /** How the pass rates were measured. */

@@ -7,10 +7,10 @@ import { affordableRollouts, logEvent, type Setting } from "../search/setting.ts
 import { requireSolver } from "../workspace/lab.ts";
 import { type EvalEvent, eventHead, readLog } from "../workspace/log.ts";
 import type { Evaluation } from "../workspace/outcomes.ts";
+import { lineageIn } from "../workspace/seen.ts";
 import { type Arm, changeOf, rollArms, sampleOf, scoredAlike, scoreOf, verdictOf } from "./compare.ts";
 import { baseOf, type Found, findRelease, type Named } from "./find.ts";
 import { againstRival, readRival } from "./imported.ts";
-import { lineageIn } from "./lineage.ts";
 import { readLooks, takeLook } from "./looks.ts";
 import { screenForEval } from "./screening.ts";
 

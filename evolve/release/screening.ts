@@ -1,12 +1,14 @@
 import { entryOf } from "../../corpus/screen/entries.ts";
 import { type ScreenOptions, screenTasks } from "../../corpus/screen/screen.ts";
-import { minedTest } from "../../corpus/split/split.ts";
+import { findManifest } from "../../corpus/split/manifest.ts";
 import { unique } from "../../kernel/support/collections.ts";
 import { counted } from "../../kernel/support/format.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Evaluation } from "../workspace/outcomes.ts";
+import { type Ancestor, ancestorTest } from "../workspace/seen.ts";
+import { storedSplits } from "../workspace/tasks.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Ancestor, ancestorOf, evolutionTasks, lineageOf } from "./lineage.ts";
+import { lineageOf } from "./lineage.ts";
 
 /** `eval` will not score a release on tasks that shaped it. */
 export class OverlapError extends Error {
@@ -19,25 +21,29 @@ export class OverlapError extends Error {
   }
 }
 
-/** Throws `OverlapError` unless the tasks are new to the release. `inherited` is what its own manifest lists. */
+/**
+ * Throws `OverlapError` unless the tasks are new to the release. `inherited` is what its own manifest lists. Sealed
+ * tasks were screened when they were split, so one is refused only if it has itself shaped a harness since.
+ */
 export async function screenForEval(
   workspace: Workspace,
   tasks: readonly Task[],
   inherited: readonly Ancestor[],
   options: ScreenOptions,
 ): Promise<Evaluation["screening"]> {
-  const own = evolutionTasks(workspace);
+  const { train = [], validation = [], test = [] } = storedSplits(workspace) ?? {};
+  const own = [...train, ...validation];
   const lineage = [...lineageOf(workspace, own), ...inherited];
-  const hasKnownName = minedTest(new Set(lineage.map(({ name }) => name)));
-  const hashes = new Set(lineage.flatMap(({ hash, instruction }) => [hash, instruction]));
-  const known = tasks.filter(
-    (task) => hasKnownName(task) || hashes.has(task.hash) || hashes.has(ancestorOf(task).instruction),
-  );
+  const sealed = new Set(test.map(({ hash }) => hash));
+  const ownHashes = new Set(own.map(({ hash }) => hash));
+  const isAncestor = ancestorTest(lineage);
+  const isUnsealed = ancestorTest(lineage.filter(({ hash }) => !hash || !ownHashes.has(hash)));
+  const known = tasks.filter((task) => (sealed.has(task.hash) ? isUnsealed(task) : isAncestor(task)));
   if (known.length > 0) throw new OverlapError(known.map(({ name }) => ({ task: name, why: "was mined or gated on" })));
 
-  const evolvedOn = own.map(entryOf);
+  const outside = tasks.filter(({ hash }) => !sealed.has(hash));
   const { flagged = [], doubtful = [] } =
-    evolvedOn.length > 0 ? await screenTasks(tasks.map(entryOf), evolvedOn, options) : {};
+    outside.length > 0 && own.length > 0 ? await screenTasks(outside.map(entryOf), own.map(entryOf), options) : {};
   if (flagged.length > 0) {
     throw new OverlapError(
       flagged.map(({ task, match, evidence }) => ({
@@ -46,9 +52,12 @@ export async function screenForEval(
       })),
     );
   }
+  const wasSplitByMeaning = findManifest(workspace.stateDir)?.byMeaning ?? false;
   return {
     against: unique(lineage.map(({ name }) => name)).length,
-    byMeaning: options.sentenceModel !== false,
+    byMeaning:
+      (outside.length === 0 || options.sentenceModel !== false) &&
+      (outside.length === tasks.length || wasSplitByMeaning),
     doubtful: doubtful.map(({ task }) => task.id),
   };
 }

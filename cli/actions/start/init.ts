@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { inherit, lineageIn } from "../../../evolve/release/lineage.ts";
+import { inherit } from "../../../evolve/release/lineage.ts";
 import { CONFIG_FILE } from "../../../evolve/workspace/config.ts";
+import { lineageIn } from "../../../evolve/workspace/seen.ts";
 import { BUNDLED, splitsOf } from "../../../evolve/workspace/tasks.ts";
 import { ensureWorkspace, harnessIn, isWorkspace, openWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { InputError } from "../../../kernel/support/errors.ts";

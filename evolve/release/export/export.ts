@@ -8,9 +8,10 @@ import { hashOf } from "../../../kernel/support/hash.ts";
 import { packagePath } from "../../../kernel/support/package.ts";
 import { modelFor } from "../../workspace/config.ts";
 import { readLog } from "../../workspace/log.ts";
+import { lineageIn, MANIFEST } from "../../workspace/seen.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { baseOf, findRelease } from "../find.ts";
-import { lineageIn, lineageOf, MANIFEST } from "../lineage.ts";
+import { lineageOf } from "../lineage.ts";
 import { mechanismNotes, readmeOf } from "./notes.ts";
 import { ownPackage, writeRuntime } from "./runtime.ts";
 
