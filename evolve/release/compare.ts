@@ -5,6 +5,7 @@ import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { type Difference, type Interval, pairedEffect } from "../../measure/stats/paired.ts";
+import { ALL_SCORED, type Unscored, withPair } from "../../measure/stats/unscored.ts";
 import type { Evaluation, Merge, Score } from "../workspace/outcomes.ts";
 
 /** One harness's trials. Arms that are compared hold the same visits in the same order. */
@@ -42,6 +43,11 @@ export async function rollArms(
 /** If a visit is unscored in one arm, it is left out of all. */
 export function scoredAlike(arms: readonly Arm[]): Arm[] {
   return arms.map((own) => own.filter((_, visit) => arms.every((arm) => arm[visit]?.trial.outcome !== "unscored")));
+}
+
+export function unscoredOf(arm: Arm, base: Arm): Unscored {
+  const isUnscored = (visit?: Arm[number]): boolean => visit?.trial.outcome === "unscored";
+  return arm.reduce((counts, visit, index) => withPair(counts, isUnscored(base[index]), isUnscored(visit)), ALL_SCORED);
 }
 
 /** Of the visits in `scored`. `all` has the unscored ones too. */

@@ -13,6 +13,7 @@ const REASONS: Record<Reason, string> = {
   unreached: "not enough evidence, since it reaches none of the validation trials",
   unproven: "not enough evidence",
   unguarded: "not enough evidence, since it looks like a gain but could not be checked for regressions",
+  lopsided: "no verdict, since the unscored trials with and without it differ by more than chance",
   superseded: "not enough evidence before an edit that excludes it was accepted",
   lapsed: "further rollouts did not bear its gain out",
 };
@@ -28,11 +29,12 @@ const MAX_NAMES = 8;
 
 /** The verdict and its evidence, a line for each point. It names validation tasks, so it is not for a proposer. */
 export function describeDecision(decision: Decision): string[] {
-  const { reach, method, pairs, unscoredPairs, passRate, cost, flipped, rollouts, fellBack, chanceOfGain } =
+  const { reach, method, pairs, unscoredPairs, unscored, passRate, cost, flipped, rollouts, fellBack, chanceOfGain } =
     decision.evidence;
   const spend = [
     `${pairs} ${pairs === 1 ? "pair" : "pairs"} for ${Math.round(rollouts)} rollouts`,
-    unscoredPairs > 0 && `${unscoredPairs} more unscored`,
+    unscoredPairs > 0 &&
+      `${unscoredPairs} more unscored${unscored ? ` (${unscored.other} with it, ${unscored.base} without)` : ""}`,
     fellBack > 0 && `${Math.round(100 * fellBack)}% of forks fell back to whole rollouts`,
   ];
   const lines = [

@@ -94,6 +94,7 @@ export class TrialTestbed implements Testbed {
     const disagree = scored && first.outcome !== second.outcome;
     return {
       ...(scored && { passed: [first.outcome === "passed", second.outcome === "passed"] }),
+      ...(!scored && { unscored: [!isScored(first), !isScored(second)] }),
       ...(disagree && { acts: await this.actsIn(trials, arms, watched) }),
       costs: [costOf(first), costOf(second)],
       spent: sum(trials.map((trial) => this.paid(trial))),

@@ -7,15 +7,19 @@ import { runStages } from "../sandbox/stages.ts";
 import { runSolution, type Verification, verify } from "../sandbox/verify.ts";
 import { InfrastructureError } from "../support/errors.ts";
 import type { Stage } from "../task/task.ts";
+import { readTrial } from "../trial/read.ts";
 import { type Happenings, recordTrial } from "../trial/record.ts";
 import type { Timings } from "../trial/result.ts";
 import { isHarnessFault, type Trial } from "../trial/trial.ts";
+import { Control, refuseUnrun } from "./control.ts";
 import { type Agent, type Arm, isHarness, type Job, type Rig } from "./job.ts";
 import { blankJournal, playerAt, playLive } from "./play.ts";
 import { sleptSince } from "./sleep.ts";
 import { rebuild } from "./world.ts";
 
 const SCRIPT_WAIT_SECONDS = 600;
+/** The faults of a sandbox that an agent can bring about, as by killing its first process or filling its disk. */
+const WRECKS = ["SandboxError", "AddTestsDirError", "HealthcheckError", "RuntimeError"];
 
 /** One arm of a job, from its sandbox to its stored trial. It picks up its own journal if it was cut short before. */
 export class Rollout {
@@ -37,7 +41,7 @@ export class Rollout {
     const { opening, isUnderWay } = this.open();
     try {
       await isUnderWay;
-      happenings.verification = await this.actAndVerify(opening);
+      await this.actAndVerify(opening).catch((error: unknown) => this.excuseOrBlame(error, opening));
       if (sleptSince(happenings.startedAt))
         await this.startOver("HostSleptError", "this machine slept during the rollout");
     } catch (error) {
@@ -61,17 +65,51 @@ export class Rollout {
     return { opening, isUnderWay: Promise.race([opening, starting]) };
   }
 
-  private async actAndVerify(opening: Promise<Sandbox>): Promise<Verification> {
+  private async actAndVerify(opening: Promise<Sandbox>): Promise<void> {
     const { job, arm, happenings } = this;
     const { agent } = arm;
     const act = (stage: Stage): Promise<void> =>
-      timed(happenings.timings, "agent_execution", async () =>
-        isHarness(agent) ? this.play(agent, stage, opening) : this.runScript(agent, stage, await opening),
-      );
+      timed(happenings.timings, "agent_execution", async () => {
+        await (isHarness(agent) ? this.play(agent, stage, opening) : this.runScript(agent, stage, await opening));
+        if (happenings.ending?.type === "timeout") await (await opening).stopAgent();
+      });
+    const test = (stage: Stage): Promise<Verification> =>
+      timed(happenings.timings, "verifier", async () => this.test(stage, await opening));
     const [stage] = job.task.stages;
-    if (stage.name !== undefined) return runStages(job.task, await opening, act);
-    await act(stage);
-    return timed(happenings.timings, "verifier", async () => verify(job.task, await opening));
+    const { problem, ...verification } =
+      stage.name === undefined
+        ? await act(stage).then(() => test(stage))
+        : await runStages(job.task, await opening, act, test);
+    happenings.verification = verification;
+    if (problem) this.spoil(problem);
+  }
+
+  /** Gives a failure only if it is the agent's. Throws if there is evidence of a cause outside it. */
+  private async test(stage: Stage, sandbox: Sandbox): Promise<Verification> {
+    const { job, arm, rig, happenings } = this;
+    const tried = await verify(job.task, sandbox, stage);
+    if (isHarnessFault(happenings.ending)) return tried;
+    happenings.verification = { output: tried.output, failedTests: [] };
+    if (!isHarness(arm.agent)) return refuseUnrun(tried, stage);
+    const control = new Control(job, rig.sandboxFor(job.task), stage);
+    return control.confirm(tried, () => verify(job.task, sandbox, stage));
+  }
+
+  /** A retry repeats the agent's commands. If they wreck the sandbox again, while an untouched one works, it is to blame. */
+  private async excuseOrBlame(error: unknown, opening: Promise<Sandbox>): Promise<void> {
+    const { job, rig, happenings } = this;
+    const hasActed = happenings.runs.some(({ step }) => step > 0) && (await opening.catch(() => undefined));
+    const isWreck = hasActed && error instanceof InfrastructureError && WRECKS.includes(error.kind);
+    if (!isWreck || readTrial(this.dir, job.scoring)?.fault?.kind !== error.kind) throw error;
+    const stage = job.task.stages.at(-1) as Stage;
+    if (!(await new Control(job, rig.sandboxFor(job.task), stage).works())) throw error;
+    this.spoil(error);
+  }
+
+  private spoil({ message }: InfrastructureError): void {
+    const { output = "", failedTests = [] } = this.happenings.verification ?? {};
+    this.happenings.verification = { rewards: { [this.job.scoring.key]: 0 }, output, failedTests };
+    this.happenings.spoiled = message;
   }
 
   private async play(harness: Harness, stage: Stage, sandbox: Promise<Sandbox>): Promise<void> {
@@ -105,7 +143,7 @@ export class Rollout {
 
   /** Voids the rollout so far, so that its retry begins afresh. */
   private async startOver(kind: string, message: string): Promise<never> {
-    this.happenings.verification = this.happenings.ending = undefined;
+    this.happenings.verification = this.happenings.ending = this.happenings.spoiled = undefined;
     for (const path of this.job.task.stages.map(({ name }) => journalPath(this.dir, name))) {
       rmSync(path, { force: true });
       await this.rig.mirror?.(path, "replace", "");

@@ -11,6 +11,9 @@ export type Rewards = Record<string, number>;
 
 const MAX_REWARD_BYTES = MIB;
 
+/** The faults of tests that ended, but left no reward that can be read. */
+export const NO_REWARD: RegExp = /^(RewardFile\w+|VerifierOutputParse|FileTooLarge)Error$/;
+
 const rewardsSchema = z.record(z.string(), z.union([z.number(), z.boolean().transform(Number)]));
 const decimal = z
   .string()
@@ -24,12 +27,16 @@ const ctrfSchema = z.object({
 /** What package managers and installers print when they cannot reach their servers. */
 const DOWNLOAD_FAILURE =
   /(Temporary failure resolving|E: Failed to fetch|curl: \((6|7|28|35)\).*\b[a-z][\w-]*\.(sh|com|org|io|net|dev)\b|Retrying \(Retry\(total=0.*\/simple\/|error: (Failed to (fetch|download)|Request failed after)|npm (ERR!|error) (network|code EAI_AGAIN))/;
-const TEST_RESULT = /^(PASSED|FAILED|ERROR|PASS|FAIL|ok|not ok)\b|\b\d+ (passed|failed)\b|^Ran \d+ tests?/m;
+const TEST_COUNT = /\b[1-9]\d* (passed|failed)\b|^Ran [1-9]\d* tests?/m;
+const TEST_RESULT = /^(PASSED|FAILED|ERROR|PASS|FAIL|ok|not ok)\b/m;
+/** How the shell, the loader, Python and Node say that a program or a library is not there. */
+const MISSING_TOOL =
+  /(?:^|: )([\w.+-]+): (?:command )?not found\r?$|No module named '?(\w+)|loading shared libraries: ([\w.+-]+)|Cannot find module '([\w@][\w/.-]*)'/gm;
 
 /** Reads the reward as Harbor does: `reward.json` if there is one, else `reward.txt`. */
-export async function readRewards(sandbox: Sandbox): Promise<Rewards> {
-  const json = await sandbox.read(`${VERIFIER_DIR}/reward.json`, MAX_REWARD_BYTES);
-  const text = json ?? (await sandbox.read(`${VERIFIER_DIR}/reward.txt`, MAX_REWARD_BYTES));
+export async function readRewards(sandbox: Sandbox, dir: string = VERIFIER_DIR): Promise<Rewards> {
+  const json = await sandbox.read(`${dir}/reward.json`, MAX_REWARD_BYTES);
+  const text = json ?? (await sandbox.read(`${dir}/reward.txt`, MAX_REWARD_BYTES));
   if (text === undefined) {
     throw new InfrastructureError(
       "RewardFileNotFoundError",
@@ -54,8 +61,22 @@ export function failedTestsIn(ctrf: string | undefined, output: string): string[
   return unique([...lines].map(([, name = ""]) => name.trim()));
 }
 
-/** The line that shows that the tests never ran because their tools could not be downloaded. */
+/** Whether a test runner gave its count of tests, or the tests named a result. */
+export function reportsResults(output: string): boolean {
+  return TEST_COUNT.test(output) || TEST_RESULT.test(output);
+}
+
+/** The line in which an installer says that it cannot reach its server, unless a test runner went on to count tests. */
 export function failedDownloadIn(output: string): string | undefined {
-  const lines = TEST_RESULT.test(output) ? [] : output.split("\n");
-  return lines.map((line) => line.slice(0, 400)).find((line) => DOWNLOAD_FAILURE.test(line));
+  return linesUnlessCounted(output).find((line) => DOWNLOAD_FAILURE.test(line));
+}
+
+/** The programs and libraries that were not found, unless a test runner went on to count tests. */
+export function missingToolsIn(output: string): string[] {
+  const found = linesUnlessCounted(output).flatMap((line) => [...line.matchAll(MISSING_TOOL)]);
+  return unique(found.map(([, ...names]) => names.join("")));
+}
+
+function linesUnlessCounted(output: string): string[] {
+  return TEST_COUNT.test(output) ? [] : output.split("\n").map((line) => line.slice(0, 400));
 }

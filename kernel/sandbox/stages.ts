@@ -9,17 +9,19 @@ import type { Sandbox } from "./sandbox.ts";
 import { uploadPart } from "./upload.ts";
 import { CLEAR_TESTS, runAsRoot, type Verification, verify } from "./verify.ts";
 
-/** For each stage in turn: sets it up, lets `work` act on it, and verifies it. Stops at a missed `min_reward`. */
+/** For each stage in turn: sets it up, lets `work` act on it, and verifies it. Stops at a missed `min_reward`, or no reward. */
 export async function runStages(
   task: Task,
   sandbox: Sandbox,
   work: (stage: Stage) => Promise<unknown>,
+  test: (stage: Stage) => Promise<Verification> = (stage) => verify(task, sandbox, stage),
 ): Promise<Verification> {
   const verifications: Verification[] = [];
   for (const stage of task.stages) {
     await beginStage(task, sandbox, stage);
     await work(stage);
-    const verification = await verify(task, sandbox, stage);
+    const verification = await test(stage);
+    if (verification.problem) return verification;
     verifications.push(verification);
     if (!reachesMinimum(stage, verification.rewards)) break;
   }

@@ -31,7 +31,9 @@ export interface Happenings {
   /** Of any other agent. */
   script: ({ command: string } & CommandResult)[];
   ending?: Ending;
-  verification?: { rewards: Record<string, number>; output: string; failedTests: string[] };
+  /** `rewards` is left out if the tests gave none that counts. */
+  verification?: { rewards?: Record<string, number>; output: string; failedTests: string[] };
+  spoiled?: string;
   fault?: InfrastructureError;
 }
 
@@ -43,9 +45,9 @@ export function recordTrial(job: Job, arm: Arm, rig: Rig, happenings: Happenings
   if (runs[0]?.transcript.length)
     writeText(join(dir, TRIAL_FILES.trajectory), JSON.stringify(trajectoryOf(trial, runs)));
   if (script.length > 0) writeJson(join(dir, TRIAL_FILES.commands), script);
-  if (verification) {
+  if (verification) writeText(join(dir, TRIAL_FILES.output), verification.output);
+  if (verification?.rewards) {
     const { reward, ...others } = verification.rewards;
-    writeText(join(dir, TRIAL_FILES.output), verification.output);
     if (reward !== undefined && Object.keys(others).length === 0)
       writeText(join(dir, TRIAL_FILES.reward), `${reward}\n`);
     else writeJson(join(dir, TRIAL_FILES.rewards), verification.rewards);
@@ -78,7 +80,7 @@ export function firingsOf(runs: readonly Run[]): Trial["fired"] {
 }
 
 function summarize({ task, fork }: Job, arm: Arm, rig: Rig, happenings: Happenings): Omit<Trial, "outcome"> {
-  const { runs, script, ending, verification, fault } = happenings;
+  const { runs, script, ending, verification, spoiled, fault } = happenings;
   const model = isHarness(arm.agent) ? rig.model.info : { name: "", hash: "", simulated: false };
   return {
     format: 1,
@@ -96,6 +98,7 @@ function summarize({ task, fork }: Job, arm: Arm, rig: Rig, happenings: Happenin
     failedTests: verification?.failedTests ?? [],
     ending,
     fault: fault && { kind: fault.kind, message: fault.message, retryable: fault.retryable, source: fault.source },
+    spoiled,
     multiStep: task.stages[0].name !== undefined || undefined,
     steps: sum(runs.map(({ step }) => step)) + script.length,
     seconds: runs.length > 0 ? sum(runs.map(({ seconds }) => seconds)) : (Date.now() - happenings.startedAt) / 1000,

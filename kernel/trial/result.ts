@@ -71,13 +71,14 @@ export function rewardsOf({ rewards, ending }: Trial): Trial["rewards"] {
   return Object.fromEntries(Object.keys(rewards ?? { reward: 0 }).map((key) => [key, 0]));
 }
 
-export function exceptionTypeOf({ fault, ending }: Trial): string | undefined {
+export function exceptionTypeOf({ fault, ending, spoiled }: Trial): string | undefined {
+  if (spoiled) return "AgentSpoiledTestsError";
   return fault?.kind ?? (ending && EXCEPTIONS[ending.type]);
 }
 
 function exceptionOf(trial: Trial, at: string): object | null {
   const type = exceptionTypeOf(trial);
   if (!type) return null;
-  const message = trial.fault?.message ?? trial.ending?.reason ?? "the agent ran out of time";
+  const message = trial.spoiled ?? trial.fault?.message ?? trial.ending?.reason ?? "the agent ran out of time";
   return { exception_type: type, exception_message: message, exception_traceback: "", occurred_at: at };
 }

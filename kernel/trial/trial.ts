@@ -41,6 +41,8 @@ export const trialSchema = z.object({
   fault: z
     .object({ kind: z.string(), message: z.string(), retryable: z.boolean(), source: z.enum(["sandbox", "model"]) })
     .optional(),
+  /** What kept the tests from giving a reward, where that was the agent's doing. Such a trial has failed. */
+  spoiled: z.string().optional(),
   /** Set if the task has `[[steps]]`. Such a trial is never forked. */
   multiStep: z.boolean().optional(),
   steps: z.number(),
@@ -75,7 +77,7 @@ export function isHarnessFault(ending: Ending | undefined): boolean {
 
 /** Gives a trial its outcome. Stored trials go through this again, so a new threshold costs no rollouts. */
 export function scored(trial: Omit<Trial, "outcome">, { key, threshold }: Scoring): Trial {
-  if (isHarnessFault(trial.ending)) return { ...trial, fault: undefined, outcome: "failed" };
+  if (isHarnessFault(trial.ending) || trial.spoiled) return { ...trial, fault: undefined, outcome: "failed" };
   if (!trial.rewards) return { ...trial, outcome: "unscored" };
   const reward = trial.rewards[key];
   if (reward !== undefined) return { ...trial, fault: undefined, outcome: reward >= threshold ? "passed" : "failed" };

@@ -1,4 +1,5 @@
 import { sum } from "../../kernel/support/collections.ts";
+import { withPair } from "../stats/unscored.ts";
 import { type Belief, expectedMove } from "./belief.ts";
 import { HYPOTHESES, type Hypothesis, movesOf, tiltsOf } from "./hypotheses.ts";
 import { type Entry, type Ledger, reachOf, type Tally, type TaskRecord, taskAt } from "./ledger.ts";
@@ -18,9 +19,9 @@ const MEMORY = 0.99;
 export function absorb(ledger: Ledger, experiment: Experiment, result: PairResult): void {
   const { task, tested, fork } = experiment;
   const { passed, costs, forked } = result;
-  for (const { belief } of tested) {
+  for (const { belief, arm } of tested) {
     belief.entry.spent += result.spent / tested.length;
-    belief.entry.unscored += Number(!passed);
+    noteUnscored(belief.entry, arm, result);
   }
   if (!passed) return;
   const record = taskAt(ledger, task);
@@ -46,6 +47,13 @@ export function absorb(ledger: Ledger, experiment: Experiment, result: PairResul
     entry.shared += Number(tested.length > 1);
   }
   if (!forked) for (const pass of passed) noteRollout(record, pass);
+}
+
+/** `arm` is the one that has the edit. */
+export function noteUnscored(entry: Entry, arm: 0 | 1, { passed, unscored = [true, true] }: PairResult): void {
+  if (passed) return;
+  entry.unscored++;
+  entry.unscoredByArm = withPair(entry.unscoredByArm, unscored[arm === 0 ? 1 : 0], unscored[arm]);
 }
 
 export function noteRollout(task: TaskRecord, passed: boolean): void {

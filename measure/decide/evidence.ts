@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { groupBy, mean, sum, unique } from "../../kernel/support/collections.ts";
 import { type Interval, intervalSchema, meanInterval, pairedEffect } from "../stats/paired.ts";
+import { unscoredSchema } from "../stats/unscored.ts";
 import type { Belief } from "./belief.ts";
 import { type Entry, type Ledger, type Tally, talliesOf, taskAt } from "./ledger.ts";
 
@@ -14,6 +15,8 @@ export const evidenceSchema = z.object({
   method: z.enum(["replay", "forks", "multiplexed", "whole"]),
   pairs: z.number(),
   unscoredPairs: z.number(),
+  /** The base is the arm without the edit. */
+  unscored: unscoredSchema.optional(),
   /** The change in pass rate. Left out if no pair was run. */
   passRate: intervalSchema.optional(),
   /** The typical change in a task's cost, as a share of the parent's. Left out if too few families were run. */
@@ -42,6 +45,7 @@ export const VERDICTS = {
   unreached: "undecided",
   unproven: "undecided",
   unguarded: "undecided",
+  lopsided: "undecided",
   superseded: "undecided",
   lapsed: "pruned",
 } as const;
@@ -68,6 +72,7 @@ export function evidenceOf(ledger: Ledger, { entry, gain }: Pick<Belief, "entry"
     ...(estimates[0] ?? { method: "replay" }),
     pairs: forks + wholes,
     unscoredPairs: entry.unscored,
+    unscored: entry.unscoredByArm,
     chanceOfGain: gain,
     flipped: flippedTasks(ledger, entry),
     rollouts: entry.spent,

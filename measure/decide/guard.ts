@@ -1,4 +1,5 @@
 import { sum } from "../../kernel/support/collections.ts";
+import { noteUnscored } from "./absorb.ts";
 import { type Entry, idsOf, type Ledger, talliesOf, taskAt } from "./ledger.ts";
 import type { Pair, PairResult } from "./testbed.ts";
 
@@ -62,17 +63,11 @@ export function guardPairs(
   return tasks.map((task) => ({ serial: ledger.serial++, task, arms, fork: false, watched: [] }));
 }
 
-export function noteGuardPair(
-  entry: Entry,
-  type: "check" | "anchor",
-  { task }: Pair,
-  { passed, spent }: PairResult,
-): void {
+export function noteGuardPair(entry: Entry, type: "check" | "anchor", { task }: Pair, result: PairResult): void {
+  const { passed, spent } = result;
   entry.spent += spent;
-  if (!passed) {
-    entry.unscored++;
-    return;
-  }
+  noteUnscored(entry, 1, result);
+  if (!passed) return;
   const [parent, candidate] = passed;
   if (type === "anchor") {
     entry.anchor ??= { pairs: 0, wins: 0, losses: 0 };

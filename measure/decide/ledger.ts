@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ALL_SCORED, unscoredSchema } from "../stats/unscored.ts";
 
 /** The pairs that compared an edit with its parent on one task. */
 const tallySchema = z.object({
@@ -48,7 +49,10 @@ const entrySchema = z.object({
   shared: z.number(),
   /** Pairs of `forked` that fell back to whole rollouts. */
   fellBack: z.number(),
+  /** Pairs with an unscored arm. */
   unscored: z.number(),
+  /** The base is the arm without it. */
+  unscoredByArm: unscoredSchema.default(ALL_SCORED),
   checks: byNumber(checkSchema),
   /** Set once it has been compared with the anchor. */
   anchor: z.object({ pairs: z.number(), wins: z.number(), losses: z.number() }).optional(),

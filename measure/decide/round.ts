@@ -1,4 +1,5 @@
 import { groupBy, sum } from "../../kernel/support/collections.ts";
+import { ALL_SCORED } from "../stats/unscored.ts";
 import { absorb } from "./absorb.ts";
 import { type Belief, beliefsOf } from "./belief.ts";
 import { nextExperiments } from "./design.ts";
@@ -48,6 +49,7 @@ export function newLedger(tasks: readonly { name: string; family: string }[]): L
 export function newEntry({ id, shrinks, fixed }: Proposal): Entry {
   return {
     ...{ id, shrinks, fixed, excludes: [], reached: [], recorded: 0 },
+    unscoredByArm: ALL_SCORED,
     odds: HYPOTHESES.map(() => 1),
     exposure: Array<number>(SHAPE_COUNT).fill(0),
     logCost: { pairs: 0, weight: 0, sum: 0, squares: 0 },

@@ -15,6 +15,8 @@ export interface Pair {
 export interface PairResult {
   /** Left out if either arm is unscored. */
   passed?: [boolean, boolean];
+  /** Which arms were unscored, if any was. */
+  unscored?: [boolean, boolean];
   /** Each arm's whole cost, in any unit. */
   costs: [number, number];
   /** What was paid, in whole rollouts. */

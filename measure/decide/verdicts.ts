@@ -1,3 +1,4 @@
+import { isLopsided } from "../stats/unscored.ts";
 import { type Belief, beliefsOf } from "./belief.ts";
 import { type Decision, evidenceOf, type Reason, VERDICTS } from "./evidence.ts";
 import { isSwitchable, type Ledger, reachOf, restOf } from "./ledger.ts";
@@ -28,7 +29,12 @@ export function dismissals(
   stage: Stage,
 ): { belief: Belief; reason: Reason }[] {
   const lapsed = beliefs
-    .filter(({ gain, worth }) => gain < PRUNE_AT || (stage === "last" && (gain < ACCEPT_AT.last || worth <= 0)))
+    .filter(
+      ({ entry, gain, worth }) =>
+        gain < PRUNE_AT ||
+        isLopsided(entry.unscoredByArm) ||
+        (stage === "last" && (gain < ACCEPT_AT.last || worth <= 0)),
+    )
     .filter(({ entry }) => ledger.kept.includes(entry) && isSwitchable(ledger, entry));
   const hopeless = beliefs
     .filter(({ entry, merit }) => ledger.pending.includes(entry) && !merit)
@@ -56,8 +62,9 @@ export function reasonToClose(belief: Belief): Reason {
 }
 
 /** Moves the edit to where its verdict puts it, and tells the listener. */
-export function decide(ledger: Ledger, belief: Belief, reason: Reason, listener?: (decision: Decision) => void): void {
+export function decide(ledger: Ledger, belief: Belief, ground: Reason, listener?: (decision: Decision) => void): void {
   const { entry } = belief;
+  const reason = ledger.pending.includes(entry) && isLopsided(entry.unscoredByArm) ? "lopsided" : ground;
   const verdict = VERDICTS[reason];
   ledger.pending = ledger.pending.filter((other) => other !== entry);
   ledger.kept = ledger.kept.filter((other) => other !== entry);

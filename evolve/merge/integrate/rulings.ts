@@ -23,6 +23,7 @@ export function weighed(idea: Tried, decisions: readonly Decision[]): Tried {
   const { verdict, reason, evidence } = decision;
   const benefit = { gate: "benefit" as const, passed: verdict === "accepted", reasons: describeDecision(decision) };
   const gated = { ...idea, evidence, gates: [...idea.gates, benefit] };
+  if (reason === "lopsided") return gated;
   if (verdict !== "accepted") {
     const isHarmless = idea.kind === "duplicate" && !HARMS.includes(reason) && evidence.pairs > 0;
     if (isHarmless) return ruled(gated, "accepted", "it shrinks the code, and no loss was seen");

@@ -55,6 +55,31 @@ describe("the benefit gate on real trials", () => {
     expect(coarseVerdict(decisions[0])).not.toMatch(/tricky|points/);
   });
 
+  it("gives no verdict on an edit whose failures go unscored, and counts them by arm", async () => {
+    const checks =
+      "#!/bin/bash\n[ -e answer ] || exit 1\n[ $(cat answer) = 42 ]; echo $((1 - $?)) > /logs/verifier/reward.txt";
+    const files = { "tests/test.sh": checks, "solution/solve.sh": undefined };
+    const silent = Array.from({ length: 16 }, (_, index) => {
+      return {
+        ...taskOf({ ...files, "instruction.md": `Job ${Number(index % 4 === 1)}.` }),
+        name: `t${index}`,
+        family: `f${index}`,
+      };
+    });
+    // The edit wins every scored pair. Where it loses it leaves no answer, like an untouched sandbox.
+    const model = scriptedModel(({ messages }, turn) => {
+      const seen = JSON.stringify(messages);
+      const hinted = seen.includes("Job 0") ? "echo 42 > answer" : "true";
+      const command = ["false", seen.includes("HINT") ? hinted : `echo ${seen.includes("Job 0") ? 0 : 42} > answer`][
+        turn
+      ];
+      return command ? { name: "bash", args: { command } } : { name: "task_complete", args: {} };
+    });
+    const { decisions, harness } = await weigh(testLab(model), [hint], { tasks: silent });
+    expect([harness, decisions[0].verdict, decisions[0].reason]).toEqual([base, "undecided", "lopsided"]);
+    expect(describeDecision(decisions[0]).at(-1)).toMatch(/unscored \(\d+ with it, 0 without\)/);
+  });
+
   it("estimates zero for an edit that fires only after errors and changes nothing that matters", async () => {
     const [decision] = (await weigh(testLab(solver()), [remark], { allowance: 30 })).decisions;
     expect(decision.verdict).not.toBe("accepted");

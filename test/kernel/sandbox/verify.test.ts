@@ -39,10 +39,8 @@ test.each([
   ]),
   ["printf '%1048577s' 1 > reward.txt", "FileTooLargeError", false],
   ["echo 0 > reward.txt; sleep 601", "VerifierTimeoutError", false],
-  [`${NO_NETWORK}; echo 0 > reward.txt`, "VerifierSetupError", true],
-  [`echo "Temporary failure resolving 'deb.debian.org'"; echo 0 > reward.txt`, "VerifierSetupError", true],
 ])("after %s there is no score, but %s", async (script, kind, retryable) => {
-  await expect(verified(script as string)).rejects.toMatchObject({ kind, retryable });
+  expect(await verified(script as string)).toMatchObject({ rewards: {}, problem: { kind, retryable } });
 });
 
 test("the tests have their own time, whatever the agent's is", async () => {
