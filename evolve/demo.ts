@@ -39,8 +39,8 @@ export async function runDemo(setting: Setting, onStep: (command: string) => voi
   onStep("merge");
   const merge = await mergeBranches(setting);
   if (merge.releases.length === 0) return { race, merge };
-  onStep("eval heavy --no-sentence-model");
-  const evaluation = await evaluate(setting, { release: "heavy", sentenceModel: false });
+  onStep("eval heavy");
+  const evaluation = await evaluate(setting, { release: "heavy" });
   onStep("export heavy");
   return { race, merge, evaluation, exported: await exportRelease(setting.workspace, "heavy") };
 }

@@ -60,6 +60,8 @@ function declareSplit(corpus: Command): void {
     .option("--no-measure", "split without rollouts")
     .option("--size <count>", "how many tasks to choose", positiveInteger)
     .option("--seed <number>", "a new seed deals all families anew; otherwise earlier tasks keep their split", seed)
+    .option("--sentence-model <name>", "the model that finds reworded tasks, from Hugging Face or a folder")
+    .option("--no-sentence-model", "split with no download; misses rewordings")
     .action(async (path: string) => (await import("../actions/corpus/split.ts")).split(command, path));
   addExample(addLabOptions(command), "lorimer corpus split tasks/ -m provider/model --max-usd 20");
 }

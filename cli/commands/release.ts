@@ -35,8 +35,8 @@ function declareEval(program: Command): void {
     )
     .option("--base <harness>", "compare with this one, not with what the release grew from")
     .option("--against <job>", "compare with a Harbor job folder too, or with an imported agent by name")
-    .option("--sentence-model <name>", "the model that screens by meaning, from Hugging Face or a folder")
-    .option("--no-sentence-model", "screen only by words, repositories and files; misses rewordings")
+    .option("--sentence-model <name>", "the model that screens a benchmark by meaning, from Hugging Face or a folder")
+    .option("--no-sentence-model", "screen a benchmark only by words, repositories and files; misses rewordings")
     .action(async (release?: string) => (await import("../actions/release/eval.ts")).evalRelease(command, release));
   addLabOptions(addTaskOptions(command));
   addExample(

@@ -22,9 +22,11 @@ function declareDemo(program: Command): void {
 function declareInit(program: Command): void {
   const command = program
     .command("init")
-    .description("make a workspace with the baseline harness and a split of the tasks")
+    .description("make a workspace with the baseline harness and a split of the tasks, or add tasks to one")
     .argument("[dir]", "where (default: the -C folder)")
     .option("--base <dir>", "start from this harness or exported release, not the baseline")
+    .option("--sentence-model <name>", "the model that finds reworded tasks, from Hugging Face or a folder")
+    .option("--no-sentence-model", "split with no download; misses rewordings")
     .action(async (dir?: string) => (await import("../actions/start/init.ts")).init(command, dir));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
   addExample(command, "lorimer init my-agent -m anthropic/claude-haiku-4-5 -p tasks/ --max-usd 150");

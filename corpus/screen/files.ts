@@ -1,4 +1,6 @@
-import { groupBy, unique } from "../../kernel/support/collections.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { groupBy, sum, unique } from "../../kernel/support/collections.ts";
 import { type FolderEntry, hashEntries, listFolder } from "../../kernel/task/folder.ts";
 import type { Entry } from "./entries.ts";
 import type { Sighting } from "./evidence.ts";
@@ -27,6 +29,17 @@ export function fileMatches(tasks: readonly Entry[], benchmark: readonly Entry[]
   });
 }
 
+/** The positions of tasks whose reference solutions are the same bytes. A fixture that tasks share makes none alike. */
+export function sharedSolutions(entries: readonly Entry[]): number[][] {
+  const solutions = entries.map(({ dir }) => {
+    const folder = dir && join(dir, "solution");
+    const files = folder && existsSync(folder) ? listFolder(folder, "keep").filter(({ stats }) => stats.isFile()) : [];
+    return sum(files.map(({ stats }) => stats.size)) >= FEWEST_BYTES ? files.map(contentOf).sort().join() : undefined;
+  });
+  const groups = groupBy(solutions.keys(), (index) => solutions[index] ?? index);
+  return [...groups.values()].filter(({ length }) => length < SCAFFOLD_USES);
+}
+
 function filesOf({ dir }: Entry, holder: number): File[] {
   const files = (dir ? listFolder(dir, "keep") : []).filter(({ stats }) => stats.isFile());
   // Beside other test files, test.sh is only Harbor's stock runner. Alone, it holds the checks.
@@ -43,6 +56,6 @@ function ofSizesIn(files: readonly File[], others: readonly File[]): File[] {
 }
 
 /** A hash that neither the name nor the mode enters. */
-function contentOf({ hostPath, stats }: File): string {
+function contentOf({ hostPath, stats }: FolderEntry): string {
   return hashEntries([{ path: "", hostPath, stats: Object.assign(stats, { mode: stats.mode & ~0o777 }) }]);
 }

@@ -15,7 +15,7 @@ interface Repository {
   isSource: boolean;
 }
 
-const SOURCE_KEYS = ["source_repository", "repository", "repo", "repo_url"];
+export const SOURCE_KEYS = ["source_repository", "repository", "repo", "repo_url"];
 const HOSTED = /\b(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:]([\w.-]+\/[\w.-]*\w)/gi;
 
 /** The same name under another owner may be a fork or a stranger, so it is only doubtful. */
@@ -33,16 +33,21 @@ export function repositoryMatches(tasks: readonly Entry[], benchmark: readonly E
   );
 }
 
+/** The repositories that a task is built from, the most plainly declared first. */
+export function sourceRepositories(entry: Entry): Pick<Repository, "owner" | "name">[] {
+  return repositoriesOf(entry, 0).filter(({ isSource }) => isSource);
+}
+
 function repositoriesOf({ id, instruction, metadata, dir }: Entry, holder: number): Repository[] {
   const dockerfile = dir && join(dir, "environment", "Dockerfile");
   const commands = dockerfile && existsSync(dockerfile) ? readText(dockerfile).replaceAll("\\\n", " ") : "";
-  // SWE-bench names its tasks owner__name-number.
-  const numbered = /(?:^|\/)([\w.-]+)-\d+$/.exec(id)?.[1] ?? "";
+  // SWE-bench names its tasks owner__name-number, and SWE-bench Pro instance_owner__name-commit.
+  const numbered = /(?:^|\/)(?:instance_)?([\w.-]+?)-(?:\d+|[\da-f]{40}(?:-v\w+)?)$/.exec(id)?.[1] ?? "";
   const sources = new Set([
     ...SOURCE_KEYS.map((key) => metadata[key]).filter((value) => typeof value === "string"),
     ...hosted(typeof metadata.source === "string" ? metadata.source : ""),
-    ...hosted(commands.match(/git +(clone|remote add|fetch) [^;&\n]*/g)?.join(" ") ?? ""),
     ...(/.__./.test(numbered) ? [numbered.replace("__", "/")] : []),
+    ...hosted(commands.match(/git +(clone|remote add|fetch) [^;&\n]*/g)?.join(" ") ?? ""),
   ]);
   return unique([...sources, ...hosted(instruction)])
     .map((address) => ({ holder, ...parse(address), isSource: sources.has(address) }))

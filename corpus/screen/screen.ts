@@ -5,7 +5,7 @@ import { groupBy, sum, unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { counted } from "../../kernel/support/format.ts";
 import type { Progress } from "../../kernel/support/progress.ts";
-import { lexicalDuplicates, linkedGroups } from "./duplicates.ts";
+import { type Alike, findAlike, mergedGroups } from "./duplicates.ts";
 import type { Entry } from "./entries.ts";
 import type { Evidence, Sighting } from "./evidence.ts";
 import { fileMatches } from "./files.ts";
@@ -43,6 +43,8 @@ export interface Screening {
   doubtful: Overlap[];
   /** Groups of ids that are near-duplicates of each other within the corpus. */
   duplicates: string[][];
+  /** The same before groups that meet are merged, each with its reason. */
+  alike: Alike[];
 }
 
 /** For each side. Every pair is compared, and each distinct phrase takes one of the 2^24 places in a Map. */
@@ -68,15 +70,16 @@ export async function screenTasks(
   const overlaps = [...groupBy(sightings, ({ task }) => task)]
     .map(([task, own]) => nearestOverlap(tasks[task] as Entry, own, benchmark))
     .sort((a, b) => b.overlap.score - a.overlap.score);
-  const groups = linkedGroups(
-    tasks.map(({ id }) => id),
-    lexicalDuplicates(tasks.map(({ instruction }) => instruction)),
-    semantic.duplicates,
+  const alike = findAlike(tasks, semantic.duplicates);
+  const groups = mergedGroups(
+    unique(tasks.map(({ id }) => id)),
+    alike.map(({ ids }) => ids),
   );
   return {
     flagged: overlaps.filter(({ strong }) => strong).map(({ overlap }) => overlap),
     doubtful: overlaps.filter(({ strong }) => !strong).map(({ overlap }) => overlap),
     duplicates: groups.filter((group) => group.length > 1),
+    alike,
   };
 }
 

@@ -1,7 +1,7 @@
 import { groupBy, unique } from "../../kernel/support/collections.ts";
 
 /** A sentence that this many different instructions share is their template, and says nothing of any one task. */
-const TEMPLATE_USES = 5;
+export const TEMPLATE_USES = 5;
 
 /** Lower-case words and numbers. Identifiers are cut at their humps, and unspaced scripts at each character. */
 export function wordsOf(text: string): string[] {

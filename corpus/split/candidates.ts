@@ -7,8 +7,8 @@ import { storedChoices } from "../review/decisions.ts";
 import { entryOf } from "../screen/entries.ts";
 import { rememberedScreen, screenWith } from "../screen/settings.ts";
 import { storedVerdict } from "../validate/verdicts.ts";
-import { joinFamilies } from "./families.ts";
-import type { Benchmark, Exclusion } from "./manifest.ts";
+import { joinFamilies, joinsOf, type LikenessOptions, screenForSplit } from "./families.ts";
+import type { Benchmark, Exclusion, Join } from "./manifest.ts";
 
 /** What validation, screening and review leave of a corpus. */
 export interface Candidates {
@@ -18,12 +18,20 @@ export interface Candidates {
   screenedAgainst: Benchmark[];
   /** How many of `tasks` validation has not seen as they are now. */
   unvalidated: number;
+  joined?: Join[];
+  byMeaning?: boolean;
 }
 
-export async function findCandidates(corpus: string, progress?: Progress): Promise<Candidates> {
+export async function findCandidates(
+  corpus: string,
+  progress?: Progress,
+  options: Pick<LikenessOptions, "sentenceModel" | "onNote"> = {},
+): Promise<Candidates> {
   const { tasks, problems } = findTasks(corpus);
   if (tasks.length === 0) throw new InputError(problems[0]?.reason ?? `${corpus} holds no task.toml.`);
-  const settings = rememberedScreen(corpus);
+  const remembered = rememberedScreen(corpus);
+  const sentenceModel = options.sentenceModel ?? remembered?.sentenceModel;
+  const settings = remembered && { ...remembered, sentenceModel };
   const screening = settings && (await screenWith(settings, tasks.map(entryOf), progress));
   const flagged = new Map(screening?.flagged.map((overlap) => [overlap.task.id, overlap]));
   const choiceOf = storedChoices(corpus);
@@ -45,8 +53,13 @@ export async function findCandidates(corpus: string, progress?: Progress): Promi
   const unreadable = problems.map(
     ({ path, reason }): Exclusion => ({ name: basename(path), stage: "validate", reason }),
   );
+  const { alike, byMeaning } = screening
+    ? { alike: screening.alike, byMeaning: sentenceModel !== false }
+    : await screenForSplit(kept, { ...options, progress });
   return {
-    tasks: joinFamilies(kept, screening?.duplicates),
+    tasks: joinFamilies(kept, alike),
+    joined: joinsOf(kept, alike),
+    byMeaning,
     excluded: [...unreadable, ...exclusions.flatMap((exclusion) => exclusion ?? [])],
     screenedAgainst: screening?.benchmarks ?? [],
     unvalidated: kept.filter((task) => !storedVerdict(corpus, task)).length,

@@ -30,6 +30,14 @@ const exclusionSchema = z.object({
 });
 export type Exclusion = z.infer<typeof exclusionSchema>;
 
+/** Declared families that count as one. */
+const joinSchema = z.object({ families: z.array(z.string()), why: z.string() });
+export type Join = z.infer<typeof joinSchema>;
+
+/** A repository with tasks on both sides of the seal. Unless its latest are sealed, a training image may hold a sealed fix. */
+export const sharedRepositorySchema = z.object({ name: z.string(), latestSealed: z.boolean() });
+export type SharedRepository = z.infer<typeof sharedRepositorySchema>;
+
 const manifestSchema = z.object({
   format: z.literal(1),
   seed: z.number(),
@@ -45,7 +53,8 @@ const manifestSchema = z.object({
       passRate: z.number().optional(),
     }),
   ),
-  /** Whether a sentence model helped to find the tasks that are alike. Left out, none did. */
+  joined: z.array(joinSchema).optional(),
+  /** Whether rewordings were sought when the tasks were split. Left out, they were not. */
   byMeaning: z.boolean().optional(),
   /** Empty if the corpus was not screened. */
   screenedAgainst: z.array(benchmarkSchema).default([]),

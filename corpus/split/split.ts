@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import { groupBy, mean } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
-import { seedOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
+import { type Alike, mergedGroups } from "../screen/duplicates.ts";
+import { deal, type Family, type Hand } from "./deal.ts";
 import { joinFamilies } from "./families.ts";
-import { IDENTITIES, type Manifest, relativeDir, SPLITS, type Split } from "./manifest.ts";
-import { least } from "./mix.ts";
+import { type Exclusion, IDENTITIES, type Manifest, relativeDir, SPLITS, type Split } from "./manifest.ts";
+import { type Rules, repositoryRules } from "./repositories.ts";
 
 export interface SplitOptions {
   /** The manifest gives task folders relative to this one. */
@@ -17,52 +18,71 @@ export interface SplitOptions {
   earlier?: Manifest;
   /** By task name. Each split gets a like spread of them. */
   passRates?: ReadonlyMap<string, number>;
+  /** What the screen found. Left out, the tasks are compared by their words and files. */
+  alike?: readonly Alike[];
 }
 
-const SHARES: Record<Split, number> = { train: 0.45, validation: 0.3, test: 0.25 };
-
-interface Family {
-  name: string;
-  /** Half its share of the families and half its share of the tasks: evidence counts one, cost the other. */
-  weight: number;
-  passRate: number;
-  mined: boolean;
-  earlier?: Split;
-}
-
-/** Deals whole families into the three splits. It runs nothing, and the order of `tasks` makes no difference. */
+/** Deals whole families into the three splits. It rolls nothing out, and the order of `tasks` makes no difference. */
 export function splitTasks(tasks: readonly Task[], options: SplitOptions): Manifest {
-  const { baseDir, seed = 0, passRates } = options;
-  const joined = joinFamilies(tasks).sort((a, b) => (a.name < b.name ? -1 : 1));
   const isMined = minedTest(options.alreadyMined ?? new Set());
   const minedNames = new Set(tasks.filter(isMined).map(({ name }) => name));
   const kinOf = kinIn(options.earlier);
   const before = new Map(tasks.map((task) => [task.name, new Set(kinOf(task).map(({ split }) => split))]));
-  const groups = groupBy(joined, ({ family }) => family);
-  const families = [...groups].map(([name, members]) => ({
-    name,
-    weight: (1 / groups.size + members.length / tasks.length) / 2,
-    passRate: mean(members.flatMap((task) => passRates?.get(task.name) ?? [])),
-    mined: members.some((task) => minedNames.has(task.name)),
-    earlier: SPLITS.find((split) => members.some((task) => before.get(task.name)?.has(split))),
-  }));
+  const joined = joinFamilies(tasks, options.alike).sort(byName);
+  const families = [...groupBy(joined, ({ family }) => family)].map(([name, members]): Family => {
+    const mined = members.some((task) => minedNames.has(task.name));
+    const earlier = SPLITS.find((split) => members.some((task) => before.get(task.name)?.has(split)));
+    return { name, members, mined, earlier: mined && earlier === "test" ? undefined : earlier };
+  });
   checkEnough(families, tasks.length);
-  const splits = deal(families, seed);
-  const entries = joined.map(({ name, dir, hash, family }) => ({
-    name,
-    dir: relativeDir(baseDir, dir),
-    hash,
-    family,
-    split: splits.get(family) as Split,
-    passRate: passRates?.get(name),
-  }));
-  return {
-    format: 1,
-    seed,
-    tasks: entries,
-    screenedAgainst: [],
-    excluded: [],
-  };
+  return splitFamilies(families, options);
+}
+
+/** A task that is not in `options.earlier` is left out if its family goes to a side of the seal that it cannot be on. */
+export function splitFamilies(families: readonly Family[], options: SplitOptions): Manifest {
+  const { baseDir, seed = 0, passRates } = options;
+  const known = new Set(options.earlier?.tasks.map(({ name }) => name));
+  const rules = repositoryRules(families, known, seed);
+  const total = families.flatMap(({ members }) => members).length;
+  const blocks = mergedGroups(families, rules.together);
+  const hands = blocks.map((block): Hand => {
+    const members = block.flatMap((family) => family.members);
+    return {
+      name: (block[0] as Family).name,
+      weight: (block.length / families.length + members.length / total) / 2,
+      passRate: mean(members.flatMap((task) => passRates?.get(task.name) ?? [])),
+      mined: block.some(({ mined }) => mined),
+      allowed: allowedFor(block, rules, known.size > 0),
+    };
+  });
+  const splits = deal(hands, seed);
+  const placed = blocks
+    .flatMap((block) => {
+      const split = splits.get((block[0] as Family).name) as Split;
+      return block.flatMap(({ members, earlier }) =>
+        members.map((task) => {
+          const reason = earlier && known.has(task.name) ? undefined : objectionTo(task, split, rules);
+          return { ...task, split, reason };
+        }),
+      );
+    })
+    .sort(byName);
+  const tasks = placed
+    .filter(({ reason }) => !reason)
+    .map(({ name, dir, hash, family, split }) => {
+      return { name, dir: relativeDir(baseDir, dir), hash, family, split, passRate: passRates?.get(name) };
+    });
+  const excluded = placed.flatMap(({ name, reason }): Exclusion[] =>
+    reason ? [{ name, stage: "screen", reason }] : [],
+  );
+  const empty = SPLITS.find((split) => !tasks.some((task) => task.split === split));
+  if (empty && known.size > 0) {
+    throw new InputError(
+      `The earlier split leaves no family for ${empty}. Add tasks, or deal anew with another --seed.`,
+    );
+  }
+  if (empty) throw new InputError(`These tasks leave no family for ${empty}. Add tasks of other families.`);
+  return { format: 1, seed, tasks, screenedAgainst: [], excluded };
 }
 
 /** Harbor names one task `regex-log` or `terminal-bench/regex-log`, depending on the dataset's version. */
@@ -89,39 +109,25 @@ function checkEnough(families: readonly Family[], tasks: number): void {
   }
 }
 
-/** Each family goes to the split that is furthest behind its share. Those with least choice go first. */
-function deal(families: readonly Family[], seed: number): Map<string, Split> {
-  const stays = ({ earlier, mined }: Family): boolean => earlier !== undefined && !(mined && earlier === "test");
-  const order = families
-    .map((family) => ({
-      ...family,
-      choices: stays(family) ? 1 : 3 - Number(family.mined),
-      lot: seedOf(seed, family.name),
-    }))
-    .sort((a, b) => a.choices - b.choices || b.weight - a.weight || a.passRate - b.passRate || a.lot - b.lot);
-  const loads: Record<Split, number> = { train: 0, validation: 0, test: 0 };
-  const splits = new Map<string, Split>();
+function allowedFor(block: readonly Family[], rules: Rules, hasEarlier: boolean): readonly Split[] {
+  const earlier = block.find((family) => family.earlier)?.earlier;
+  if (earlier) return [earlier];
+  // A first split may have nothing but mined tasks for validation. A later one has no such need.
+  if (block.some(({ mined }) => mined)) return hasEarlier ? ["train"] : ["train", "validation"];
+  const names = block.flatMap(({ members }) => members.map(({ name }) => name));
+  const isOpen = block.some((family) => rules.open.has(family));
+  if (!isOpen && block.some((family) => rules.sealed.has(family))) return ["test"];
+  if (isOpen || names.some((name) => rules.onlyOpen.has(name))) return ["train", "validation"];
+  return names.some((name) => rules.onlySealed.has(name)) ? ["test"] : SPLITS;
+}
 
-  function place({ weight, mined }: Family): Split {
-    const empty = SPLITS.filter((split) => loads[split] === 0);
-    const open = order.length - splits.size > empty.length ? SPLITS : empty;
-    const fullness = (split: Split): number => (loads[split] + weight / 2) / SHARES[split];
-    if (!mined) return least(open, fullness);
-    // What was mined has shaped proposals already, so it fills train before it touches validation.
-    if (open.includes("train") && fullness("train") <= 1) return "train";
-    const unsealed = open.filter((split) => split !== "test");
-    return unsealed.length > 0 ? least(unsealed, fullness) : "train";
+function objectionTo({ name }: Task, split: Split, { onlyOpen, onlySealed }: Rules): string | undefined {
+  if (split === "test") {
+    return onlyOpen.has(name) ? "its family is sealed, and a training image may hold its fix" : undefined;
   }
+  return onlySealed.has(name) ? "it cannot be sealed, and its image may hold a sealed task's fix" : undefined;
+}
 
-  for (const family of order) {
-    const split = (stays(family) && family.earlier) || place(family);
-    loads[split] += family.weight;
-    splits.set(family.name, split);
-  }
-  const empty = SPLITS.find((split) => loads[split] === 0);
-  if (empty)
-    throw new InputError(
-      `The earlier split leaves no family for ${empty}. Add tasks, or deal anew with another --seed.`,
-    );
-  return splits;
+function byName(a: { name: string }, b: { name: string }): number {
+  return a.name < b.name ? -1 : 1;
 }

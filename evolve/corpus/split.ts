@@ -16,7 +16,7 @@ import type { Task } from "../../kernel/task/task.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { taskKey } from "../../mining/store/summary.ts";
 import { runTasks } from "../run.ts";
-import { seenTasks } from "../workspace/seen.ts";
+import { unsealable } from "../workspace/seen.ts";
 import { findHarness, type Workspace } from "../workspace/workspace.ts";
 import { membershipsOf } from "./membership.ts";
 
@@ -70,18 +70,19 @@ export function splitCorpus(
   const kept = new Set(standing?.difficulty || !measurement ? standing?.tasks.map(({ name }) => name) : []);
   const chosen = chooseMix(scored, { passRates, size, seed, kept });
   const alreadyMined = minedFamilies(candidates.tasks, earlier, workspace);
-  const dealt = splitTasks(chosen, { baseDir: corpus, seed, passRates, alreadyMined, earlier: standing });
-  const familyByName = new Map(dealt.tasks.map(({ name, family }) => [name, family]));
-  // Splitting may join families further.
-  const renamed = new Map(chosen.map(({ name, family }) => [family, familyByName.get(name)]));
+  const dealt = splitTasks(chosen, { baseDir: corpus, seed, passRates, alreadyMined, earlier: standing, alike: [] });
+  const mixed = new Set(chosen.map(({ name }) => name));
+  const families = new Set(dealt.tasks.map(({ family }) => family));
   const leftOut = candidates.tasks
-    .filter(({ name }) => !familyByName.has(name))
-    .map(({ name, family }) => ({ ...notInMix(name, passRates), family: renamed.get(family) }));
+    .filter(({ name }) => !mixed.has(name))
+    .map(({ name, family }) => ({ ...notInMix(name, passRates), family: families.has(family) ? family : undefined }));
   const manifest: Manifest = {
     ...dealt,
     screenedAgainst: candidates.screenedAgainst,
     difficulty: measurement?.difficulty,
-    excluded: [...candidates.excluded, ...leftOut],
+    excluded: [...candidates.excluded, ...dealt.excluded, ...leftOut],
+    joined: candidates.joined,
+    byMeaning: candidates.byMeaning,
     unvalidated: candidates.unvalidated,
   };
   writeManifest(corpus, manifest);
@@ -92,7 +93,7 @@ export function splitCorpus(
 
 /** The very task that was mined may be left out of the mix, renamed or gone, and its family is no less seen for that. */
 function minedFamilies(tasks: readonly Task[], earlier: Manifest | undefined, workspace?: Workspace): Set<string> {
-  const seen = workspace ? seenTasks(workspace) : new Set<string>();
+  const seen = workspace ? unsealable(workspace, tasks) : new Set<string>();
   const [isMined, kinOf, before] = [minedTest(seen), kinIn(earlier), membershipsOf(earlier)];
   const seenBefore = new Set([...seen].map((name) => before.get(taskKey(name))?.family));
   const wasSeen = (task: Task): boolean =>

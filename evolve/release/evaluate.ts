@@ -1,4 +1,5 @@
 import type { ScreenOptions } from "../../corpus/screen/screen.ts";
+import { sharedRepositories } from "../../corpus/split/repositories.ts";
 import { groupBy, unique } from "../../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
@@ -8,6 +9,7 @@ import { requireSolver } from "../workspace/lab.ts";
 import { type EvalEvent, eventHead, readLog } from "../workspace/log.ts";
 import type { Evaluation } from "../workspace/outcomes.ts";
 import { lineageIn } from "../workspace/seen.ts";
+import { storedSplits } from "../workspace/tasks.ts";
 import { type Arm, changeOf, rollArms, sampleOf, scoredAlike, scoreOf, verdictOf } from "./compare.ts";
 import { baseOf, type Found, findRelease, type Named } from "./find.ts";
 import { againstRival, readRival } from "./imported.ts";
@@ -67,6 +69,10 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
     );
   const change = changeOf(ours, theirs);
   const sealed = new Set(splits.test.map(({ hash }) => hash));
+  const repositories = sharedRepositories({
+    ...(storedSplits(workspace) ?? splits),
+    test: tasks.filter(({ hash }) => sealed.has(hash)),
+  });
   const rivalIds = rival?.map(({ id }) => id);
   const event: EvalEvent = {
     ...eventHead(lab, `eval ${hashOf(comparison, attempts, ours.length, rivalIds)}`),
@@ -78,6 +84,7 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
     change,
     verdict: verdictOf(change.passRate),
     sealed: hashes.every((hash) => sealed.has(hash)),
+    repositories: repositories.length > 0 ? repositories : undefined,
     release: { name: release.name, harness: release.harness.hash, score: scoreOf(ours, all[0]) },
     base: { name: base.name, harness: base.harness.hash, score: scoreOf(theirs, all[1]) },
     validation: validationOf(release, base, lab.solver.hash, change.passRate.mean),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sharedRepositorySchema } from "../../corpus/split/manifest.ts";
 import { intervalSchema } from "../../measure/stats/paired.ts";
 import { MODULES } from "../../modules/contract.ts";
 
@@ -73,6 +74,8 @@ export const evalSchema = z.object({
   base: z.object({ name: z.string(), harness: z.string(), score: scoreSchema }),
   /** Whether the tasks are of the sealed split, and not another benchmark. */
   sealed: z.boolean(),
+  /** The repositories that sealed tasks share with train or validation, if any. The claim is about these. */
+  repositories: z.array(sharedRepositorySchema).optional(),
   /** How many evaluations have used any of these tasks, this one included. */
   looks: z.number(),
   attempts: z.number(),

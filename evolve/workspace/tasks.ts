@@ -1,10 +1,11 @@
 import { existsSync, renameSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import picomatch from "picomatch";
+import { addToSplit } from "../../corpus/split/add.ts";
+import { joinsOf, type LikenessOptions, screenForSplit } from "../../corpus/split/families.ts";
 import { loadSplits } from "../../corpus/split/load.ts";
 import {
   findManifest,
-  MANIFEST_FILE,
   type Manifest,
   rebaseManifest,
   relativeDir,
@@ -13,11 +14,12 @@ import {
 } from "../../corpus/split/manifest.ts";
 import { minedTest, splitTasks } from "../../corpus/split/split.ts";
 import { writePrimerTasks, writeStarterTasks } from "../../corpus/starter/write.ts";
+import { groupBy } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { findTasks } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { withLock } from "./lock.ts";
-import { seenTasks } from "./seen.ts";
+import { unsealable } from "./seen.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Splits = Record<Split, Task[]>;
@@ -40,9 +42,9 @@ export const BUNDLED = new Map([
 ]);
 
 /** The workspace's splits. Tasks are split the first time that they are given, and remembered. */
-export async function splitsOf(workspace: Workspace, choice: TaskChoice = {}): Promise<Splits> {
+export async function splitsOf(workspace: Workspace, choice: TaskChoice & LikenessOptions = {}): Promise<Splits> {
   const stored = findManifest(workspace.stateDir);
-  const isImplied = stored?.tasks.every(({ dir }) => dir.startsWith(`${IMPLIED}/`));
+  const isImplied = stored && holdsImplied(stored);
   const isSim = workspace.config.solver?.name === "sim";
   if (!choice.path && isImplied && workspace.config.solver && !isSim) {
     throw new InputError(
@@ -52,11 +54,48 @@ export async function splitsOf(workspace: Workspace, choice: TaskChoice = {}): P
   if (!choice.path && !stored && !isSim) throw new InputError("This workspace has no tasks yet. Give them with -p.");
   const isNew = !stored || (choice.path && isImplied);
   const manifest = isNew
-    ? await withLock(workspace, async () => split(workspace, choice))
+    ? await withLock(workspace, () => split(workspace, choice))
     : await reconciled(workspace, stored, choice.path ? chooseTasks(workspace, choice) : []);
   const { train, validation, test } = loadSplits(manifest, workspace.stateDir);
   const isChosen = nameFilter(choice);
   return { train: train.filter(isChosen), validation: validation.filter(isChosen), test: test.filter(isChosen) };
+}
+
+/** Adds the chosen tasks that a split workspace does not know. Earlier tasks keep their split. */
+export function addTasks(workspace: Workspace, choice: TaskChoice & LikenessOptions): Promise<void> {
+  return withLock(workspace, async () => {
+    const { stateDir, config } = workspace;
+    const stored = findManifest(stateDir);
+    if (!choice.path || !stored || holdsImplied(stored)) return;
+    const given = chooseTasks(workspace, choice);
+    const hashes = new Map(stored.tasks.map(({ name, hash }) => [name, hash]));
+    const namesake = given.find(({ name, hash }) => (hashes.get(name) ?? hash) !== hash);
+    if (namesake) {
+      throw new InputError(
+        `${namesake.dir} differs from the ${namesake.name} that this workspace has split.\nRestore it, or add it under another name.`,
+      );
+    }
+    const made = findManifest(folderOf(workspace, choice));
+    const [unscreened] = made ? strangersTo(made, given) : [];
+    if (unscreened) {
+      throw new InputError(
+        `${unscreened.name} is not in the split of ${choice.path}. Run lorimer corpus split on it again.`,
+      );
+    }
+    const leftOut = strangersTo(stored, made?.excluded ?? []);
+    const earlier = { ...relocated(workspace, stored, given), excluded: [...stored.excluded, ...leftOut] };
+    const fresh = strangersTo(earlier, given);
+    if (fresh.length === 0) return writeManifest(stateDir, earlier);
+    const tasks = [...allTasks(loadSplits(earlier, stateDir)), ...fresh];
+    const { alike, byMeaning } = await screenForSplit(tasks, choice);
+    const alreadyMined = unsealable(workspace, tasks);
+    const added = addToSplit(earlier, tasks, { baseDir: stateDir, seed: config.seed, alreadyMined, alike });
+    const families = new Map(added.tasks.map(({ name, family }) => [name, family]));
+    const joined = [...groupBy(tasks, ({ name }) => families.get(name) ?? {}).values()].flatMap((kin) =>
+      joinsOf(kin, alike),
+    );
+    writeManifest(stateDir, { ...added, joined, byMeaning: byMeaning && stored.byMeaning });
+  });
 }
 
 /** The splits if there are any, whoever the solver is. */
@@ -86,15 +125,13 @@ export function chooseTasks(workspace: Workspace, choice: TaskChoice): Task[] {
   );
 }
 
-function split(workspace: Workspace, choice: TaskChoice): Manifest {
-  const { stateDir, config } = workspace;
+async function split(workspace: Workspace, choice: TaskChoice & LikenessOptions): Promise<Manifest> {
+  const { stateDir } = workspace;
   const path = folderOf(workspace, choice);
   const made = findManifest(path);
-  const alreadyMined = seenTasks(workspace);
-  const manifest = made
-    ? rebaseManifest(made, path, stateDir)
-    : splitTasks(chooseTasks(workspace, choice), { baseDir: stateDir, seed: config.seed, alreadyMined });
-  const seen = loadSplits(manifest, stateDir).test.find(minedTest(alreadyMined));
+  const manifest = made ? rebaseManifest(made, path, stateDir) : await screenAndSplit(workspace, choice);
+  const { test } = loadSplits(manifest, stateDir);
+  const seen = test.find(minedTest(unsealable(workspace, test)));
   if (seen) {
     throw new InputError(`${path} puts ${seen.name} in test, but this workspace has mined it. Use a new workspace.`);
   }
@@ -102,26 +139,44 @@ function split(workspace: Workspace, choice: TaskChoice): Manifest {
   return manifest;
 }
 
-/** Tasks that are given again must be known. Those that have moved are remembered at their new place. */
+async function screenAndSplit(workspace: Workspace, choice: TaskChoice & LikenessOptions): Promise<Manifest> {
+  const tasks = chooseTasks(workspace, choice);
+  const { alike, byMeaning } = await screenForSplit(tasks, choice);
+  const alreadyMined = unsealable(workspace, tasks);
+  const manifest = splitTasks(tasks, { baseDir: workspace.stateDir, seed: workspace.config.seed, alreadyMined, alike });
+  return { ...manifest, joined: joinsOf(tasks, alike), byMeaning };
+}
+
+/** Tasks that are given again must be known. */
 async function reconciled(workspace: Workspace, stored: Manifest, given: readonly Task[]): Promise<Manifest> {
-  const { stateDir } = workspace;
-  refuseOthers(workspace, stored, given);
+  const [stranger] = strangersTo(stored, given);
+  if (stranger) {
+    throw new InputError(
+      `This workspace's tasks are already split, and ${stranger.name} is not among them.\nAdd new tasks with lorimer init -p. The others keep their split.`,
+    );
+  }
+  const manifest = relocated(workspace, stored, given);
+  if (manifest !== stored) await withLock(workspace, async () => writeManifest(workspace.stateDir, manifest));
+  return manifest;
+}
+
+/** With the new place of each task that has moved. Gives `stored` itself if none has. */
+function relocated({ stateDir }: Workspace, stored: Manifest, given: readonly Task[]): Manifest {
   const places = new Map(given.map(({ name, dir }) => [name, relativeDir(stateDir, dir)]));
   const tasks = stored.tasks.map((task) => {
     const dir = places.get(task.name);
     return dir && !existsSync(resolve(stateDir, task.dir)) ? { ...task, dir } : task;
   });
-  if (tasks.every((task, index) => task === stored.tasks[index])) return stored;
-  await withLock(workspace, async () => writeManifest(stateDir, { ...stored, tasks }));
-  return { ...stored, tasks };
+  return tasks.every((task, index) => task === stored.tasks[index]) ? stored : { ...stored, tasks };
 }
 
-function refuseOthers({ stateDir }: Workspace, stored: Manifest, tasks: readonly Task[]): void {
-  const known = new Set([...stored.tasks, ...stored.excluded].map(({ name }) => name));
-  const stranger = tasks.find(({ name }) => !known.has(name));
-  if (!stranger) return;
-  const fix = `Use a new workspace, or delete ${join(stateDir, MANIFEST_FILE)} to split again.`;
-  throw new InputError(`This workspace's tasks are already split, and ${stranger.name} is not among them.\n${fix}`);
+function strangersTo<T extends { name: string }>(manifest: Manifest, tasks: readonly T[]): T[] {
+  const known = new Set([...manifest.tasks, ...manifest.excluded].map(({ name }) => name));
+  return tasks.filter(({ name }) => !known.has(name));
+}
+
+function holdsImplied({ tasks }: Manifest): boolean {
+  return tasks.every(({ dir }) => dir.startsWith(`${IMPLIED}/`));
 }
 
 function folderOf({ stateDir }: Workspace, { path }: TaskChoice): string {

@@ -27,12 +27,11 @@ export function readTask(path: string): Task {
   const windowsScripts = entries.filter(isWindowsScript);
   refuseBuiltIn(windowsScripts, stages);
   const name = config.task?.name ?? basename(dir);
-  const { family } = config.metadata;
   return {
     name,
     dir,
     hash: hashEntries(entries),
-    family: typeof family === "string" && family ? family : name,
+    family: declaredFamily(config.metadata) ?? name,
     instruction: stages.map((stage) => stage.instruction).join("\n"),
     agentTimeoutSeconds: sum(stages.map((stage) => stage.agent.timeoutSeconds)),
     skillsDir: config.environment.skills_dir,
@@ -45,6 +44,11 @@ export function readTask(path: string): Task {
     rewardStrategy: config.multi_step_reward_strategy,
     solutionEnv: config.solution.env,
   };
+}
+
+/** `[metadata].family`, which may be written as a number. */
+export function declaredFamily({ family }: Task["metadata"]): string | undefined {
+  return (["string", "number", "bigint"].includes(typeof family) && `${family}`.trim()) || undefined;
 }
 
 /** Reads one task or a tree of them, in the order of their paths. Of tasks that share a name, the first is kept. */

@@ -2,8 +2,10 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { findCandidates } from "../../../corpus/split/candidates.ts";
 import { corpusFunnel, type Funnel } from "../../../corpus/split/funnel.ts";
+import { loadSplits } from "../../../corpus/split/load.ts";
 import { MANIFEST_FILE, type Manifest, SPLITS } from "../../../corpus/split/manifest.ts";
 import { chooseMix } from "../../../corpus/split/mix.ts";
+import { sharedRepositories } from "../../../corpus/split/repositories.ts";
 import { splitTasks } from "../../../corpus/split/split.ts";
 import { type Measurement, measureDifficulty, splitCorpus } from "../../../evolve/corpus/split.ts";
 import { withLock } from "../../../evolve/workspace/lock.ts";
@@ -13,15 +15,23 @@ import type { Task } from "../../../kernel/task/task.ts";
 import { next, quoted, withSameFlags } from "../../hints.ts";
 import { announceCost, inLab } from "../../lab.ts";
 import { flagsOf, overridesOf } from "../../options.ts";
-import { show, table } from "../../output.ts";
+import { say, show, table } from "../../output.ts";
 import { withLiveLine } from "../../progress.ts";
+import { describeSealing } from "../../splits.ts";
 import { SIMULATED } from "../../wording.ts";
 
 export async function split(command: Command, corpus: string): Promise<void> {
-  const flags = flagsOf<{ attempts: number; measure: boolean; size?: number; seed?: number }>(command);
-  const candidates = await withLiveLine(({ progress }) => findCandidates(corpus, progress));
+  const flags = flagsOf<{
+    attempts: number;
+    measure: boolean;
+    size?: number;
+    seed?: number;
+    sentenceModel?: string | false;
+  }>(command);
+  const screen = { sentenceModel: flags.sentenceModel, onNote: say };
+  const candidates = await withLiveLine(({ progress }) => findCandidates(corpus, progress, screen));
   // A corpus that cannot be split is refused before anything is paid for.
-  splitTasks(chooseMix(candidates.tasks, { size: flags.size, seed: 0 }), { baseDir: corpus });
+  splitTasks(chooseMix(candidates.tasks, { size: flags.size, seed: 0 }), { baseDir: corpus, alike: [] });
   const hasWorkspace = isWorkspace(flags.workspace) || (flags.measure && flags.model);
   const workspace = hasWorkspace ? await ensureWorkspace(flags.workspace, overridesOf(flags)) : undefined;
   const measurement =
@@ -31,11 +41,13 @@ export async function split(command: Command, corpus: string): Promise<void> {
   const { manifest, adopted } = await (workspace ? withLock(workspace, write) : write());
   const funnel = corpusFunnel(manifest);
   const path = join(corpus, MANIFEST_FILE);
-  const { excluded, screenedAgainst, difficulty } = manifest;
+  const { excluded, screenedAgainst, difficulty, joined, byMeaning } = manifest;
+  const repositories = sharedRepositories(loadSplits(manifest, corpus));
   const tasks = adopted ? "" : ` -p ${quoted(corpus)}`;
-  show(command, { manifest: path, ...funnel, excluded, screenedAgainst, difficulty }, [
+  show(command, { manifest: path, ...funnel, excluded, screenedAgainst, difficulty, joined, byMeaning, repositories }, [
     ...describeFunnel(funnel, difficulty !== undefined),
     ...caveats(manifest, funnel),
+    ...describeSealing(manifest, repositories),
     `The split is locked in ${path}${excluded.length > 0 ? ", with the reason for each task left out" : ""}.`,
     next(
       command,

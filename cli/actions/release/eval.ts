@@ -7,6 +7,7 @@ import { announceCost, inLab } from "../../lab.ts";
 import { flagsOf } from "../../options.ts";
 import { describeEval } from "../../outcomes.ts";
 import { show } from "../../output.ts";
+import { describeScope } from "../../splits.ts";
 import { existingWorkspace } from "../../workspace.ts";
 
 export async function evalRelease(command: Command, release?: string): Promise<void> {
@@ -25,7 +26,11 @@ export async function evalRelease(command: Command, release?: string): Promise<v
         { release, tasks, attempts, base, against, sentenceModel, progress, onPlan },
       );
     });
-    show(command, event, [...describeEval(event), next(command, `export ${quoted(event.release.name)}`, "report")]);
+    show(command, event, [
+      ...describeEval(event),
+      ...describeScope(event.repositories),
+      next(command, `export ${quoted(event.release.name)}`, "report"),
+    ]);
   } catch (error) {
     if (!(error instanceof OverlapError)) throw error;
     const { overlaps, message } = error;

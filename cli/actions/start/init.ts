@@ -1,19 +1,24 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { findManifest } from "../../../corpus/split/manifest.ts";
+import { sharedRepositories } from "../../../corpus/split/repositories.ts";
 import { inherit } from "../../../evolve/release/lineage.ts";
 import { CONFIG_FILE } from "../../../evolve/workspace/config.ts";
 import { lineageIn } from "../../../evolve/workspace/seen.ts";
-import { BUNDLED, splitsOf } from "../../../evolve/workspace/tasks.ts";
+import { addTasks, BUNDLED, splitsOf, storedSplits } from "../../../evolve/workspace/tasks.ts";
 import { ensureWorkspace, harnessIn, isWorkspace, openWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { InputError } from "../../../kernel/support/errors.ts";
+import { counted } from "../../../kernel/support/format.ts";
 import { findTasks } from "../../../kernel/task/read.ts";
 import { typed } from "../../hints.ts";
 import { flagsOf, overridesOf } from "../../options.ts";
-import { show } from "../../output.ts";
+import { say, show } from "../../output.ts";
+import { withLiveLine } from "../../progress.ts";
+import { describeSealing } from "../../splits.ts";
 import { evolveWords } from "../../workspace.ts";
 
 export async function init(command: Command, given?: string): Promise<void> {
-  const flags = flagsOf<{ base?: string }>(command);
+  const flags = flagsOf<{ base?: string; sentenceModel?: string | false }>(command);
   const dir = given ?? flags.workspace;
   // Bad input must not leave half a workspace behind.
   if (flags.path && !BUNDLED.has(flags.path)) findTasks(flags.path);
@@ -25,7 +30,21 @@ export async function init(command: Command, given?: string): Promise<void> {
     throw new InputError(`${dir} is already a workspace. Change its settings in ${join(dir, CONFIG_FILE)}.`);
   }
   inherit(workspace, lineage);
-  const splits = flags.path || workspace.config.solver?.name === "sim" ? await splitsOf(workspace, flags) : undefined;
+  const before = new Set(findManifest(workspace.stateDir)?.tasks.map(({ name }) => name));
+  const hasTasks = flags.path || workspace.config.solver?.name === "sim";
+  if (hasTasks) {
+    await withLiveLine(async ({ progress }) => {
+      const choice = { ...flags, progress, onNote: say };
+      await addTasks(workspace, choice);
+      await splitsOf(workspace, choice);
+    });
+  }
+  const splits = hasTasks ? storedSplits(workspace) : undefined;
+  const manifest = splits && findManifest(workspace.stateDir);
+  const repositories = splits ? sharedRepositories(splits) : [];
+  const { tasks = [], joined = [], excluded = [], byMeaning } = manifest ?? {};
+  const added = tasks.filter(({ name }) => !before.has(name)).length;
+  const hasGrown = added > 0 && added < tasks.length;
   const sizes = splits && {
     train: splits.train.length,
     validation: splits.validation.length,
@@ -33,9 +52,12 @@ export async function init(command: Command, given?: string): Promise<void> {
   };
   const choices =
     sizes && workspace.config.solver ? ["doctor"] : ["import JOBS", evolveWords(workspace, "observation")];
-  show(command, { workspace: workspace.dir, splits: sizes }, [
+  show(command, { workspace: workspace.dir, splits: sizes, added, excluded, joined, byMeaning, repositories }, [
     `The workspace is ${workspace.dir}: settings in ${CONFIG_FILE}, the harness in harness/.`,
     ...(sizes ? [`Tasks: ${sizes.train} train, ${sizes.validation} validation, ${sizes.test} test.`] : []),
+    ...(hasGrown ? [`Added ${counted(added, "task")}. The others keep their split.`] : []),
+    ...excluded.flatMap(({ name, stage, reason }) => (stage === "screen" ? `Left out ${name}: ${reason}.` : [])),
+    ...(manifest ? describeSealing(manifest, repositories) : []),
     `Next: ${choices.map((choice) => typed(command, choice, dir)).join(", or ")}`,
   ]);
 }
