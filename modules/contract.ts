@@ -111,7 +111,10 @@ export interface Powers {
   ask(prompt: string): Promise<string | undefined>;
   /** Acts in the agent's persistent terminal. Returns as soon as the prompt is back, or when the wait is over. */
   terminal(action: TerminalAction): Promise<CommandResult>;
-  /** Runs a command in a fresh shell beside the agent's terminal, in the task's working directory, for up to 30 s. */
+  /**
+   * Runs a command in a fresh shell beside the agent's terminal, in the task's working directory, for up to 30 s.
+   * It has the variables that the agent's shell started with. `$LORIMER_GREETING` is what that shell printed then.
+   */
   inspect(command: string): Promise<CommandResult>;
   /** Writes a scratch file in the sandbox and gives its path. `name` is letters, digits, `.`, `_` and `-`. */
   save(name: string, text: string): Promise<string>;
@@ -185,9 +188,14 @@ export interface Turn {
   problems: string[];
 }
 
-/** A new command interrupts one that is still running. Keys are typed as they are; empty keys only wait. */
+/**
+ * With `typeAhead`, a command waits its turn behind one that is still running, and the output says which of them ran.
+ * Without, it interrupts that one. Keys go to the running program as they are; empty keys only wait.
+ * An interrupt, or Ctrl-C among the keys, discards the commands that wait.
+ */
 export type TerminalAction =
-  { type: "command"; command: string; waitSeconds: number } | { type: "keys"; keys: string; waitSeconds: number };
+  | { type: "command"; command: string; waitSeconds: number; typeAhead?: boolean }
+  | { type: "keys"; keys: string; waitSeconds: number };
 
 export interface CommandResult {
   /** Standard output and error together. Of a flood, the kernel keeps the head and the tail, with a marker between. */

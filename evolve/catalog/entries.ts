@@ -145,13 +145,6 @@ export const ENTRIES: readonly Entry[] = [
     why: "A model that knows the time left can put a result in place before it runs out.",
   },
   {
-    type: "insert",
-    path: "context/load-skills.ts",
-    title: "List the task's skills for reading on demand",
-    targets: ["wasted-steps", "other"],
-    why: "The model cannot use a guide that it does not know of, and whole guides would crowd the context.",
-  },
-  {
     type: "scale",
     path: "context/summarize.ts",
     param: "fullShare",

@@ -65,14 +65,16 @@ async function serve(harness: Harness, start: Start, relay: Relay, report: Repor
   const journalPath = join(start.logsDir, "journal.jsonl");
   const onEntry = (): void => stopped.throwIfAborted();
   stopped.addEventListener("abort", () => sandbox.stopAgent().catch(() => {}));
+  let isInTime = false;
   try {
     const { ending } = await runAgent(harness, { ...start, model, sandbox, maxSteps, journalPath, onEntry });
+    isInTime = ending.type !== "timeout";
     const kind = EXCEPTIONS[ending.type];
     if (kind) report.error = { kind, message: ending.reason ?? "the agent ran out of time" };
   } finally {
     report.usage = await writeTrajectory(harness, start, journalPath);
     report.isPriced = model.info.price !== undefined;
-    await sandbox.stopAgent();
+    await (isInTime ? sandbox.leave() : sandbox.stopAgent());
   }
 }
 

@@ -32,7 +32,7 @@ export const requestSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("terminal"),
     action: z.discriminatedUnion("type", [
-      z.object({ type: z.literal("command"), command: z.string(), waitSeconds }),
+      z.object({ type: z.literal("command"), command: z.string(), waitSeconds, typeAhead: z.boolean().optional() }),
       z.object({ type: z.literal("keys"), keys: z.string(), waitSeconds }),
     ]),
   }),

@@ -97,7 +97,10 @@ async function touch(sandbox: AgentSandbox, request: SandboxRequest, secondsLeft
   }
   const result =
     request.type === "inspect"
-      ? await sandbox.exec(request.command, { timeoutSeconds: Math.min(INSPECT_SECONDS, secondsLeft) })
+      ? await sandbox.exec(request.command, {
+          timeoutSeconds: Math.min(INSPECT_SECONDS, secondsLeft),
+          likeTerminal: true,
+        })
       : await sandbox.terminal({ ...request.action, waitSeconds: Math.min(request.action.waitSeconds, secondsLeft) });
   return { type: "result", result };
 }

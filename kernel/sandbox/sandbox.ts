@@ -38,7 +38,7 @@ export interface Sandbox {
   /** Copies a host folder's contents to `path`. */
   upload(hostDir: string, path: string): Promise<void>;
   state(): Promise<SandboxState>;
-  /** Ends the terminal's foreground command. Services that the agent left in the background stay up. */
+  /** Kills the terminal's foreground command and its workers. Services that the agent put in the background stay up. */
   stopAgent(): Promise<void>;
   /** Takes the phase's user and network from here on. A sandbox opens in the agent's first phase. */
   enter?(phase: Phase): Promise<void>;
@@ -52,6 +52,8 @@ export interface ExecOptions {
   timeoutSeconds: number;
   user?: string;
   env?: Variables;
+  /** Adds the variables that the agent's login shell started with. */
+  likeTerminal?: boolean;
 }
 
 /** What tells whether two sandboxes were rebuilt alike. */

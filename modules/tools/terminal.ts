@@ -7,10 +7,10 @@ const tools: Tool[] = [
     name: "bash",
     description:
       "Runs a command in your terminal and returns as soon as it ends. The directory and variables persist. " +
-      "A new command interrupts one that is still running.",
+      "If one is still running, the new one waits its turn, unless interrupt is true.",
     parameters: {
       type: "object",
-      properties: { command: { type: "string" }, wait_seconds: wait },
+      properties: { command: { type: "string" }, wait_seconds: wait, interrupt: { type: "boolean" } },
       required: ["command"],
     },
   },
@@ -31,7 +31,9 @@ export default mechanism("tools", {
       const asked = typeof args.wait_seconds === "number" ? args.wait_seconds : undefined;
       if (name === "bash") {
         const waitSeconds = asked ?? params.commandWait;
-        return { type: "output", ...(await terminal({ type: "command", command: String(args.command), waitSeconds })) };
+        const command = String(args.command);
+        const typeAhead = args.interrupt !== true;
+        return { type: "output", ...(await terminal({ type: "command", command, waitSeconds, typeAhead })) };
       }
       if (name !== "keys") return undefined;
       const waitSeconds = asked ?? (args.keys === "" ? params.commandWait : params.keysWait);

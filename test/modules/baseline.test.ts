@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
-import { taskOf } from "../kernel/task/fixture.ts";
+import { EMBEDDED, taskOf } from "../kernel/task/fixture.ts";
 import { commandsModel, scriptedModel, testLab } from "../support/lab.ts";
 
 const task = taskOf({
@@ -26,6 +26,38 @@ test("shows exit codes, and asks once to confirm a claim", async () => {
   const { trial, told } = await roll(commandsModel("echo 42 | tee answer", "false"));
   expect(told).toEqual(["42\n[exit code 0]", "[exit code 1]", expect.stringContaining("Are you sure?")]);
   expect(trial).toMatchObject({ outcome: "passed", steps: 4, ending: { type: "claim" } });
+});
+
+test("the first message has the terminal's state, and the task's skills without their bodies", async () => {
+  const skilled = taskOf({
+    "instruction.md": "Merge them.",
+    "task.toml": `${EMBEDDED}[environment]\nskills_dir = "/skills"`,
+    "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\nCOPY skills /skills\n",
+    "environment/skills/pdf/SKILL.md":
+      "---\r\nname: pdf\r\ndescription: >\r\n  Joins and\r\n  splits PDFs.\r\n---\r\nBody",
+  });
+  const firstMessage = async (given: typeof task) => {
+    const model = commandsModel();
+    await testLab(model).trial(baselineHarness(), given, "1");
+    return model.requests[0]?.messages[1]?.text;
+  };
+  expect(await firstMessage(skilled)).toMatch(
+    /^Merge them\.\n\n.*\n- \/skills\/pdf\/SKILL.md: Joins and splits PDFs\.\n\nYour terminal:\n\w+:\/app\$$/,
+  );
+  expect(await firstMessage(task)).not.toContain("skills");
+});
+
+test.each([
+  [undefined, "passed"],
+  [true, "failed"],
+])("a second command ends the first only on purpose (interrupt: %s)", async (interrupt, outcome) => {
+  const replies = [
+    { name: "bash", args: { command: "sleep 3; echo 42 > answer", wait_seconds: 1 } },
+    { name: "bash", args: { command: "echo next", interrupt } },
+  ];
+  const { trial, told } = await roll(scriptedModel((_, turn) => replies[turn] ?? DONE));
+  expect(told[1]).toMatch(/next\n\[exit code 0\]$/);
+  expect(trial.outcome).toBe(outcome);
 });
 
 const LOOK = { name: "bash", args: { command: "ls" } };

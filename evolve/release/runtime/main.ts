@@ -119,6 +119,7 @@ async function solve(
       seed: flags.seed,
       skillsDir: task.skillsDir,
     });
+    if (ending.type === "timeout") await sandbox.stopAgent();
     stages.push({ ending, steps });
   };
   try {

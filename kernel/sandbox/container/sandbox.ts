@@ -66,18 +66,20 @@ export class ContainerSandbox implements Sandbox, Container {
     return this.currentTerminal().act(action);
   }
 
-  /** Starts the terminal while the model writes its first reply. A failure shows at the first command. */
+  /** Starts the terminal before it is needed. A failure shows at the first command. */
   warmUp(): void {
     this.warm = this.currentTerminal()
       .pid()
       .catch(() => {});
   }
 
-  async exec(command: string, { timeoutSeconds, user = this.user, env = {} }: ExecOptions): Promise<CommandResult> {
+  async exec(command: string, options: ExecOptions): Promise<CommandResult> {
+    const { timeoutSeconds, user = this.user, env = {}, likeTerminal } = options;
     await this.warm;
+    const setUp = likeTerminal ? await this.currentTerminal().environment() : "";
     return this.shells
       .of(user)
-      .exec(command, this.shells.workdir, resolveVariables(env, this.parts.allowed), timeoutSeconds);
+      .exec(setUp + command, this.shells.workdir, resolveVariables(env, this.parts.allowed), timeoutSeconds);
   }
 
   async write(path: string, text: string): Promise<void> {

@@ -5,6 +5,7 @@ import { listUpload } from "../../task/folder.ts";
 import type { Variables } from "../../task/task.ts";
 import { digestOf, fingerprintOf } from "../fingerprint.ts";
 import { type ExecOptions, MAX_READ_BYTES, type Sandbox, type SandboxState, tooLarge } from "../sandbox.ts";
+import { TypedAhead } from "../typed-ahead.ts";
 import { resolveVariables } from "../variables.ts";
 import { changesBetween, contentAt, type Files, putEntries, putFile } from "./files.ts";
 import type { Job, Outcome, Shell } from "./job.ts";
@@ -14,6 +15,7 @@ import { runInWorker } from "./pool.ts";
 const MIN_LIMIT_MS = 3000;
 const MAX_LIMIT_MS = 600_000;
 const CTRL_C = "\x03";
+const INTERRUPTED: CommandResult = { output: "", exitCode: 130 };
 
 /** A command that outlasted its wait. Nothing runs between calls: waiting on runs it again from its start, for longer. */
 interface Unfinished {
@@ -25,6 +27,7 @@ export class EmbeddedSandbox implements Sandbox {
   private files: Files;
   private shell: Shell;
   private unfinished?: Unfinished;
+  private readonly ahead = new TypedAhead();
   /** What was typed at the prompt and not yet entered. */
   private halfLine = "";
   /** A job replaces all the files, so two at once would lose one's work. */
@@ -42,23 +45,14 @@ export class EmbeddedSandbox implements Sandbox {
 
   terminal(action: TerminalAction): Promise<CommandResult> {
     return this.inTurn(async () => {
-      const { unfinished, halfLine, files, shell } = this;
-      const { waitSeconds } = action;
-      const run = (command: string): Promise<CommandResult> =>
-        this.advance({ job: { command, files, shell, waitSeconds }, shown: 0 });
-      this.unfinished = undefined;
-      this.halfLine = "";
-      if (action.type === "command") return run(action.command);
-      const interrupts = action.keys.includes(CTRL_C);
-      if (unfinished && !interrupts) {
-        const { job, shown } = unfinished;
-        return this.advance({ job: { ...job, waitSeconds: job.waitSeconds + waitSeconds }, shown });
-      }
-      const typed = (halfLine + action.keys).replaceAll("\r", "\n").split(CTRL_C).at(-1) ?? "";
-      const entered = typed.slice(0, typed.lastIndexOf("\n") + 1);
-      this.halfLine = typed.slice(entered.length);
-      if (entered.trim()) return run(entered);
-      return interrupts ? { output: "", exitCode: 130 } : { output: "" };
+      const interrupts = action.type === "command" ? !action.typeAhead : action.keys.includes(CTRL_C);
+      if (interrupts) this.interrupt();
+      if (action.type === "command") {
+        this.halfLine = "";
+        this.ahead.add(action.command);
+      } else if (!this.unfinished) this.type(action.keys);
+      const result = (await this.work(action.waitSeconds)) ?? (interrupts ? INTERRUPTED : { output: "" });
+      return { ...result, output: await this.ahead.report(result.output, result.running ?? false) };
     });
   }
 
@@ -91,12 +85,43 @@ export class EmbeddedSandbox implements Sandbox {
   }
 
   stopAgent(): Promise<void> {
-    return this.inTurn(async () => {
-      this.unfinished = undefined;
-    });
+    return this.inTurn(async () => this.interrupt());
+  }
+
+  /** An unfinished command cannot outlast its phase: to run it again would undo what the next one did to the files. */
+  enter(): Promise<void> {
+    return this.stopAgent();
   }
 
   async close(): Promise<void> {}
+
+  private interrupt(): void {
+    this.unfinished = undefined;
+    this.ahead.drop();
+    this.ahead.screen.clear();
+  }
+
+  private type(keys: string): void {
+    const typed = (this.halfLine + keys).replaceAll("\r", "\n").split(CTRL_C).at(-1) ?? "";
+    const entered = typed.slice(0, typed.lastIndexOf("\n") + 1);
+    this.halfLine = typed.slice(entered.length);
+    if (entered.trim()) this.ahead.add(entered);
+  }
+
+  /** Goes on with the unfinished command, then with those that wait. Gives `undefined` if there was none. */
+  private async work(waitSeconds: number): Promise<CommandResult | undefined> {
+    let result: CommandResult | undefined;
+    if (this.unfinished) {
+      const { job, shown } = this.unfinished;
+      this.unfinished = undefined;
+      result = await this.advance({ job: { ...job, waitSeconds: job.waitSeconds + waitSeconds }, shown });
+    }
+    while (!result?.running && !this.ahead.isEmpty) {
+      const command = this.ahead.next(result && { written: result.output, exitCode: result.exitCode ?? 0 });
+      result = await this.advance({ job: { command, files: this.files, shell: this.shell, waitSeconds }, shown: 0 });
+    }
+    return result;
+  }
 
   private async advance({ job, shown }: Unfinished): Promise<CommandResult> {
     const outcome = await this.run(job);

@@ -24,7 +24,7 @@ export async function openPolledPty(
   if (!found) throw sandboxFault("The image needs `script`. Install util-linux in it.");
   const dir = quote(found);
   let [keys, offset] = ["", 0];
-  return {
+  const pty: Required<Pty> = {
     write(typed) {
       keys += typed;
     },
@@ -45,10 +45,13 @@ export async function openPolledPty(
       offset = Number(size);
       feedExcerpt(parts, onOutput);
       if (state === "ended") onClose();
+      // What was heard may have started the next command.
+      else if (keys) await pty.poll(0);
     },
     // The shell stays, as the services that it started must.
     close() {},
   };
+  return pty;
 }
 
 /** Sets `size` and `state` once the new output has a marker near its end, or the time is up. */

@@ -7,7 +7,10 @@ import type { Sandbox } from "../sandbox.ts";
 import { ask, type Exec, excerpt, feedExcerpt, printing, report } from "./exec.ts";
 import { openPolledPty } from "./pty.ts";
 
-export type RemoteSandbox = Pick<Sandbox, "terminal" | "exec" | "write" | "stopAgent">;
+export type RemoteSandbox = Pick<Sandbox, "terminal" | "exec" | "write" | "stopAgent"> & {
+  /** Call it last, unless the agent is stopped. Commands that still wait their turn then run with nobody watching. */
+  leave(): Promise<void>;
+};
 
 /** The agent's part of a sandbox, made from nothing but one command at a time. That is all that Harbor offers. */
 export async function remoteSandbox(exec: Exec): Promise<RemoteSandbox> {
@@ -20,12 +23,14 @@ export async function remoteSandbox(exec: Exec): Promise<RemoteSandbox> {
   return {
     terminal: (action) => terminal.act(action),
     stopAgent: () => terminal.stop(),
+    leave: () => terminal.leave(),
 
-    async exec(command, { timeoutSeconds }) {
+    async exec(command, { timeoutSeconds, likeTerminal }) {
+      const setUp = likeTerminal ? await terminal.environment() : "";
       const startedAt = performance.now();
       const [status, ...parts] = await ask(
         exec,
-        `out=$(mktemp); timeout -s KILL ${Math.max(timeoutSeconds, 0.001)} bash -c ${quote(command)} </dev/null >"$out" 2>&1
+        `out=$(mktemp); timeout -s KILL ${Math.max(timeoutSeconds, 0.001)} bash -c ${quote(setUp + command)} </dev/null >"$out" 2>&1
         status=$?; size=$(stat -c %s "$out"); ${report("$status", ...excerpt("$out", 0))}; rm -f "$out"`,
       );
       const captured = new CappedOutput();

@@ -10,7 +10,7 @@ function taskWith(instruction: string, toml = "", files: Record<string, string> 
   return taskOf({
     "instruction.md": instruction,
     "task.toml": `[metadata]\nembedded = true\n${toml}`,
-    "environment/Dockerfile": `FROM debian:bookworm-slim\nWORKDIR /app\n${toml.includes("skills") ? "COPY skills /skills\n" : ""}`,
+    "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\n",
     "tests/test.sh": "echo 1 > /logs/verifier/reward.txt",
     ...files,
   });
@@ -139,16 +139,6 @@ describe("context", () => {
     expect(said).toEqual(
       [/15 seconds/, /left\. If the approach/, /left\. Put your best/].map((form) => expect.stringMatching(form)),
     );
-  });
-
-  test("load-skills lists each skill without its body, and stays off where there are none", async () => {
-    const task = taskWith("Merge them.", '[environment]\nskills_dir = "/skills"', {
-      "environment/skills/pdf/SKILL.md":
-        "---\r\nname: pdf\r\ndescription: >\r\n  Joins and\r\n  splits PDFs.\r\n---\r\nBody",
-    });
-    const { system } = await play("context/load-skills.ts", [], { task });
-    expect(system).toMatch(/\n- \/skills\/pdf\/SKILL.md: Joins and splits PDFs\.$/);
-    expect((await play("context/load-skills.ts", [])).system).not.toContain("skills");
   });
 
   test("restate-task repeats the task after a long output, once", async () => {

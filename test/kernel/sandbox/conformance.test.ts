@@ -10,7 +10,7 @@ import { runStages } from "../../../kernel/sandbox/stages.ts";
 import { runSolution, verify } from "../../../kernel/sandbox/verify.ts";
 import { DOCKERFILE, EMBEDDED, folderOf, taskOf } from "../task/fixture.ts";
 import { describeContainers } from "./engine.ts";
-import { opened, press, run } from "./sandboxes.ts";
+import { opened, press, run, typeAhead } from "./sandboxes.ts";
 
 vi.stubEnv("OPENAI_API_KEY", "host-secret");
 vi.stubEnv("https_proxy", "http://user:host-secret@proxy.invalid");
@@ -102,6 +102,41 @@ function conformance(provider: SandboxProvider) {
     expect(await sandbox.read("/tmp/lorimer/note")).toBe("saved meanwhile");
     await run(sandbox, "sleep 1000", 0.3);
     expect((await press(sandbox, "\x03")).exitCode).toBe(130);
+  });
+
+  test("commands that are typed ahead wait their turn, and the output says which ran", async () => {
+    await typeAhead(sandbox, "sleep 0.6; echo first; (exit 3)", 0.05);
+    expect(await typeAhead(sandbox, `echo second\n# ${"long ".repeat(2000)}`, 0.05)).toEqual({
+      output: "[Not run yet. It waits for the running command to end: echo second ...]\n",
+      running: true,
+    });
+    expect(await typeAhead(sandbox, "echo third; false")).toEqual({
+      output:
+        "first\n[The earlier command ended with exit code 3. Now running: echo second ...]\n" +
+        "second\n[The earlier command ended with exit code 0. Now running: echo third; false]\nthird\n",
+      exitCode: 1,
+    });
+  });
+
+  test.each([
+    ["Ctrl-C", () => press(sandbox, "\x03")],
+    ["a command that interrupts", () => run(sandbox, "true")],
+  ])("%s discards what was typed ahead, and says so", async (_, interrupt) => {
+    await typeAhead(sandbox, "sleep 1000", 0.1);
+    await typeAhead(sandbox, "touch never", 0.05);
+    expect((await interrupt()).output).toContain("[Discarded, and never run: touch never]");
+    expect(await typeAhead(sandbox, "test -e never")).toEqual({ output: "", exitCode: 1 });
+  });
+
+  test("a command that is typed ahead drops half a line, and waits for every whole one", async () => {
+    await press(sandbox, "true\nsleep 0.3; echo typed\n", 0.1);
+    expect((await typeAhead(sandbox, "echo next")).output).toMatch(/^typed\n.*\nnext\n$/);
+    await press(sandbox, "echo dropped", 0.05);
+    expect(await typeAhead(sandbox, "echo c")).toEqual({ output: "c\n", exitCode: 0 });
+  });
+
+  test("shows a progress bar as it ends up on the screen", async () => {
+    expect((await run(sandbox, "printf '10%%\\r50%%\\r\\033[32m100%%\\033[0m\\n'")).output).toBe("100%\n");
   });
 
   test("runs typed keys only once they are entered, and a command drops half a line", async () => {

@@ -5,6 +5,7 @@ import { quote } from "../../../kernel/sandbox/container/shell/quote.ts";
 import { type RemoteSandbox, remoteSandbox } from "../../../kernel/sandbox/remote/sandbox.ts";
 import { taskOf } from "../task/fixture.ts";
 import { describeContainers } from "./engine.ts";
+import { typeAhead } from "./sandboxes.ts";
 
 describeContainers("a sandbox made from single commands", () => {
   let container: ContainerSandbox;
@@ -51,6 +52,20 @@ describeContainers("a sandbox made from single commands", () => {
     expect((await run(`cat > two <<'END'\n${text}END\ncmp two /tmp/deep/one`)).exitCode).toBe(0);
     expect(await container.read("two")).toBe(text);
     expect(await sandbox.exec("sleep 9", { timeoutSeconds: 0.1 })).toEqual({ output: "", running: true });
+  });
+
+  test("a look has the shell's variables", async () => {
+    expect((await sandbox.exec("echo $PAGER", { timeoutSeconds: 30, likeTerminal: true })).output).toBe("cat\n");
+  });
+
+  test("runs what was typed ahead, even after the agent has left", async () => {
+    await typeAhead(sandbox, "sleep 0.3; echo first", 0);
+    expect((await typeAhead(sandbox, "echo second")).output).toMatch(/^first\n.*\nsecond\n$/);
+    await typeAhead(sandbox, "until [ -e go ]; do sleep 0.05; done", 0);
+    await typeAhead(sandbox, "echo ran > later", 0);
+    await sandbox.leave();
+    await container.write("go", "");
+    await expect.poll(() => container.read("later"), { timeout: 10_000 }).toBe("ran\n");
   });
 
   test("stopping ends the foreground command and leaves services up", async () => {

@@ -12,6 +12,10 @@ export function run(sandbox: Sandbox, command: string, waitSeconds = 60) {
   return sandbox.terminal({ type: "command", command, waitSeconds });
 }
 
+export function typeAhead(sandbox: Pick<Sandbox, "terminal">, command: string, waitSeconds = 60) {
+  return sandbox.terminal({ type: "command", command, waitSeconds, typeAhead: true });
+}
+
 export function press(sandbox: Sandbox, keys: string, waitSeconds = 60) {
   return sandbox.terminal({ type: "keys", keys, waitSeconds });
 }

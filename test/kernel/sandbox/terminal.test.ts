@@ -4,7 +4,7 @@ import type { Sandbox } from "../../../kernel/sandbox/sandbox.ts";
 import { verify } from "../../../kernel/sandbox/verify.ts";
 import { DOCKERFILE, taskOf } from "../task/fixture.ts";
 import { describeContainers, engine } from "./engine.ts";
-import { opened, press, run } from "./sandboxes.ts";
+import { opened, press, run, typeAhead } from "./sandboxes.ts";
 
 const provider = containerSandbox();
 
@@ -81,6 +81,7 @@ describeContainers("a container's terminal", () => {
       expect((await sandbox.state()).liveProcesses).toBe(true);
       await begin(sandbox, "while :; do echo >> ticks; echo tick; sleep 0.01; done");
       const waiting = press(sandbox, "", 1000);
+      await sandbox.stopAgent();
       expect((await verify(task, sandbox)).rewards).toEqual({ reward: 1 });
       await waiting;
     });
@@ -93,6 +94,87 @@ describeContainers("a container's terminal", () => {
     const sandbox = await opened(provider, taskOf(), onTestFinished);
     await begin(sandbox, `A=kept; ${command}`);
     expect((await run(sandbox, "echo [$A]")).output).toContain(`[${variable}]`);
+  });
+
+  describe("in an image with profiles", () => {
+    const task = taskOf({
+      "environment/Dockerfile": `${DOCKERFILE}ENV PATH=/image/bin:$PATH
+RUN echo 'export PATH=/profile/bin:$PATH; echo Welcome' > /etc/profile.d/ours.sh
+RUN echo '[ -z "$PS1" ] && return; export READS=x$READS' >> ~/.bashrc
+RUN useradd other && mkdir /home/other && echo 'export READS=y$READS' > /home/other/.bashrc\n`,
+    });
+    const SHOW = "echo $READS $PATH";
+    const SHOWN = /^x \/profile\/bin:\/image\/bin:/m;
+    let sandbox: Sandbox;
+    beforeAll(async () => {
+      sandbox = await provider.open(task);
+    });
+    afterAll(() => sandbox.close());
+
+    async function living(...names: string[]) {
+      const script = `for name in ${names.join(" ")}; do grep -qs '^State:.[RS]' /proc/$(cat $name)/status && echo $name; done`;
+      return (await sandbox.exec(script, { timeoutSeconds: 30 })).output.split("\n").filter(Boolean);
+    }
+
+    test("the shell is a login shell with a real TERM, and keeps the image's PATH", async () => {
+      expect((await run(sandbox, `shopt -q login_shell && ${SHOW}`)).output).toMatch(SHOWN);
+      expect((await run(sandbox, "tput colors")).output).toBe("256\n");
+    });
+
+    test("a look beside the terminal has the variables that the shell started with, and the tests do not", async () => {
+      await run(sandbox, "export READS=changed");
+      const look = await sandbox.exec(`${SHOW} $LORIMER_GREETING`, { timeoutSeconds: 30, likeTerminal: true });
+      expect(look.output).toMatch(SHOWN);
+      expect(look.output).toMatch(/ Welcome\n$/);
+      expect((await sandbox.exec(SHOW, { timeoutSeconds: 30 })).output).toMatch(/^\/image\/bin:/);
+    });
+
+    test("a new shell has them too, and runs what was typed ahead", async () => {
+      await typeAhead(sandbox, "sleep 0.2; exit 4", 0);
+      const { output } = await typeAhead(sandbox, SHOW);
+      expect(output).toContain("exit code 4");
+      expect(output).toMatch(SHOWN);
+    });
+
+    test("a program that reads its input does not get the command that waits behind it", async () => {
+      await typeAhead(sandbox, "read -r line; echo got $line", 0.05);
+      await typeAhead(sandbox, "echo next", 0.05);
+      expect((await press(sandbox, "Ada\n")).output).toMatch(/^got Ada\n.*\nnext\n$/);
+    });
+
+    test("shows a full-screen program's screen, and gives it the arrow keys that it asked for", async () => {
+      const draw = "tput smcup smkx; tput cup 1 2; printf 'menu'";
+      expect((await begin(sandbox, `${draw}; read -rn3 key; tput rmcup; printf '%q\\n' $key`)).output).toBe(
+        "\n  menu\n",
+      );
+      expect((await press(sandbox, "\x1b[A")).output).toBe("$'\\EOA'\n");
+    });
+
+    test("a foreground command goes on beside the tests, until a stop kills it and its workers", async () => {
+      const job = (name: string) => `bash -c 'trap "" INT HUP; echo $$ > ${name}; exec sleep 1000'`;
+      await sandbox.write(
+        "work.sh",
+        `${job("worker")} & setsid ${job("apart")} & (${job("orphan")} &); ${job("main")}`,
+      );
+      await typeAhead(sandbox, `${job("service")} & bash work.sh; touch rest`, 0);
+      await typeAhead(sandbox, "touch queued", 0);
+      const names = ["service", "worker", "apart", "orphan", "main"];
+      await expect.poll(() => living(...names), { timeout: 10_000 }).toEqual(names);
+      await sandbox.stopAgent();
+      expect(await living(...names)).toEqual(["service"]);
+      expect([await sandbox.read("rest"), await sandbox.read("queued")]).toEqual([undefined, undefined]);
+
+      await typeAhead(sandbox, `${job("earlier")} &`);
+      await typeAhead(sandbox, `${job("awaited")} & wait`, 0.1);
+      await expect.poll(() => living("earlier", "awaited"), { timeout: 10_000 }).toHaveLength(2);
+      await sandbox.stopAgent();
+      expect(await living("service", "earlier", "awaited")).toEqual(["service", "earlier"]);
+    });
+
+    test("a user with no profile still has .bashrc read", async () => {
+      await sandbox.enter?.({ ...task.stages[0].agent, user: "other" });
+      expect((await run(sandbox, "echo $READS")).output).toBe("y\n");
+    });
   });
 
   test("a command that is sent as the last one ends is not lost", async () => {

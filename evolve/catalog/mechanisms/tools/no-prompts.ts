@@ -9,11 +9,11 @@ export default mechanism("tools", {
   id: "no-prompts",
   purpose: "Turns off pagers and installers' questions before the first command that could stall on one.",
   hooks: {
-    async beforeTool({ name, args }, { terminal }) {
+    beforeTool({ name, args }) {
       if (set || name !== "bash" || !MAY_PROMPT.test(String(args.command))) return undefined;
       set = true;
-      await terminal({ type: "command", command: SETTINGS, waitSeconds: 5 });
-      return undefined;
+      // In one call with the command, so that neither interrupts a running one nor hides its output.
+      return { type: "amend", args: { ...args, command: `${SETTINGS}\n${args.command}` } };
     },
   },
 });

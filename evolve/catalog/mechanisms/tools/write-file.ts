@@ -1,5 +1,7 @@
 import { mechanism } from "../contract.ts";
 
+let drafts = 0;
+
 export default mechanism("tools", {
   id: "write-file",
   purpose: "Offers a tool that writes a file as given, so that no shell quoting can damage it.",
@@ -25,12 +27,17 @@ export default mechanism("tools", {
 
     async run({ name, args }, { save, terminal }) {
       if (name !== "write_file") return undefined;
-      const draft = await save("write-file.txt", String(args.content));
+      // A write may wait its turn behind a running command, so each has a draft of its own.
+      const draft = await save(`write-file-${++drafts}.txt`, String(args.content));
       const path = quoted(String(args.path));
       // Redirection, unlike a move, keeps an existing file's mode and links.
       const command = `mkdir -p -- "$(dirname -- ${path})" && cat ${draft} > ${path}`;
-      const result = await terminal({ type: "command", command, waitSeconds: 30 });
-      return { type: "output", ...result, output: result.exitCode === 0 ? `Wrote ${args.path}` : result.output };
+      const result = await terminal({ type: "command", command, waitSeconds: 30, typeAhead: true });
+      return {
+        type: "output",
+        ...result,
+        output: result.exitCode === 0 ? `${result.output}Wrote ${args.path}` : result.output,
+      };
     },
   },
 });

@@ -1,7 +1,9 @@
+import { COLUMNS, ROWS } from "../../screen.ts";
+import { READ_PROFILES } from "./login.ts";
 import type { Markers } from "./markers.ts";
 import { quote, scriptArguments } from "./quote.ts";
 
-const TERMINAL_MODES = "stty sane -echo -opost cols 200 rows 50";
+const TERMINAL_MODES = `stty sane -echo -opost cols ${COLUMNS} rows ${ROWS}`;
 
 /** Bash's statuses for a command that does not exist, and for one that got SIGKILL. */
 export const NOT_FOUND = 127;
@@ -16,23 +18,27 @@ export function onNewPty(script: string): string {
   return `export ${quote(env)} SHELL=$BASH; exec -a terminal script -qfc ${quote(inner)} /dev/null`;
 }
 
-/** Runs one shell after another. Only the first reads `.bashrc`, which the agent may have broken since. */
+/** Runs one login shell after another. Only the first reads the profiles, which the agent may have broken since. */
 export function launchScript(markers: Markers, workdir: string, isFirst: boolean): string {
-  const startUp = `exec 219<&-; [ -n "$1" ] && [ -f ~/.bashrc ] && . ~/.bashrc </dev/null
-    set --; set +eH +o history +o emacs +o vi; unset HISTFILE TMOUT; __lorimer_serial=0
-    __lorimer_prompt() { ${markers.print("prompt $? $__lorimer_serial $$")} >/dev/tty; PS0= PS1= PS2=; }
+  // A login shell takes no --rcfile, so its first prompt starts it up.
+  const startUp = `unset LORIMER_START PROMPT_COMMAND; [ -z "$1" ] || { set --; ${READ_PROFILES}; } </dev/null
+    export -n PROMPT_COMMAND; set --; set +eH +o history +o emacs +o vi; unset HISTFILE TMOUT; __lorimer_serial=0
+    __lorimer_prompt() {
+      local status=$? unread=; PS0= PS1= PS2=; builtin read -t 0 && unread=1
+      ${markers.print(`prompt $status $__lorimer_serial $$ \${!:-0} $unread`)} >/dev/tty
+    }
     __lorimer_restore() {
       local status=$?; set +e; PROMPT_COMMAND='{ __lorimer_prompt; } 2>/dev/null'
       [ -z "\${1-}" ] || ${TERMINAL_MODES}; return $status
     }
-    __lorimer_restore`;
+    __lorimer_restore; __lorimer_prompt`;
   // The runtime uses up a varying number of process ids. Skipping to a round one makes `$$` the same in every rebuild.
   // Job control takes the terminal back from a shell that was killed.
-  return `trap : TERM INT QUIT; export TERM=dumb PAGER=cat GIT_PAGER=cat; first=${isFirst ? 1 : ""}
+  return `trap : TERM INT QUIT; export TERM=xterm-256color PAGER=cat GIT_PAGER=cat; first=${isFirst ? 1 : ""}
     until ( ((BASHPID % 48 == 0)) ); do :; done; set -m
     while ${TERMINAL_MODES}; do
       cd ${quote(workdir)} 2>/dev/null
-      bash --noediting --rcfile /dev/fd/219 -is $first 219<<<${quote(startUp)}
+      LORIMER_START=${quote(startUp)} PROMPT_COMMAND='eval "$LORIMER_START"' bash --noediting --login --noprofile -is $first
       ${markers.print("exit $?")}; first=
     done`;
 }

@@ -1,9 +1,14 @@
 import pLimit from "p-limit";
 import type { CommandResult, TerminalAction } from "../../../../modules/contract.ts";
 import { CappedOutput } from "../../output.ts";
+import { Screen } from "../../screen.ts";
+import { TypedAhead } from "../../typed-ahead.ts";
 import { lastLines, millisecondsOf, sandboxFault } from "../engine.ts";
+import { killCommand, killForeground } from "./foreground.ts";
 import { commandLine, KILLED, launchScript, withoutEcho } from "./launch.ts";
+import { type Login, loginOf } from "./login.ts";
 import { Markers } from "./markers.ts";
+import { quote } from "./quote.ts";
 
 /** A pseudo-terminal in a container. */
 export interface Pty {
@@ -24,6 +29,8 @@ export interface PtyHost {
 }
 
 const CTRL_C = "\x03";
+const ERASE_LINE = "\x15\n";
+const GREETING_CHARACTERS = 4000;
 const START_SECONDS = 120;
 /** How long a program has to obey Ctrl-C before it is killed. */
 const INTERRUPT_SECONDS = 2;
@@ -34,15 +41,22 @@ const NEW_SHELL = "\n[The shell ended. A new one has started in the task's worki
 export class Terminal {
   private pty?: Pty;
   private readonly output = new CappedOutput();
+  private readonly ahead = new TypedAhead();
   private state: "starting" | "idle" | "busy" = "starting";
   private serial = 0;
   /** A prompt with a lower serial than this is left over from earlier input. */
   private awaited = 0;
   private unreportedExit?: number;
-  /** Typed keys can leave half a line, or more lines than prompts have shown. */
-  private hasTyped = false;
+  /** The last keys since a command. They can leave half a line, or whole ones that the shell has yet to run. */
+  private typed = "";
   private isEchoing = false;
   private shellPid = 0;
+  private login?: Login;
+  /** A shell that took another's place has read no profile, and gets the first one's variables with its first command. */
+  private lacksVariables = false;
+  private command = "";
+  /** The process id of the last job that was put in the background before the present command. */
+  private lastJob = 0;
   private wake: () => void = () => {};
   private readonly inTurn = pLimit(1);
   private stops = 0;
@@ -58,39 +72,89 @@ export class Terminal {
     return this.inTurn(() => this.ready()).then(() => this.shellPid);
   }
 
+  /** Commands that give another shell the variables that this one started with, and its greeting. */
+  async environment(): Promise<string> {
+    if (!this.login) await this.pid();
+    const greeting = await new Screen().show(this.login?.greeting.slice(-GREETING_CHARACTERS) ?? "");
+    return `${this.login?.exports}LORIMER_GREETING=${quote(greeting)}; `;
+  }
+
   act(action: TerminalAction): Promise<CommandResult> {
     const { stops } = this;
     return this.inTurn(async () => {
       await this.ready();
       if (this.isBusy) await this.pty?.poll?.(0);
-      if (action.type === "command") await this.interrupt();
+      if (action.type === "command" && !action.typeAhead) await this.interrupt();
       if (stops !== this.stops) return { output: "" };
-      if (action.type === "command") this.run(action.command);
-      else if (action.keys) this.type(action.keys);
-      await this.until(() => this.unreportedExit !== undefined || stops !== this.stops, action.waitSeconds);
+      if (action.type === "command") {
+        this.ahead.add(action.command);
+        this.runNext();
+      } else if (action.keys) this.type(action.keys);
+      await this.until(() => this.hasEnded || stops !== this.stops, action.waitSeconds);
       // The harness must not take the engine's death for its command's result.
       if (this.state === "starting" || this.unreportedExit === KILLED) await this.host.confirmAlive?.();
-      const exitCode = this.unreportedExit;
-      this.unreportedExit = undefined;
-      const shown = this.output.take();
-      const output = withoutEcho(shown);
-      this.isEchoing = output !== shown;
-      if (exitCode !== undefined) return { output, exitCode };
-      return this.isBusy ? { output, running: true } : { output };
+      return this.report();
     });
   }
 
-  /** Ends the foreground command, and any wait for it. */
+  /** Kills the foreground command with its workers, and ends any wait for it. */
   stop(): Promise<void> {
     this.stops++;
+    this.ahead.drop();
     this.wake();
-    return this.inTurn(() => this.interrupt());
+    return this.inTurn(async () => {
+      if (this.isBusy) await this.pty?.poll?.(0);
+      if (!this.isBusy) return;
+      await this.host.runBeside(killCommand(this.shellPid, /\bwait\b/.test(this.command) ? this.lastJob : undefined));
+      if (!(await this.until(() => !this.isBusy, INTERRUPT_SECONDS))) await this.interrupt();
+    });
+  }
+
+  /** Hands the waiting commands to the shell itself, for a terminal that will not be polled again. */
+  leave(): Promise<void> {
+    return this.inTurn(async () => {
+      if (this.ahead.isEmpty) return;
+      for (const command of this.ahead.drop()) this.run(command);
+      await this.pty?.poll?.(0);
+    });
   }
 
   close(): void {
     this.stops++;
     this.pty?.close();
     this.wake();
+  }
+
+  private get hasEnded(): boolean {
+    return this.unreportedExit !== undefined && this.ahead.isEmpty;
+  }
+
+  private async report(): Promise<CommandResult> {
+    if (this.hasEnded) {
+      const exitCode = this.unreportedExit;
+      this.unreportedExit = undefined;
+      return { output: await this.ahead.report(this.takeOutput(), false), exitCode };
+    }
+    const running = this.isBusy || !this.ahead.isEmpty;
+    const output = await this.ahead.report(this.takeOutput(), running);
+    return running ? { output, running } : { output };
+  }
+
+  private runNext(): void {
+    if (this.state !== "idle" || this.ahead.isEmpty) return;
+    const exitCode = this.unreportedExit;
+    this.command = this.ahead.next(exitCode === undefined ? undefined : { written: this.takeOutput(), exitCode });
+    if (this.typed) this.pty?.write(ERASE_LINE);
+    this.run(this.lacksVariables ? `${this.login?.exports}${this.command}` : this.command);
+    this.typed = "";
+    this.lacksVariables = false;
+  }
+
+  private takeOutput(): string {
+    const shown = this.output.take();
+    const output = withoutEcho(shown);
+    this.isEchoing = output !== shown;
+    return output;
   }
 
   private run(command: string): void {
@@ -102,30 +166,34 @@ export class Terminal {
 
   private type(keys: string): void {
     if (/[\r\n]/.test(keys)) this.state = "busy";
-    this.hasTyped = true;
+    if (keys.includes(CTRL_C)) this.ahead.drop();
+    this.typed = keys;
     this.unreportedExit = undefined;
-    this.pty?.write(keys);
+    this.pty?.write(this.ahead.screen.encode(keys));
   }
 
   /** Tries Ctrl-C, then kills the foreground job, then the shell, then gives up on the terminal. */
   private async interrupt(): Promise<void> {
-    if (!this.pty || !(this.isBusy || this.hasTyped)) return;
+    this.ahead.drop();
+    this.ahead.screen.clear();
+    this.unreportedExit = undefined;
+    if (!this.pty || !(this.isBusy || this.typed)) return;
     const { pty, host, shellPid } = this;
-    const killForeground = `read -r stat </proc/${shellPid}/stat && set -- \${stat##*) } && (($6 > 1)) && kill -9 -- -$6`;
     const measures = [
       () => pty.write(CTRL_C),
-      () => host.runBeside(killForeground),
-      () => host.runBeside(`${killForeground}; kill -9 ${shellPid}`),
+      () => host.runBeside(killForeground(shellPid)),
+      () => host.runBeside(`${killForeground(shellPid)}; kill -9 ${shellPid}`),
       () => this.lose(pty),
     ];
     this.state = "busy";
-    this.hasTyped = false;
+    this.typed = "";
     for (const measure of measures) {
       // Ctrl-C may discard a command that the shell has yet to read, so any prompt will do.
       this.awaited = 0;
       await measure();
       if ((await this.until(() => !this.isBusy, INTERRUPT_SECONDS)) && (await this.isListening())) break;
     }
+    this.unreportedExit = undefined;
     // The shell answers Ctrl-C with an empty line.
     this.output.add(Buffer.from(this.output.take().replace(/^\n+$/, "")));
   }
@@ -159,17 +227,21 @@ export class Terminal {
     if (this.state === "starting") throw sandboxFault(`The terminal did not start. ${lastLines(this.output.take())}`);
   }
 
-  private hear([event, status, serial, pid]: string[]): void {
+  private hear([event, status, serial, pid, lastJob, hasUnreadInput]: string[]): void {
     if (event === "exit") this.noteExit(Number(status));
     else if (this.state === "starting") {
-      if (this.shellPid === 0) this.output.take();
+      this.lacksVariables = this.login !== undefined;
+      this.login ??= loginOf(this.output.take());
+      this.lastJob = 0;
       this.state = "idle";
       this.awaited = 0;
       this.shellPid = Number(pid);
-    } else if (Number(serial) >= this.awaited) {
+    } else if (Number(serial) >= this.awaited && !(hasUnreadInput && this.typed.endsWith("\n"))) {
       this.state = "idle";
       this.unreportedExit = Number(status);
+      this.lastJob = Number(lastJob);
     }
+    this.runNext();
     this.wake();
   }
 
@@ -183,6 +255,7 @@ export class Terminal {
     if (!pty || pty !== this.pty) return;
     pty.close();
     this.pty = undefined;
+    this.ahead.drop();
     if (this.state !== "starting") this.noteExit(KILLED);
     this.wake();
   }

@@ -14,7 +14,7 @@ export default mechanism("context", {
       const skills = output.split(/^@@ /m).slice(1).map(listed);
       if (skills.length === 0) return undefined;
       const heading = "These skills are guides to certain kinds of work. When one fits, read its file with cat first.";
-      return { system: [system, "", heading, ...skills].join("\n"), user };
+      return { system, user: [user.trimEnd(), "", heading, ...skills].join("\n") };
     },
   },
 });
@@ -23,5 +23,5 @@ export default mechanism("context", {
 function listed(head: string): string {
   const [path] = head.split(/\r?\n/);
   const description = /^description:[ >|+-]*(.*(?:\r?\n[ \t]+.*)*)/m.exec(head)?.[1];
-  return description ? `- ${path}: ${description.replace(/\s+/g, " ").trim().slice(0, 400)}` : `- ${path}`;
+  return description ? `- ${path}: ${description.replace(/\s+/g, " ").trim().slice(0, 1024)}` : `- ${path}`;
 }
