@@ -11,7 +11,7 @@ test("the tokens said to be paid for and inherited agree with the budget's own c
   const harness = baselineHarness();
   const { parent, arms, spent } = await withSetting(workspace, {}, async ({ lab, splits: { train } }) => {
     const parent = await lab.trial(harness, train[0], "1");
-    const arms = await lab.forkAt(parent, train[0], [harness, harness], "1", { effects: 2, step: 2 });
+    const arms = await lab.forkAt(parent, train[0], [harness, harness], "1", { effects: 3, step: 2 });
     return { parent, arms: arms ?? [], spent: lab.budget.spent.tokens };
   });
   const { trials, paid, forks } = findingsOf(workspace);

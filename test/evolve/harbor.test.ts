@@ -34,7 +34,7 @@ describe.runIf(isAsked)("real Harbor", () => {
     });
     const trials = await withLab(workspace, { tasks }, async (lab) => {
       const task = tasks[0] as Task;
-      const pair = await lab.forkAt(await lab.trial(base, task, "1"), task, [base, base], "1", { effects: 2, step: 2 });
+      const pair = await lab.forkAt(await lab.trial(base, task, "1"), task, [base, base], "1", { effects: 3, step: 2 });
       const others = await Promise.all([
         ...[...tasks, steps].map((each) => lab.trial(base, each, "1")),
         lab.trial(crashing, task, "1"),

@@ -85,7 +85,7 @@ describe("trials", () => {
     const lab = testLab(model);
     const trial = await lab.trial(base, stepped, "1");
     expect(trial).toMatchObject({ outcome: "passed", steps: 6 });
-    expect([0, 3].map((call) => model.requests[call]?.messages[1]?.text.trim())).toEqual(["First.", "Second."]);
+    expect([0, 3].map((call) => model.requests[call]?.messages[1]?.text.split("\n")[0])).toEqual(["First.", "Second."]);
     expect(await lab.fork(trial, stepped, [base, onErrors], "f")).toBeUndefined();
   });
 });
@@ -95,7 +95,7 @@ describe("replay", () => {
     const model = commandsModel("true", "false", "echo 42 > answer");
     const lab = testLab(model);
     const trial = await lab.trial(base, task, "1");
-    expect(await lab.reach(trial, onErrors)).toMatchObject({ step: 3, effects: 4 });
+    expect(await lab.reach(trial, onErrors)).toMatchObject({ step: 3, effects: 5 });
     expect(model.requests).toHaveLength(5);
   });
 
@@ -120,7 +120,7 @@ describe("replay", () => {
     const patient = baselineWith({
       "tools/terminal.ts": `${base.files["tools/terminal.ts"]}`.replace("value: 60", "value: 90"),
     });
-    expect(await lab.reach(await lab.trial(base, task, "1"), patient)).toMatchObject({ step: 1, effects: 1 });
+    expect(await lab.reach(await lab.trial(base, task, "1"), patient)).toMatchObject({ step: 1, effects: 2 });
   });
 });
 

@@ -156,7 +156,7 @@ test("a rollout ends where its journal passes the limit, and so does its replay"
   const agent = baselineWith(inserting("observation", "drop", 'hooks: { afterTool: () => "" }'));
   const first = await played(agent, flood);
   expect([first.run.step, first.ending]).toEqual([
-    77,
+    76,
     { type: "step-limit", reason: expect.stringContaining("80 million") },
   ]);
   expect((await dryReplay(first, first.journal, agent)).reach).toBeUndefined();

@@ -143,7 +143,7 @@ describe("context", () => {
 
   test("restate-task repeats the task after a long output, once", async () => {
     const { said } = await play("context/restate-task.ts", ["pwd", "seq 3000", "pwd"].map(bash));
-    expect(said.slice(1)).toEqual([`A reminder of the task:\n${said[0]?.trim()}`]);
+    expect(said.slice(1)).toEqual([`A reminder of the task:\n${said[0]?.split("\n\nYour terminal:")[0]}`]);
   });
 });
 

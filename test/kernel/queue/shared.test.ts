@@ -45,7 +45,7 @@ describeQueue("a shared queue", () => {
     const work = async (lab: Lab) => {
       const { results } = await runTasks(lab, base, tasks, 1);
       const [trial, task] = [results[0], tasks[0]] as [(typeof results)[number], Task];
-      const pair = await lab.forkAt(trial, task, [base, base], "1", { effects: 2, step: 2 });
+      const pair = await lab.forkAt(trial, task, [base, base], "1", { effects: 3, step: 2 });
       const files = readdirSync(lab.dirOf(trial), { recursive: true }).sort();
       const trials = [...results, ...(pair ?? [])].map((each) => ({ ...each, seconds: 0 }));
       return { trials, files, spent: lab.budget.spent, effects: lab.journalOf(trial).effects.map((e) => e.request) };

@@ -29,7 +29,7 @@ test("a sandbox that cannot open leaves the trial unscored, not failed, and cost
   expect([trial.rewards, model.requests]).toEqual([undefined, []]);
 });
 
-test("the first call overlaps the opening, and is not paid for again if the opening fails", async () => {
+test("a first call that needs no sandbox overlaps the opening, and is not paid for again if the opening fails", async () => {
   const embedded = embeddedSandbox();
   const failures = [new InfrastructureError("SandboxError", "the engine was busy")];
   let onCall = () => {};
@@ -44,7 +44,8 @@ test("the first call overlaps the opening, and is not paid for again if the open
     onCall();
     return turn === 0 ? { name: "bash", args: { command: SOLVE } } : { name: "task_complete", args: {} };
   });
-  expect((await testLab(model, { sandbox: { ...embedded, open } }).trial(base, taskOf(), "1")).outcome).toBe("passed");
+  const blind = baselineWith({ "context/terminal-state.ts": null });
+  expect((await testLab(model, { sandbox: { ...embedded, open } }).trial(blind, taskOf(), "1")).outcome).toBe("passed");
   expect(model.requests).toHaveLength(3);
 });
 

@@ -143,11 +143,17 @@ RUN useradd other && mkdir /home/other && echo 'export READS=y$READS' > /home/ot
     });
 
     test("shows a full-screen program's screen, and gives it the arrow keys that it asked for", async () => {
-      const draw = "tput smcup smkx; tput cup 1 2; printf 'menu'";
+      const draw = "tput smcup; tput smkx; tput cup 1 2; printf 'menu'";
       expect((await begin(sandbox, `${draw}; read -rn3 key; tput rmcup; printf '%q\\n' $key`)).output).toBe(
         "\n  menu\n",
       );
       expect((await press(sandbox, "\x1b[A")).output).toBe("$'\\EOA'\n");
+    });
+
+    test("keys that a full-screen program left unread do not hold the terminal", async () => {
+      await begin(sandbox, "stty -icanon; echo raw; head -c 1 >/dev/null; stty icanon");
+      expect((await press(sandbox, "qq")).exitCode).toBe(0);
+      expect(await typeAhead(sandbox, "echo next")).toEqual({ output: expect.stringMatching(/next\n$/), exitCode: 0 });
     });
 
     test("a foreground command goes on beside the tests, until a stop kills it and its workers", async () => {
