@@ -13,6 +13,7 @@ import { hashOf } from "../kernel/support/hash.ts";
 import { readTrials } from "../kernel/trial/read.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import type { ModuleName } from "../modules/contract.ts";
+import { isShipped } from "./catalog/edits.ts";
 import type { Proposal } from "./propose/proposer.ts";
 import { type Destination, recordDecision, recordEarlyVerdict } from "./search/record.ts";
 import { rollOut } from "./search/round.ts";
@@ -80,6 +81,7 @@ async function gateEdit(
     lab,
     parent,
     proposal,
+    isShipped: isShipped(parent, edit, proposer),
     module,
     tasks: allTasks(splits),
     batch,

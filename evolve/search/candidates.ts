@@ -3,6 +3,7 @@ import { diffOf } from "../../kernel/harness/diff.ts";
 import { allFinished } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Finding } from "../../mining/finding.ts";
+import { isShipped } from "../catalog/edits.ts";
 import { probesFor } from "../experiment/probes.ts";
 import type { Proposal, Proposer } from "../propose/proposer.ts";
 import type { RoundEvent } from "../workspace/log.ts";
@@ -72,10 +73,11 @@ export function summaryOf({ symptom, hook, summary, tasks }: Finding): RoundEven
 
 async function check({ splits }: Setting, { study }: Inquiry, authored: Authored): Promise<Authored & EarlyVerdicts> {
   const { lab, module, parent, trials: batch, blind } = study.setup;
-  const { proposal } = authored;
+  const { proposal, author } = authored;
+  const subject = { parent, proposal, module, isShipped: isShipped(parent, proposal.edit, author.name) };
   return {
     ...authored,
-    ...(await earlyGates({ lab, parent, proposal, module, tasks: allTasks(splits), batch, blind })),
+    ...(await earlyGates({ ...subject, lab, tasks: allTasks(splits), batch, blind })),
   };
 }
 

@@ -10,6 +10,7 @@ import { seededRandom } from "../../../kernel/support/random.ts";
 import type { Task } from "../../../kernel/task/task.ts";
 import { visits } from "../../../measure/factorial/design.ts";
 import type { ModuleName } from "../../../modules/contract.ts";
+import { isShipped } from "../../catalog/edits.ts";
 import { rollOut } from "../../search/round.ts";
 import { batchFrom } from "../../search/schedule.ts";
 import { logEvent, type Setting } from "../../search/setting.ts";
@@ -72,7 +73,7 @@ export async function integrate(setting: Setting, epoch: Epoch): Promise<Tried[]
       identical,
     } = idea.kind === "removal"
       ? await removalGates(merged, idea, silent.get(idea))
-      : await earlyGates({ ...check, proposal: idea });
+      : await earlyGates({ ...check, proposal: idea, isShipped: isShipped(merged, idea.edit, idea.proposer) });
     const verdict = passed ? "undecided" : "rejected";
     tried.push({ ...idea, id, gates, identical, verdict: silent.has(idea) ? "accepted" : verdict });
   }
