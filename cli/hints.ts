@@ -5,7 +5,7 @@ import type { Command } from "commander";
 /** Not `queue`, whose URL may hold a password. */
 const CARRIED = new Set([
   ...["path", "dataset", "registry", "include", "exclude"],
-  ...["model", "baseUrl", "protocol", "proposer", "proposerBaseUrl", "proposerCommand"],
+  ...["model", "baseUrl", "protocol", "proposer", "proposerBaseUrl", "proposerCommand", "proposerEnv", "proposerRead"],
   ...["env", "concurrency", "allowEnv", "maxSteps", "maxUsd", "maxTokens", "maxRollouts", "deadline"],
   ...["batch", "experiments", "blind", "selfEvolve", "optimizer"],
 ]);

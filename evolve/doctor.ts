@@ -8,6 +8,8 @@ import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import { compact, counted } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { Budget, type Role } from "../measure/budget.ts";
+import { accessIn } from "./propose/confine/access.ts";
+import { checkEnclosure } from "./propose/confine/run.ts";
 import { capsOf, spendPath } from "./workspace/caps.ts";
 import { modelFor } from "./workspace/config.ts";
 import { engineOf, sandboxChooser } from "./workspace/lab.ts";
@@ -37,7 +39,15 @@ export async function examine(workspace: Workspace, choice: TaskChoice = {}): Pr
     tasks = splits ? allTasks(splits) : chooseTasks(workspace, choice);
     return `${counted(tasks.length, "task")} in ${counted(unique(tasks.map(({ family }) => family)).length, "family", "families")}`;
   });
-  return [harness, ...(await checkModels(workspace)), corpus, ...(await checkSandbox(workspace, tasks))];
+  const agents = [...(await checkModels(workspace)), ...(await checkCommand(workspace, tasks))];
+  return [harness, ...agents, corpus, ...(await checkSandbox(workspace, tasks))];
+}
+
+async function checkCommand(workspace: Workspace, tasks: readonly Task[]): Promise<Check[]> {
+  const command = workspace.config.evolve.proposer_command;
+  if (!command) return [];
+  const look = (): Promise<string> => checkEnclosure(command, accessIn(workspace, tasks)).then(() => "can be confined");
+  return [await attempt("proposer command", look)];
 }
 
 function checkModels(workspace: Workspace): Promise<Check[]> {

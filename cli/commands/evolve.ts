@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { attempts, positiveInteger, wholeNumber } from "../../evolve/terminal/values.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import { addExample, addLabOptions, addProposerOptions, addTaskOptions, moduleName } from "../options.ts";
+import { addExample, addLabOptions, addProposerOptions, addTaskOptions, collect, moduleName } from "../options.ts";
 
 export default function declareEvolveCommands(program: Command): void {
   declareEvolve(program);
@@ -17,7 +17,9 @@ function declareEvolve(program: Command): void {
     .option("-k, --attempts <count>", "rollouts of each training task in a batch (default: 3)", attempts)
     .option("--batch <count>", "training tasks in a round (default: 10)", positiveInteger)
     .option("--epochs <count>", "passes over the training tasks (default: 3)", positiveInteger)
-    .option("--proposer-command <command>", "your own coding agent writes the edits, in a scratch folder")
+    .option("--proposer-command <command>", "your own coding agent writes the edits, confined to a scratch folder")
+    .option("--proposer-env <name>", "give it this host variable, such as its key; may be repeated", collect)
+    .option("--proposer-read <path>", "let it read this file or folder; may be repeated", collect)
     .option("--experiments <units>", "what a round's candidates may spend on experiments (default: 12)", wholeNumber)
     .option(
       "--warm-up <rounds>",

@@ -1,7 +1,5 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import {
   applyEdits,
@@ -16,9 +14,12 @@ import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { readJson, readText, writeJson, writeText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { briefText, type Stopped } from "./brief.ts";
+import { NO_ACCESS } from "./confine/access.ts";
+import { type Exit, withEnclosure } from "./confine/run.ts";
 import type { Brief, Proposal, Proposer } from "./proposer.ts";
 
 const TIMEOUT_MINUTES = 60;
+const GRANTS = "It gets only the variables and files that you name with --proposer-env and --proposer-read.";
 
 const answerSchema = z.object({
   format: z.literal(1),
@@ -26,7 +27,7 @@ const answerSchema = z.object({
 });
 
 /**
- * The user's own coding agent. `command` runs in a shell, in a scratch folder that holds the module and `BRIEF.md`,
+ * The user's own coding agent. `command` runs in a shell, confined to a scratch folder that holds the module and `BRIEF.md`,
  * with the brief on its standard input too. Answers are kept in `answersDir`, so that a resumed round does not pay twice.
  */
 export function commandProposer(command: string, answersDir?: string): Proposer {
@@ -45,14 +46,13 @@ export function commandProposer(command: string, answersDir?: string): Proposer 
   };
 }
 
-async function runAgent(command: string, text: string, brief: Brief, stopped?: Stopped): Promise<Proposal> {
-  const dir = mkdtempSync(join(tmpdir(), "lorimer-proposal-"));
+function runAgent(command: string, text: string, brief: Brief, stopped?: Stopped): Promise<Proposal> {
   const moduleIn = ({ files }: Harness): Harness =>
     harnessOf(Object.fromEntries(Object.entries(files).filter(([path]) => moduleOf(path) === brief.module)));
-  try {
+  return withEnclosure(command, brief.access ?? NO_ACCESS, async ({ dir, run }) => {
     const { files } = moduleIn(applyEdits(brief.harness, stopped?.proposal.edit ?? {}));
     for (const [path, source] of Object.entries({ ...files, "BRIEF.md": text })) writeText(join(dir, path), source);
-    await runCommand(command, dir, text);
+    requireSuccess(await run(text, TIMEOUT_MINUTES));
     // Files written for other modules stay in the edit, so that the static gate can say why it is stopped.
     const edit = editBetween(moduleIn(brief.harness), readHarness(dir));
     const notes = join(dir, "PROPOSAL.md");
@@ -62,30 +62,16 @@ async function runAgent(command: string, text: string, brief: Brief, stopped?: S
       rationale: rest.join("\n").trim() || (stopped?.proposal.rationale ?? "The command gave no reason."),
       edit,
     };
-  } finally {
-    rmSync(dir, { recursive: true, force: true });
-  }
+  });
 }
 
-async function runCommand(command: string, cwd: string, input: string): Promise<void> {
-  // It takes a tenth of a second to import, and few runs use a command.
-  const { execa } = await import("execa");
-  const options = {
-    shell: true,
-    cwd,
-    input,
-    reject: false,
-    stdout: "ignore",
-    timeout: TIMEOUT_MINUTES * 60_000,
-  } as const;
-  const { exitCode, timedOut, stderr } = await execa(command, options);
-  if (exitCode === 0) return;
-  const lastWords = stripVTControlCharacters(stderr).trim().split("\n").at(-1)?.slice(0, 300);
-  if (exitCode === 126 || exitCode === 127) {
+function requireSuccess({ status, timedOut, lastWords }: Exit): void {
+  if (status === 0) return;
+  if (status === 126 || status === 127) {
     throw new InputError(
-      `--proposer-command could not start: ${lastWords}\nIt runs in a scratch folder, so give scripts by their full path.`,
+      `--proposer-command could not start: ${lastWords}\nIt runs in a scratch folder, so give scripts by their full path. ${GRANTS}`,
     );
   }
-  const ending = timedOut ? `ran for over ${TIMEOUT_MINUTES} minutes` : `failed (exit status ${exitCode ?? "none"})`;
-  throw new StoppedError(`--proposer-command ${ending}. ${lastWords}`.trim());
+  const ending = timedOut ? `ran for over ${TIMEOUT_MINUTES} minutes` : `failed (exit status ${status ?? "none"})`;
+  throw new StoppedError(`${`--proposer-command ${ending}. ${lastWords}`.trim()}\n${GRANTS}`);
 }

@@ -2,6 +2,7 @@ import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import type { Conversation } from "../../kernel/model/converse.ts";
 import type { Finding, Symptom } from "../../mining/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
+import type { Access } from "./confine/access.ts";
 import type { Wait } from "./turns.ts";
 
 export interface Proposer {
@@ -27,6 +28,8 @@ export interface Brief {
   notes?: string;
   /** Ways to experiment, for a proposer that can use tools. */
   aids?: readonly Aid[];
+  /** For a proposer that is a program. Left out, it gets no variable and no file of the user's. */
+  access?: Access;
 }
 
 /** Adds tools or guidance to one candidate's conversation. */

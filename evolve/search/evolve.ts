@@ -2,6 +2,9 @@ import { harnessOf } from "../../kernel/harness/harness.ts";
 import { describeHarness } from "../../kernel/harness/load.ts";
 import { BudgetError } from "../../measure/budget.ts";
 import type { ModuleName } from "../../modules/contract.ts";
+import { accessIn } from "../propose/confine/access.ts";
+import { checkEnclosure } from "../propose/confine/run.ts";
+import { allTasks } from "../workspace/tasks.ts";
 import { playRound, rollOut } from "./round.ts";
 import { batchFrom, type Ending, endingOf, leastRollouts, planLastRound, planRound } from "./schedule.ts";
 import { affordableRollouts, checkSetting, holdingBack, type Setting } from "./setting.ts";
@@ -58,6 +61,8 @@ export async function advance(
   share = 1,
 ): Promise<{ search: Search; ending?: Ending }> {
   const { workspace, splits } = setting;
+  const command = workspace.config.evolve.proposer_command;
+  if (command) await checkEnclosure(command, accessIn(workspace, allTasks(splits)));
   try {
     if (search.plan) return { search: await play(setting, search, search.plan) };
     await pilot(setting, search);

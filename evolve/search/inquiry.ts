@@ -14,7 +14,9 @@ import { notesOf } from "../experiment/views.ts";
 import { type Conduct, optimizerAid } from "../optimizer/aid.ts";
 import { stockOptimizer } from "../optimizer/folder.ts";
 import { evolveOptimizer, type OptimizerRound, optimizerFor } from "../optimizer/versions.ts";
+import { accessIn } from "../propose/confine/access.ts";
 import type { Brief } from "../propose/proposer.ts";
+import { allTasks } from "../workspace/tasks.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { EDITS_PER_ROUND } from "./schedule.ts";
 import type { Setting } from "./setting.ts";
@@ -60,6 +62,7 @@ export async function openInquiry(
     ...{ module, harness, round, wanted: EDITS_PER_ROUND, findings: study.findings, notes: notesOf(study) },
     tried,
     aids: [studyAid(study), optimizerAid(place ? await optimizerFor(place) : stockOptimizer(), conduct)],
+    access: accessIn(workspace, allTasks(splits)),
   };
   return { brief, study, conduct };
 }

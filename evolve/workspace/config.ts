@@ -51,6 +51,10 @@ export const configSchema = z.strictObject({
       /** Proposes from the catalog even though a model could. `too` proposes from both. */
       catalog: z.literal([true, false, "too"], 'expected true, false or "too"').default(false),
       proposer_command: z.string().optional(),
+      /** The host variables that the command gets. */
+      proposer_env: z.array(z.string()).default([]),
+      /** The files and folders, from the workspace, that it may read beside its own programs. */
+      proposer_read: z.array(z.string().min(1)).default([]),
       /** The units that a round's candidates share for experiments. */
       experiments: z.int().nonnegative().default(12),
       /** Warm-up rounds for each module that is being evolved. */

@@ -29,6 +29,8 @@ interface Flags {
   batch?: number;
   epochs?: number;
   proposerCommand?: string;
+  proposerEnv?: string[];
+  proposerRead?: string[];
   experiments?: number;
   warmUp?: number;
   blind?: boolean;
@@ -90,6 +92,8 @@ function settingsOf(flags: Flags): Overrides["evolve"] {
     batch_tasks: flags.batch,
     epochs: flags.epochs,
     proposer_command: flags.proposerCommand,
+    proposer_env: flags.proposerEnv,
+    proposer_read: flags.proposerRead?.map((path) => resolve(path)),
     experiments: flags.experiments,
     warm_up: flags.warmUp,
     blind: flags.blind,

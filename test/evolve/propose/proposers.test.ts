@@ -1,7 +1,8 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { commandProposer } from "../../../evolve/propose/command.ts";
+import { NO_ACCESS } from "../../../evolve/propose/confine/access.ts";
 import { modelProposer } from "../../../evolve/propose/model.ts";
 import { staticGate } from "../../../gates/static/gate.ts";
 import { baselineHarness } from "../../../kernel/harness/harness.ts";
@@ -55,16 +56,16 @@ describe("the command proposer", () => {
   test("gets only the module and the brief, and is not run twice for one brief", async () => {
     const dir = scratchDir();
     writeFileSync(join(dir, "probe.ts"), `\ufeff${probe(`return "!";`)[path].replaceAll("\n", "\r\n")}`);
-    const command = `find . -type f | sort >> '${dir}/seen'; cmp - BRIEF.md && cp '${dir}/probe.ts' observation &&
-      rm observation/exit-status.ts && printf '# Mark outputs\\n\\nWhy not.' > PROPOSAL.md`;
+    const command = `seen=$(find . -type f | sort | xargs); cmp - BRIEF.md && cp '${dir}/probe.ts' observation &&
+      rm observation/exit-status.ts && printf '# Mark outputs\\n\\n%s' "$seen" > PROPOSAL.md`;
     const edit = { ...probe(`return "!";`), "observation/exit-status.ts": null };
-    for (const _ of ["first", "resumed"]) {
-      expect(await commandProposer(command, dir).propose(brief)).toEqual([
-        { title: "Mark outputs", rationale: "Why not.", edit },
+    const rationale = "./BRIEF.md ./observation/cap-output.ts ./observation/exit-status.ts";
+    // Without the file, a second run would fail.
+    for (const readable of [[join(dir, "probe.ts")], []]) {
+      expect(await commandProposer(command, dir).propose({ ...brief, access: { ...NO_ACCESS, readable } })).toEqual([
+        { title: "Mark outputs", rationale, edit },
       ]);
     }
-    const seen = readFileSync(join(dir, "seen"), "utf8").trim().split("\n");
-    expect(seen.sort()).toEqual(["./BRIEF.md", "./observation/cap-output.ts", "./observation/exit-status.ts"]);
   });
 
   test("what it writes for another module is stopped by the static gate", async () => {
@@ -78,7 +79,10 @@ describe("the command proposer", () => {
     expect(await commandProposer("true").propose(brief)).toEqual([]);
     await expect(commandProposer("./absent.sh").propose(brief)).rejects.toThrow(InputError);
     await expect(commandProposer("echo rate limit >&2; exit 1").propose(brief)).rejects.toThrow(
-      new StoppedError("--proposer-command failed (exit status 1). rate limit"),
+      new StoppedError(
+        "--proposer-command failed (exit status 1). rate limit\n" +
+          "It gets only the variables and files that you name with --proposer-env and --proposer-read.",
+      ),
     );
   });
 });
