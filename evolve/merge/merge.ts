@@ -101,7 +101,7 @@ function planOf(setting: Setting, label: string, allowance?: number): z.infer<ty
   const rollouts =
     allowance ??
     Math.max(FEWEST_ROLLOUTS, Math.min(ROLLOUTS_PER_TASK * splits.validation.length, Math.floor(left / 2)));
-  const needed = allowance ?? 2 * FEWEST_ROLLOUTS;
+  const needed = allowance ?? FEWEST_ROLLOUTS + Math.min(FEWEST_ROLLOUTS, 2 * splits.test.length);
   if (left < needed) {
     throw new StoppedError(
       `Stopped by the budget: it covers ${left} more rollouts, and merge${allowance ? " needs" : " and eval need"} ${needed}.\nRaise the cap and run the same command.`,

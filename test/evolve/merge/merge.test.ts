@@ -107,6 +107,13 @@ describe("merging planted branches with sim", () => {
     expect(readTrials(workspace.trialsDir, workspace.config.reward)).toEqual([]);
   });
 
+  it("asks for no more than the smallest merge and one look at the sealed tasks", async () => {
+    const workspace = await planted(baselineWith(), [inPrompt("go", '"[go]"')], { budget: { max_rollouts: 20 } });
+    const sealed = await inSetting(workspace, async ({ splits }) => splits.test.length);
+    expect(sealed).toBeLessThan(15);
+    await expect(merge(workspace)).rejects.toThrow(`merge and eval need ${30 + 2 * sealed}.`);
+  });
+
   it("gates a model's edit across modules, and shows the model no validation or test task", async () => {
     const [[path, source]] = Object.entries(inGuide("moved", '"[go]"')) as [[string, string]];
     const server = await startModelServer((request) => {
