@@ -1,64 +1,79 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { execaNode } from "execa";
-import { stringify } from "smol-toml";
-import { CONFIG_FILE } from "../evolve/workspace/config.ts";
-import { isWorkspace, openWorkspace } from "../evolve/workspace/workspace.ts";
+import { readBranches } from "../evolve/merge/branches.ts";
+import { port, positiveInteger } from "../evolve/terminal/values.ts";
+import type { Overrides } from "../evolve/workspace/config.ts";
+import { readLog } from "../evolve/workspace/log.ts";
+import { splitsOf } from "../evolve/workspace/tasks.ts";
+import { ensureWorkspace, type Workspace } from "../evolve/workspace/workspace.ts";
 import { InputError } from "../kernel/support/errors.ts";
-import { writeText } from "../kernel/support/files.ts";
 import { packagePath } from "../kernel/support/package.ts";
 import { describeFindings, findingsOf } from "./real/findings.ts";
+import { evenSample, readHumanEval, readMbpp } from "./real/problems.ts";
 import { SLOTS, withServer } from "./real/server.ts";
+import { writeTasks } from "./real/tasks.ts";
 
 const OPTIONS = {
+  mbpp: { type: "string" },
+  humaneval: { type: "string" },
+  convert: { type: "string" },
   weights: { type: "string" },
   dir: { type: "string", default: "real-model" },
   port: { type: "string", default: "8088" },
-  proposer: { type: "string" },
+  proposer: { type: "string", default: "catalog" },
   "proposer-base-url": { type: "string" },
-  rollouts: { type: "string", default: "1200" },
+  // A quarter are sealed. The 48 rollouts that `evolve` leaves of 240 cover the smallest merge and a look at 9 tasks.
+  tasks: { type: "string", default: "36" },
+  rollouts: { type: "string", default: "240" },
   json: { type: "boolean" },
 } as const;
-
-/** The sealed families that `eval` refuses, as alike in meaning to a training or validation task. */
-const ALIKE = ["error-lines", "only-digits", "other-delimiter", "reverse-lines", "trailing-spaces", "warning-count"];
-
-const STAGES = [
-  ["init", "-p", "primer"],
-  ["evolve", "--all"],
-  ["merge"],
-  ["eval", "heavy", "-k", "3", ...ALIKE.flatMap((family) => ["-x", `${family}-*`])],
-];
 
 /** Evolves, merges and evaluates with a small open model as the solver. Run it again to resume, or to see the figures. */
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({ args, options: OPTIONS });
-  const { weights, dir, proposer } = values;
-  if (!weights || !proposer) throw new InputError("Give --weights FILE.gguf and --proposer provider/model.");
-  process.exitCode = await withServer(weights, Number(values.port), (url) => {
-    const settings = {
-      format: 1,
+  const { mbpp, humaneval, weights, dir, proposer } = values;
+  const problems = [...(mbpp ? readMbpp(mbpp) : []), ...(humaneval ? readHumanEval(humaneval) : [])];
+  if (problems.length === 0) throw new InputError("Give --mbpp FILE, --humaneval FILE, or both.");
+  if (values.convert) return writeTasks(values.convert, problems);
+  if (!weights) throw new InputError("Give --weights FILE.gguf, or --convert DIR to write the tasks alone.");
+
+  const sample = evenSample(problems, positiveInteger(values.tasks));
+  const workspace = await withServer(weights, port(values.port), async (url) => {
+    const settings: Overrides = {
       // A fork has two arms.
       concurrency: SLOTS / 2,
       max_steps: 8,
-      solver: { name: "llamacpp/small", base_url: url, max_output_tokens: 160, temperature: 0.3 },
-      proposer: { name: proposer, base_url: values["proposer-base-url"] },
-      budget: { max_rollouts: Number(values.rollouts), held_back: 0.4 },
-      evolve: { catalog: "too" },
+      solver: { name: "llamacpp/small", base_url: url, max_output_tokens: 768, temperature: 0.3 },
+      budget: { max_rollouts: positiveInteger(values.rollouts) },
+      ...(proposer === "catalog"
+        ? { evolve: { catalog: true } }
+        : { proposer: { name: proposer, base_url: values["proposer-base-url"] }, evolve: { catalog: "too" } }),
     };
-    if (!isWorkspace(dir)) writeText(join(dir, CONFIG_FILE), stringify(settings));
-    return runStages(dir);
+    const workspace = await ensureWorkspace(dir, settings);
+    writeTasks(join(dir, "tasks"), sample);
+    process.exitCode = await runStages(workspace);
+    return workspace;
   });
-  const findings = findingsOf(await openWorkspace(dir));
+  const findings = findingsOf(workspace);
   console.log(values.json ? JSON.stringify(findings) : describeFindings(findings).join("\n"));
 }
 
-/** Gives the exit status of the first stage that does not finish. */
-async function runStages(dir: string): Promise<number> {
-  for (const words of STAGES) {
+/** Gives the exit status of the first stage that does not finish. To find nothing worth releasing is to finish. */
+async function runStages(workspace: Workspace): Promise<number> {
+  const { dir, repository, config } = workspace;
+  async function lorimer(...words: string[]): Promise<number> {
     const options = { stdout: 2, stderr: "inherit", reject: false } as const;
-    const { exitCode = 1 } = await execaNode(packagePath("dist/cli/main.js"), ["-C", dir, ...words], options);
-    if (exitCode !== 0) return exitCode;
+    return (await execaNode(packagePath("dist/cli/main.js"), ["-C", dir, ...words], options)).exitCode ?? 3;
   }
-  return 0;
+  const stopped = (await lorimer("init", "-p", join(dir, "tasks"))) || (await lorimer("evolve", "--all"));
+  if (stopped) return stopped;
+  const merged = await lorimer("merge");
+  if (merged === 0) return lorimer("eval");
+  if (merged !== 1 && (await readBranches(repository)).heads.size > 0) return merged;
+  // A merge that releases nothing may spend what was left for `eval`.
+  const spent = readLog(workspace).findLast(({ type }) => type === "merge")?.spent.rollouts ?? 0;
+  const isCovered = spent + 2 * (await splitsOf(workspace)).test.length <= (config.budget.max_rollouts ?? 0);
+  // The base beside itself gives its pass rate on the sealed tasks, and shows what chance alone does.
+  return isCovered ? lorimer("eval", "base") : 0;
 }

@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
+import { InputError } from "../../kernel/support/errors.ts";
 
 /** The conversations that the server keeps. With more at once, they push each other out of its cache. */
 export const SLOTS = 12;
@@ -9,10 +10,13 @@ const CONTEXT_TOKENS = 8192;
 export async function withServer<T>(weights: string, port: number, work: (url: string) => Promise<T>): Promise<T> {
   const flags = { model: weights, host: "127.0.0.1", port, parallel: SLOTS, "ctx-size": SLOTS * CONTEXT_TOKENS };
   const words = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, `${value}`]);
-  const server = execa("llama-server", [...words, "--log-disable"], { stdio: "ignore" });
   const origin = `http://${flags.host}:${port}`;
+  const health = (): Promise<Response | undefined> => fetch(`${origin}/health`).catch(() => undefined);
+  // Or the figures could be those of another model.
+  if (await health()) throw new InputError(`Port ${port} is in use. Give another with --port.`);
+  const server = execa("llama-server", [...words, "--log-disable"], { stdio: "ignore" });
   try {
-    while (!(await fetch(`${origin}/health`).catch(() => undefined))?.ok) await Promise.race([server, setTimeout(200)]);
+    while (!(await health())?.ok) await Promise.race([server, setTimeout(200)]);
     return await work(`${origin}/v1`);
   } finally {
     server.kill();

@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { z } from "zod";
+import { InputError, messageOf } from "../../kernel/support/errors.ts";
+import { checked, parseJson } from "../../kernel/support/files.ts";
+
+/** A public problem that one Python function solves. */
+export interface Problem {
+  name: string;
+  /** What the function must do, as the agent reads it. */
+  statement: string;
+  solution: string;
+  /** Python that raises unless the solution, whose names it sees, is right. */
+  checks: string;
+  credit: { source: string; license: string };
+}
+
+const MBPP = {
+  source: "MBPP, Austin et al. 2021, https://github.com/google-research/google-research/tree/master/mbpp",
+  license: "CC-BY-4.0",
+};
+const HUMANEVAL = { source: "HumanEval, Chen et al. 2021, https://github.com/openai/human-eval", license: "MIT" };
+
+/** `sanitized-mbpp.json` has `prompt` and `test_imports` where `mbpp.jsonl` has `text` and `test_setup_code`. */
+const mbppSchema = z
+  .object({
+    task_id: z.int().nonnegative(),
+    prompt: z.string().optional(),
+    text: z.string().optional(),
+    code: z.string(),
+    test_imports: z.array(z.string()).default([]),
+    test_setup_code: z.string().default(""),
+    test_list: z.array(z.string()).min(1),
+  })
+  .refine(({ prompt, text }) => prompt || text, "expected prompt or text");
+
+const humanEvalSchema = z.object({
+  task_id: z.string().regex(/^HumanEval\/\d+$/),
+  prompt: z.string(),
+  entry_point: z.string(),
+  canonical_solution: z.string(),
+  test: z.string(),
+});
+
+/** The statement shows only the first assertion, which names the function, so a copied answer does not pass the rest. */
+export function readMbpp(path: string): Problem[] {
+  return readRows(path, mbppSchema).map((row) => {
+    const setup = [...row.test_imports, row.test_setup_code].filter(Boolean);
+    const example = [...setup, row.test_list[0]].join("\n");
+    return {
+      name: `mbpp-${row.task_id}`,
+      statement: `${row.prompt || row.text} For example:\n\n${fenced(example)}`,
+      solution: row.code,
+      checks: [...setup, ...row.test_list].join("\n"),
+      credit: MBPP,
+    };
+  });
+}
+
+export function readHumanEval(path: string): Problem[] {
+  return readRows(path, humanEvalSchema).map(({ task_id, prompt, entry_point: name, canonical_solution, test }) => ({
+    name: task_id.replace("HumanEval/", "humaneval-"),
+    statement: `Complete the Python function \`${name}\`:\n\n${fenced(prompt)}`,
+    solution: prompt + canonical_solution,
+    // Some tests call helpers that the prompt defines. They get the prompt's own, not the agent's copies.
+    checks: [`candidate = ${name}`, prompt, `${name} = candidate`, test, "check(candidate)"].join("\n"),
+    credit: HUMANEVAL,
+  }));
+}
+
+/** `count` of them at even steps, or all if there are no more. No outcome has a part in the choice. */
+export function evenSample<T>(all: readonly T[], count: number): T[] {
+  return all.filter((_, index) => (index * count) % all.length < count);
+}
+
+/** A JSON array or JSON lines, gzipped or not. */
+function readRows<T>(path: string, schema: z.ZodType<T>): T[] {
+  const text = textOf(path).trim();
+  const rows = text.startsWith("[")
+    ? (parseJson(text, path) as unknown[])
+    : text.split(/\n\s*/).map((line, index) => parseJson(line, `${path}, problem ${index + 1}`));
+  return rows.map((row, index) => checked(schema, row, `${path}, problem ${index + 1}`));
+}
+
+function textOf(path: string): string {
+  try {
+    const bytes = readFileSync(path);
+    return new TextDecoder().decode(path.endsWith(".gz") ? gunzipSync(bytes) : bytes);
+  } catch (error) {
+    throw new InputError(`${path} cannot be read: ${messageOf(error)}`);
+  }
+}
+
+function fenced(code: string): string {
+  return `\`\`\`python\n${code.trim()}\n\`\`\``;
+}
