@@ -32,6 +32,7 @@ const base = baselineWith(quitter(isOdd).files, inserting("observation", "quit-t
 const tasks = Array.from({ length: 18 }, (_, index) => ({
   ...taskOf({
     "instruction.md": `Make out${"!".repeat(index)}`,
+    "solution/solve.sh": "touch out",
     "tests/test.sh": "echo $(ls out | wc -l) > /logs/verifier/reward.txt",
   }),
   name: `job-${index}`,
