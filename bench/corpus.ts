@@ -44,15 +44,17 @@ export async function run(args: string[]): Promise<void> {
 }
 
 async function flaggedIn(path: string, against: string, dir: string): Promise<Record<string, number>> {
-  const tasks = readBenchmark(path);
-  const { flagged, doubtful } = await screenTasks(tasks, readBenchmark(against), { cacheDir: join(dir, "accuracy") });
+  const tasks = await readBenchmark(path);
+  const { flagged, doubtful } = await screenTasks(tasks, await readBenchmark(against), {
+    cacheDir: join(dir, "accuracy"),
+  });
   const share = Number((flagged.length / tasks.length).toFixed(3));
   return { tasks: tasks.length, flagged: flagged.length, share, doubtful: doubtful.length };
 }
 
 /** Times the whole command in a new process, with an empty cache but the model already downloaded. */
 async function measureSpeed(dir: string): Promise<Record<"cold" | "warm", Timing>> {
-  const seeds = readBenchmark(FIXTURES).map(({ instruction }) => instruction);
+  const seeds = (await readBenchmark(FIXTURES)).map(({ instruction }) => instruction);
   const random = seededRandom(1);
   const write = (folder: string, count: number): void => {
     for (let i = 0; i < count; i++) writeTask(join(dir, folder, `${folder}-${i}`), madeUpInstruction(seeds, random));

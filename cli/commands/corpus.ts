@@ -29,7 +29,7 @@ function declareScreen(corpus: Command): void {
   const command = corpus
     .command("screen <path>")
     .description("find tasks that overlap a benchmark, and near-duplicates; exits with 1 if any is flagged")
-    .option("--against <path>", "a benchmark: task folders, or JSONL of {id, instruction}; may be repeated", collect)
+    .option("--against <path>", "a benchmark: task folders, or files of {id, instruction}; may be repeated", collect)
     .option(
       "--sentence-model <name>",
       "an ONNX model on Hugging Face, or its folder (default: Xenova/all-MiniLM-L6-v2)",

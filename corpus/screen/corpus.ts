@@ -32,7 +32,7 @@ export async function screenCorpus(
   path: string,
   options: Partial<ScreenSettings> & { forget?: boolean; progress?: Progress },
 ): Promise<ScreenReport> {
-  const { entries, problems } = readEntries(path);
+  const { entries, problems } = await readEntries(path);
   // State inside a single task's folder would change its hash.
   const isCorpus = entries.every(({ dir }) => dir && dir !== resolve(path));
   const earlier = isCorpus && !options.against && !options.forget ? rememberedScreen(path) : undefined;

@@ -12,7 +12,7 @@ const FEWEST_BYTES = 100;
 /** A file that this many benchmark tasks hold is the benchmark's scaffolding. */
 const SCAFFOLD_USES = 5;
 const STOCK_FILES =
-  /(^|\/)(task\.toml|instruction\.md|dockerfile|(docker-)?compose\.ya?ml|(licen[cs]e|copying)[^/]*|\.[^/]*ignore|\.gitattributes|\.editorconfig|\.ds_store|requirements[^/]*\.txt|\.git\/(config|info\/exclude|hooks\/[^/]*))$/i;
+  /(^|\/)(task\.(toml|yaml)|run-tests\.sh|instruction\.md|dockerfile|(docker-)?compose\.ya?ml|(licen[cs]e|copying)[^/]*|\.[^/]*ignore|\.gitattributes|\.editorconfig|\.ds_store|requirements[^/]*\.txt|\.git\/(config|info\/exclude|hooks\/[^/]*))$/i;
 
 /** Files with the same bytes, under any name. Only those whose size occurs on both sides are read. */
 export function fileMatches(tasks: readonly Entry[], benchmark: readonly Entry[]): Sighting[] {

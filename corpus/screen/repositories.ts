@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { groupBy, unique } from "../../kernel/support/collections.ts";
 import { readText } from "../../kernel/support/files.ts";
+import { readToml } from "../../kernel/support/toml.ts";
 import type { Entry } from "./entries.ts";
 import type { Sighting } from "./evidence.ts";
 
@@ -39,12 +40,18 @@ export function sourceRepositories(entry: Entry): Pick<Repository, "owner" | "na
 }
 
 function repositoriesOf({ id, instruction, metadata, dir }: Entry, holder: number): Repository[] {
-  const dockerfile = dir && join(dir, "environment", "Dockerfile");
-  const commands = dockerfile && existsSync(dockerfile) ? readText(dockerfile).replaceAll("\\\n", " ") : "";
+  const present = (...paths: string[]): string[] =>
+    dir ? paths.map((path) => join(dir, path)).filter(existsSync) : [];
+  const commands = present("environment/Dockerfile", "Dockerfile").map(readText).join("\n").replaceAll("\\\n", " ");
+  // Tasks from before Harbor read [task] keep their own notes there.
+  const tables = [
+    metadata,
+    ...present("task.toml").map((path) => Object(readToml(path, { integersAsBigInt: "asNeeded" }).task)),
+  ];
   // SWE-bench names its tasks owner__name-number, and SWE-bench Pro instance_owner__name-commit.
   const numbered = /(?:^|\/)(?:instance_)?([\w.-]+?)-(?:\d+|[\da-f]{40}(?:-v\w+)?)$/.exec(id)?.[1] ?? "";
   const sources = new Set([
-    ...SOURCE_KEYS.map((key) => metadata[key]).filter((value) => typeof value === "string"),
+    ...tables.flatMap((table) => SOURCE_KEYS.map((key) => table[key])).filter((value) => typeof value === "string"),
     ...hosted(typeof metadata.source === "string" ? metadata.source : ""),
     ...(/.__./.test(numbered) ? [numbered.replace("__", "/")] : []),
     ...hosted(commands.match(/git +(clone|remote add|fetch) [^;&\n]*/g)?.join(" ") ?? ""),

@@ -26,7 +26,9 @@ export async function screenWith(
   tasks: readonly Entry[],
   progress?: Progress,
 ): Promise<Screening & { benchmarks: Benchmark[] }> {
-  const lists = settings.against.map((path) => ({ name: basename(resolve(path)), entries: readBenchmark(path) }));
+  const lists = await Promise.all(
+    settings.against.map(async (path) => ({ name: basename(resolve(path)), entries: await readBenchmark(path) })),
+  );
   const benchmark = lists.flatMap(({ entries }) => entries);
   const benchmarks = lists.map(({ name, entries }) => ({
     name,

@@ -9,7 +9,6 @@ import { quoted, typed, withSameFlags } from "../../cli/hints.ts";
 import { moduleName } from "../../cli/options.ts";
 import { table } from "../../cli/output.ts";
 import { buildProgram } from "../../cli/program.ts";
-import { readEntries } from "../../corpus/screen/entries.ts";
 import { writeStarterTasks } from "../../corpus/starter/write.ts";
 import { readConfig } from "../../evolve/workspace/config.ts";
 import { packagePath } from "../../kernel/support/package.ts";
@@ -68,12 +67,6 @@ test.each([
 test("settings read the same as Windows saves them", () => {
   const clean = 'concurrency = 2\n[solver]\nname = "sim"\n[evolve]\nproposer_command = """a\nb"""\n';
   expect(configOf(`\ufeff\r\n${clean.replaceAll("\n", "\r\n")}\r\n`)).toEqual(configOf(clean));
-});
-
-test("a JSON array is not mistaken for JSON lines", () => {
-  const path = join(scratchDir(), "benchmark.json");
-  writeFileSync(path, JSON.stringify([{ id: "a", instruction: "Sort." }], null, 2));
-  expect(() => readEntries(path)).toThrow("benchmark.json:1: this is a JSON array");
 });
 
 test("the Next line runs as printed, with its workspace and flags, and a pipe gets no escape code", async () => {

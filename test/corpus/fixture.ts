@@ -3,8 +3,10 @@ import { packagePath } from "../../kernel/support/package.ts";
 import { folderOf } from "../kernel/task/fixture.ts";
 
 export const BENCHMARK_FILE = packagePath("test/fixtures/screen/benchmark.jsonl");
-export const [BENCHMARK, REWORDED, SAME_TOPIC] = ["benchmark", "reworded", "same-topic"].map((name) =>
-  readBenchmark(packagePath(`test/fixtures/screen/${name}.jsonl`)),
+export const [BENCHMARK, REWORDED, SAME_TOPIC] = await Promise.all(
+  ["benchmark", "reworded", "same-topic"].map((name) =>
+    readBenchmark(packagePath(`test/fixtures/screen/${name}.jsonl`)),
+  ),
 );
 
 /** A folder of tasks. Each is an instruction, or its files. */

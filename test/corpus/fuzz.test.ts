@@ -27,7 +27,11 @@ it("refuses a benchmark's line by its number, or finds its copy", async () => {
   const line = { instance_id: "a__b-1", problem_statement: "It fails.", repo: "a/b", source: "s", family: "f" };
   const property = fc.asyncProperty(fc.oneof(mutantOf(line), soup(...PIECES)), async (text) => {
     writeFileSync(path, text);
-    const entries = orRefused(() => readBenchmark(path), /list\.jsonl(:\d+)?: /);
+    const entries = await readBenchmark(path).catch((error) =>
+      orRefused(() => {
+        throw error;
+      }, /list\.jsonl(:\d+)?: /),
+    );
     if (entries) expect((await screen(entries)).flagged).toHaveLength(entries.length);
   });
   await fc.assert(property, fuzzing(100));
@@ -62,7 +66,7 @@ it("screens and probes a long hostile instruction like any other", async () => {
 it("refuses what is past a limit", async () => {
   const path = join(folderOf({ "list.jsonl": "" }), "list.jsonl");
   truncateSync(path, 2 ** 33);
-  expect(() => readBenchmark(path)).toThrow("over the limit of 500 MB");
+  await expect(readBenchmark(path)).rejects.toThrow("over the limit of 500 MB");
   await expect(screen([{ ...entry("a".repeat(500_001)), id: "long" }])).rejects.toThrow(/long .* 500,000 characters/);
   await expect(screen(Array(50_001).fill(entry("a")))).rejects.toThrow("50,000 tasks");
   await expect(screen(Array(101).fill(entry("a".repeat(500_000))))).rejects.toThrow("50,000,000 characters");

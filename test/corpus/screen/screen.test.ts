@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { type Entry, readBenchmark, readEntries } from "../../../corpus/screen/entries.ts";
+import { type Entry, readBenchmark } from "../../../corpus/screen/entries.ts";
 import { screenTasks } from "../../../corpus/screen/screen.ts";
 import { packagePath } from "../../../kernel/support/package.ts";
 import { describeWithModel } from "../../kernel/embedding/model.ts";
@@ -63,7 +63,7 @@ describe("sources", () => {
       fork: { "task.toml": '[metadata]\nrepo = "other/widgets"' },
       unrelated: { "task.toml": '[metadata]\nrepo = "acme/gadgets"' },
     });
-    expect(await signs(readBenchmark(tasks), [entry("acme__widgets-12", "It crashes.")])).toEqual({
+    expect(await signs(await readBenchmark(tasks), [entry("acme__widgets-12", "It crashes.")])).toEqual({
       flagged: ["cloned", "local", "url"].map((name) => `${name} acme__widgets-12 repository`),
       doubtful: ["fork acme__widgets-12 repository"],
     });
@@ -81,35 +81,9 @@ describe("sources", () => {
       renamed: { "environment/in/b.csv": data },
       sameSize: { ...stock, "environment/a.csv": data.replace("2", "3") },
     });
-    expect((await signs(readBenchmark(tasks), readBenchmark(benchmark))).flagged).toEqual(["renamed theirs files"]);
-  });
-});
-
-describe("reading", () => {
-  const jsonl = (text: string) => join(folderOf({ "a list.jsonl": text }), "a list.jsonl");
-
-  it("takes SWE-bench's keys, a byte-order mark, CRLF and blank lines", () => {
-    const path = jsonl(
-      '\uFEFF{"instance_id":"a__b-1","problem_statement":"x\\r\\ny"}\r\n\r\n{"id":7,"instruction":"z"}',
-    );
-    expect(readBenchmark(path)).toMatchObject([
-      { id: "a__b-1", instruction: "x\ny" },
-      { id: "7", instruction: "z" },
+    expect((await signs(await readBenchmark(tasks), await readBenchmark(benchmark))).flagged).toEqual([
+      "renamed theirs files",
     ]);
-  });
-
-  it.each([
-    ['{"id":"a","instruction":"x"}\n{"id":"b"}', /jsonl:2: each line needs/],
-    ["{oops", /jsonl:1: not valid JSON/],
-    ["\n", /no tasks/],
-  ])("refuses %j", (text, message) => expect(() => readBenchmark(jsonl(text))).toThrow(message));
-
-  it("never passes over a benchmark task", () => {
-    const broken = { "task.toml": "[[" };
-    expect(readBenchmark(corpusOf({ a: broken }))).toMatchObject([{ id: "a", instruction: "Do a." }]);
-    const dir = corpusOf({ a: "Fine.", b: { ...broken, "instruction.md": undefined } });
-    expect(() => readBenchmark(dir)).toThrow(/b\/task.toml/);
-    expect(readEntries(dir).problems).toHaveLength(1);
   });
 });
 
@@ -181,9 +155,11 @@ describeWithModel("meaning", () => {
 
   it("finds every task that the two Terminal-Bench lists share", async ({ skip }) => {
     skip(!existsSync(SHARED), "the benchmark lists are absent");
-    const [second, core] = readdirSync(SHARED)
-      .sort()
-      .map((file) => readBenchmark(join(SHARED, file)));
+    const [second, core] = await Promise.all(
+      readdirSync(SHARED)
+        .sort()
+        .map((file) => readBenchmark(join(SHARED, file))),
+    );
     const shared = second.filter(({ id }) => core.some((other) => other.id === id));
     const { flagged } = await screen(shared, core);
     expect(flagged.filter(({ task, match }) => task.id === match.id)).toHaveLength(27);

@@ -1,0 +1,65 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { InputError, messageOf } from "../../kernel/support/errors.ts";
+import { parseJson } from "../../kernel/support/files.ts";
+
+/** A row of a file of tasks, with its place for an error to name. */
+export interface Row {
+  source: string;
+  value: unknown;
+}
+
+export const TABLE_FILE = /\.(jsonl|ndjson|json)(\.gz)?$/i;
+
+/** The columns that may hold an instruction. The first that a row has is read. */
+export const INSTRUCTION_KEYS = ["instruction", "problem_statement", "prompt", "question", "text"];
+
+/** Node holds no longer string. */
+const MAX_FILE_MB = 500;
+
+/** Every row of a file, or an `InputError`. A file of no known type is taken for JSON lines. */
+export async function readRows(path: string): Promise<Row[]> {
+  if (statSync(path).size > MAX_FILE_MB * 2 ** 20) {
+    throw new InputError(`${path} is over the limit of ${MAX_FILE_MB} MB. Keep only each task's id and instruction.`);
+  }
+  const type = TABLE_FILE.exec(path)?.[1]?.toLowerCase() ?? "jsonl";
+  const numbered = (values: unknown[]): Row[] =>
+    values.map((value, index) => ({ source: `${path}:${index + 1}`, value }));
+  try {
+    const stored = readFileSync(path);
+    const bytes = /\.gz$/i.test(path) ? gunzipSync(stored, { maxOutputLength: MAX_FILE_MB * 2 ** 20 }) : stored;
+    const text = decoded(bytes);
+    // Hugging Face writes JSON lines to files named .json.
+    const isDocument = /^\s*\[/.test(text) || (type === "json" && !/^\s*\{.*\}\s*\n\s*\{/.test(text));
+    return isDocument ? numbered(rowsIn(JSON.parse(text))) : jsonLines(text, path);
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError(`${path}: not valid ${type} (${messageOf(error)}). Repair it, or download it again.`);
+  }
+}
+
+/** Windows tools write UTF-16 with a byte-order mark, or a code page. */
+function decoded(bytes: Buffer): string {
+  const marked = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
+  return new TextDecoder(marked ?? (isUtf8(bytes) ? "utf-8" : "latin1")).decode(bytes);
+}
+
+function jsonLines(text: string, path: string): Row[] {
+  return text.split("\n").flatMap((line, index) => {
+    const source = `${path}:${index + 1}`;
+    return line.trim() === "" ? [] : { source, value: parseJson(line, source) };
+  });
+}
+
+/** A list, an object that holds lists of objects, an object of rows by their ids, or one row. */
+function rowsIn(document: unknown): unknown[] {
+  if (Array.isArray(document)) return document;
+  const fields = Object.entries(Object(document));
+  const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+  if (fields.some(([key]) => INSTRUCTION_KEYS.includes(key))) return [document];
+  const rows = fields.flatMap(([id, value]) =>
+    Array.isArray(value) ? value : isObject(value) ? { id, ...value } : [],
+  );
+  return rows.length > 0 ? rows : [document];
+}
