@@ -10,7 +10,7 @@ export interface Row {
   value: unknown;
 }
 
-export const TABLE_FILE = /\.(jsonl|ndjson|json)(\.gz)?$/i;
+export const TABLE_FILE = /\.(jsonl|ndjson|json|csv|tsv|parquet)(\.gz)?$/i;
 
 /** The columns that may hold an instruction. The first that a row has is read. */
 export const INSTRUCTION_KEYS = ["instruction", "problem_statement", "prompt", "question", "text"];
@@ -29,7 +29,9 @@ export async function readRows(path: string): Promise<Row[]> {
   try {
     const stored = readFileSync(path);
     const bytes = /\.gz$/i.test(path) ? gunzipSync(stored, { maxOutputLength: MAX_FILE_MB * 2 ** 20 }) : stored;
+    if (type === "parquet") return numbered(await parquetRows(bytes));
     const text = decoded(bytes);
+    if (type === "csv" || type === "tsv") return numbered(await csvRows(text, type === "csv" ? "," : "\t"));
     // Hugging Face writes JSON lines to files named .json.
     const isDocument = /^\s*\[/.test(text) || (type === "json" && !/^\s*\{.*\}\s*\n\s*\{/.test(text));
     return isDocument ? numbered(rowsIn(JSON.parse(text))) : jsonLines(text, path);
@@ -62,4 +64,15 @@ function rowsIn(document: unknown): unknown[] {
     Array.isArray(value) ? value : isObject(value) ? { id, ...value } : [],
   );
   return rows.length > 0 ? rows : [document];
+}
+
+async function parquetRows(bytes: Buffer): Promise<unknown[]> {
+  const { parquetReadObjects } = await import("hyparquet");
+  const { compressors } = await import("hyparquet-compressors");
+  return parquetReadObjects({ file: new Uint8Array(bytes).buffer, compressors });
+}
+
+async function csvRows(text: string, delimiter: string): Promise<unknown[]> {
+  const { parse } = await import("csv-parse/sync");
+  return parse(text, { columns: true, delimiter, skip_empty_lines: true });
 }

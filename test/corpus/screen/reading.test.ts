@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { parquetWriteBuffer } from "hyparquet-writer";
 import { expect, it } from "vitest";
 import { readBenchmark, readEntries } from "../../../corpus/screen/entries.ts";
 import { screenTasks } from "../../../corpus/screen/screen.ts";
@@ -32,6 +33,19 @@ it("reads every form in one folder, at any depth", async () => {
   expect((await readBenchmark(dir)).map(({ id, instruction }) => `${id} ${instruction}`).sort()).toEqual(
     [..."abcdefghjké"].map((id) => `${id} Do ${id}.`),
   );
+});
+
+it("reads CSV, TSV and Parquet, with line breaks in a cell", async () => {
+  const columnData = [
+    { name: "id", data: [7n], type: "INT64" as const },
+    { name: "prompt", data: ["x\ny"] },
+  ];
+  const dir = folderOf({
+    "a.csv": 'id,prompt\r\n7,"x\r\ny"\r\n',
+    "b.tsv": 'id\tprompt\n7\t"x\ny"\n',
+    "c.parquet": Buffer.from(parquetWriteBuffer({ columnData })),
+  });
+  expect(await readBenchmark(dir)).toMatchObject(Array(3).fill({ id: "7", instruction: "x\ny" }));
 });
 
 it.each([
