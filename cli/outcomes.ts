@@ -1,9 +1,16 @@
-import { labels, points, signed, times } from "../evolve/release/wording.ts";
+import { labels, points, signed, times, WITHHELD } from "../evolve/release/wording.ts";
 import type { EvalEvent, MergeEvent } from "../evolve/workspace/log.ts";
 import type { Score } from "../evolve/workspace/outcomes.ts";
 import { compact, counted, dollars, percent } from "../kernel/support/format.ts";
 import { type Line, styled, table } from "./output.ts";
 import { STANDINGS } from "./wording.ts";
+
+const RIVAL_VERDICTS = {
+  better: "better",
+  worse: "worse",
+  "not shown": "no difference shown",
+  withheld: "no verdict, since the unscored counts differ by more than chance",
+};
 
 export function describeMerge(merge: MergeEvent): Line[] {
   const { design, effects, interactions, base, finalists, releases } = merge;
@@ -30,10 +37,10 @@ export function describeMerge(merge: MergeEvent): Line[] {
     ...merge.integration.filter(({ accepted }) => accepted).map(({ title }) => `  integrated  ${title}`),
     ...indented([
       ["measured afresh", "passed", "against the base", "cost", ""],
-      ["base", percent(base.score.passRate), "", costOf(base.score), ""],
+      ["base", passedOf(base.score), "", costOf(base.score), ""],
       ...finalists.map(({ modules, score, change, standing, harness }) => [
         modules.join(", "),
-        percent(score.passRate),
+        passedOf(score),
         points(change.passRate),
         costOf(score),
         tagsOf(harness).join(", ") || STANDINGS[standing],
@@ -46,7 +53,7 @@ export function describeMerge(merge: MergeEvent): Line[] {
 }
 
 export function describeEval(evaluation: EvalEvent): Line[] {
-  const { base, release, change, attempts, screening, validation, imported, looks, verdict } = evaluation;
+  const { base, release, change, attempts, screening, validation, imported, looks } = evaluation;
   const where = `${counted(evaluation.tasks, evaluation.sealed ? "sealed task" : "benchmark task")}`;
   const sample = `${where} in ${counted(evaluation.families, "family", "families")}, ${counted(attempts, "attempt")} each`;
   const row = (name: string, cell: (score: Score) => string, compared: string): string[] => {
@@ -61,23 +68,33 @@ export function describeEval(evaluation: EvalEvent): Line[] {
       row("steps", ({ steps }) => steps.toFixed(1), times(change.steps)),
       row("tokens", ({ tokens }) => compact(tokens), times(change.tokens)),
       ...(base.score.usd > 0 ? [row("cost", ({ usd }) => dollars(usd), times(change.cost))] : []),
+      ...(unscored > 0 ? [row("unscored", (score) => `${score.unscored} of ${score.trials}`, "")] : []),
     ]),
-    unscored > 0 && `  ${counted(unscored, "trial")} unscored; each is left out with its partner.`,
+    unscored > 0 && "  Each unscored trial is left out with its partner.",
     validation &&
       `  On validation it passed ${percent(validation.passRate)} and gained ${signed(validation.gain)} points: a gap of ${signed(validation.gap)} points.`,
     imported &&
-      `  ${imported.agent} with ${imported.model} passed ${percent(imported.passRate)} of ${counted(imported.tasks, "shared task")}. Against it: ${points(imported.change)}, ${imported.verdict === "not shown" ? "no difference shown" : imported.verdict}.`,
+      `  ${imported.agent} with ${imported.model} passed ${percent(imported.passRate)} of ${counted(imported.tasks, "shared task")}. Against it: ${points(imported.change)}, ${RIVAL_VERDICTS[imported.verdict]}.`,
     `  Screened against ${counted(screening.against, "evolution task")}${screening.byMeaning ? "" : " with no sentence model, so rewordings are missed"}.`,
     screening.doubtful.length > 0 && `  Close to an evolution task, so worth a look: ${screening.doubtful.join(", ")}`,
     `  Look ${looks} at these tasks.${looks > 1 ? " The interval allows for one look only: picking the best of several inflates it." : ""}`,
-    verdict === "not shown"
-      ? `No difference between ${release.name} and ${base.name} is shown: the interval spans zero${labels(evaluation)}.`
-      : `${release.name} is ${verdict} than ${base.name}${labels(evaluation)}.`,
+    `${conclusionOf(evaluation)}${labels(evaluation)}.`,
   ];
   return [
     [styled("bold", "eval: "), `${evaluation.model} on ${sample}${labels(evaluation)}`],
     ...lines.filter((line) => typeof line === "string"),
   ];
+}
+
+function conclusionOf({ verdict, release, base }: EvalEvent): string {
+  if (verdict === "withheld") return WITHHELD;
+  if (verdict === "not shown")
+    return `No difference between ${release.name} and ${base.name} is shown: the interval spans zero`;
+  return `${release.name} is ${verdict} than ${base.name}`;
+}
+
+function passedOf({ passRate, unscored }: Score): string {
+  return `${percent(passRate)}${unscored > 0 ? `, ${unscored} unscored` : ""}`;
 }
 
 function costOf({ usd, tokens }: Score): string {

@@ -4,7 +4,12 @@ import type { Caps, Spend } from "../measure/budget.ts";
 // Words that the terminal and the page share.
 
 export const SIMULATED = "Simulated: the solver was sim, not a real model.";
-export const STANDINGS = { front: "on the front", dominated: "dominated", "below-base": "below the base" };
+export const STANDINGS = {
+  front: "on the front",
+  dominated: "dominated",
+  "below-base": "below the base",
+  lopsided: "no verdict: unscored trials differ by more than chance",
+};
 
 export function describeSpend(spent: Pick<Spend, "usd" | "tokens" | "rollouts">): string {
   return `${describeCost(spent)}, ${counted(spent.rollouts, "rollout")}`;

@@ -1,4 +1,4 @@
-import { labels, points } from "../../evolve/release/wording.ts";
+import { labels, points, WITHHELD } from "../../evolve/release/wording.ts";
 import type { Report } from "../../evolve/report/report.ts";
 import { counted } from "../../kernel/support/format.ts";
 
@@ -17,6 +17,7 @@ export function headlineOf({ evaluations, merge, edits, rounds, trials, simulate
     const detail = `${release.name} against ${base.name}: ${points(change.passRate)} on ${where}.`;
     if (verdict === "better") return { tone: "good", answer: "Yes, it is better", detail };
     if (verdict === "worse") return { tone: "bad", answer: "No, it is worse", detail };
+    if (verdict === "withheld") return { tone: "open", answer: "No verdict", detail: `${detail} ${WITHHELD}.` };
     return {
       tone: "open",
       answer: "Not proven",

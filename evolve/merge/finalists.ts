@@ -5,8 +5,9 @@ import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom } from "../../kernel/support/random.ts";
 import { visits } from "../../measure/factorial/design.ts";
 import { type Interval, meanInterval } from "../../measure/stats/paired.ts";
+import { isLopsided } from "../../measure/stats/unscored.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
-import { changeOf, rollArms, sampleOf, scoredAlike, scoreOf } from "../release/compare.ts";
+import { changeOf, rollArms, sampleOf, scoredAlike, scoreOf, unscoredOf } from "../release/compare.ts";
 import { type Point, selectReleases, standingOf } from "../release/select.ts";
 import { labels, points, times } from "../release/wording.ts";
 import type { Setting } from "../search/setting.ts";
@@ -67,12 +68,18 @@ export async function measureFinalists(
     const passes = arm.map(({ trial }) => Number(trial.outcome === "passed"));
     const figures = { score: scoreOf(arm, all[index + 1]), change: { passRate, cost } };
     const point = { gain: passRate.mean, cost: creditedCost(passRate.mean, cost) };
-    return { ...point, harness, modules: changedModules(base, harness), passes, figures };
+    const isFair = !isLopsided(unscoredOf(all[index + 1] ?? [], all[0] ?? []));
+    return { ...point, harness, modules: changedModules(base, harness), passes, figures, isFair };
   });
   const merged = entrants.find(({ harness }) => harness.hash === candidates[0]?.hash);
   const ranked = entrants.map((entrant) => ({ ...entrant, gain: creditedGain(entrant, merged ?? entrant) }));
-  const finalists = ranked.map(({ harness, modules, gain, cost, figures }) => {
-    const standing = standingOf({ gain, cost }, ranked);
+  const finalists = ranked.map(({ harness, modules, gain, cost, figures, isFair }) => {
+    const standing: Finalist["standing"] = isFair
+      ? standingOf(
+          { gain, cost },
+          ranked.filter((one) => one.isFair),
+        )
+      : "lopsided";
     return { gain, cost, harness, finalist: { harness: harness.hash, modules, ...figures, standing } };
   });
   return { sample: sampleOf(lab, baseArm), baseScore: scoreOf(baseArm, all[0]), finalists, refused };
@@ -101,7 +108,8 @@ export async function release({ workspace, lab }: Setting, branches: Branches, m
   const version = 1 + readLog(workspace).filter((event) => event.type === "merge" && event.releases.length > 0).length;
   const commits = new Map<Harness, string>();
   const releases: Release[] = [];
-  for (const { name, point } of selectReleases(measured.finalists)) {
+  const judged = measured.finalists.filter(({ finalist }) => finalist.standing !== "lopsided");
+  for (const { name, point } of selectReleases(judged)) {
     const { standing: _, ...finalist } = point.finalist;
     const { modules, score, change } = finalist;
     const message = [

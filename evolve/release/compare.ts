@@ -5,7 +5,7 @@ import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { type Difference, type Interval, pairedEffect } from "../../measure/stats/paired.ts";
-import { ALL_SCORED, type Unscored, withPair } from "../../measure/stats/unscored.ts";
+import { ALL_SCORED, isLopsided, type Unscored, withPair } from "../../measure/stats/unscored.ts";
 import type { Evaluation, Merge, Score } from "../workspace/outcomes.ts";
 
 /** One harness's trials. Arms that are compared hold the same visits in the same order. */
@@ -77,7 +77,8 @@ export function changeOf(arm: Arm, base: Arm): Evaluation["change"] {
   };
 }
 
-export function verdictOf({ low, high }: Interval): Evaluation["verdict"] {
+export function verdictOf({ low, high }: Interval, unscored: Unscored = ALL_SCORED): Evaluation["verdict"] {
+  if (isLopsided(unscored)) return "withheld";
   if (low > 0) return "better";
   return high < 0 ? "worse" : "not shown";
 }

@@ -10,7 +10,7 @@ import { type EvalEvent, eventHead, readLog } from "../workspace/log.ts";
 import type { Evaluation } from "../workspace/outcomes.ts";
 import { lineageIn } from "../workspace/seen.ts";
 import { storedSplits } from "../workspace/tasks.ts";
-import { type Arm, changeOf, rollArms, sampleOf, scoredAlike, scoreOf, verdictOf } from "./compare.ts";
+import { type Arm, changeOf, rollArms, sampleOf, scoredAlike, scoreOf, unscoredOf, verdictOf } from "./compare.ts";
 import { baseOf, type Found, findRelease, type Named } from "./find.ts";
 import { againstRival, readRival } from "./imported.ts";
 import { readLooks, takeLook } from "./looks.ts";
@@ -73,7 +73,7 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
     ...(storedSplits(workspace) ?? splits),
     test: tasks.filter(({ hash }) => sealed.has(hash)),
   });
-  const rivalIds = rival?.map(({ id }) => id);
+  const rivalIds = rival?.flatMap(({ id, outcome }) => (outcome === "unscored" ? [] : id));
   const event: EvalEvent = {
     ...eventHead(lab, `eval ${hashOf(comparison, attempts, ours.length, rivalIds)}`),
     ...sampleOf(lab, ours),
@@ -82,14 +82,14 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
     looks,
     screening,
     change,
-    verdict: verdictOf(change.passRate),
+    verdict: verdictOf(change.passRate, unscoredOf(all[0] ?? [], all[1] ?? [])),
     sealed: hashes.every((hash) => sealed.has(hash)),
     repositories: repositories.length > 0 ? repositories : undefined,
     release: { name: release.name, harness: release.harness.hash, score: scoreOf(ours, all[0]) },
     base: { name: base.name, harness: base.harness.hash, score: scoreOf(theirs, all[1]) },
     validation: validationOf(release, base, lab.solver.hash, change.passRate.mean),
     byFamily: byFamily(ours, theirs),
-    imported: rival && againstRival(ours, rival),
+    imported: rival && againstRival(all[0] ?? [], rival),
   };
   if (!readLog(workspace).some(({ key }) => key === event.key)) logEvent(setting, event);
   return event;

@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { groupBy, mean, unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
+import { isScored } from "../../kernel/trial/trial.ts";
+import { ALL_SCORED, withPair } from "../../measure/stats/unscored.ts";
 import { importTraces } from "../../mining/store/import.ts";
 import { openStore } from "../../mining/store/store.ts";
 import { type TrialSummary, taskKey } from "../../mining/store/summary.ts";
@@ -11,7 +13,7 @@ import type { Evaluation } from "../workspace/outcomes.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Arm, intervalOf, verdictOf } from "./compare.ts";
 
-/** One agent's scored trials of these tasks, from a Harbor job folder or, by the agent's name, from what was imported. */
+/** One agent's trials of these tasks, from a Harbor job folder or, by the agent's name, from what was imported. */
 export async function readRival(workspace: Workspace, job: string, tasks: readonly Task[]): Promise<TrialSummary[]> {
   const isFolder = existsSync(job);
   const imported = isFolder
@@ -20,10 +22,8 @@ export async function readRival(workspace: Workspace, job: string, tasks: readon
   const others = imported.filter(({ origin }) => origin === "imported");
   const keys = new Set(tasks.map(({ name }) => taskKey(name)));
   const isNamed = ({ agent }: TrialSummary): boolean => isFolder || agent === job || agent.split(/[ @]/)[0] === job;
-  const trials = others.filter(
-    (trial) => isNamed(trial) && trial.outcome !== "unscored" && keys.has(taskKey(trial.task)),
-  );
-  const agents = unique(trials.map(({ agent, model }) => `${agent} with ${model}`));
+  const trials = others.filter((trial) => isNamed(trial) && keys.has(taskKey(trial.task)));
+  const agents = unique(trials.filter(isScored).map(({ agent, model }) => `${agent} with ${model}`));
   if (agents.length === 1) return trials;
   if (agents.length > 1) throw new InputError(`--against ${job} mixes ${agents.join(" and ")}. Give one job's folder.`);
   const known = isFolder
@@ -34,20 +34,19 @@ export async function readRival(workspace: Workspace, job: string, tasks: readon
 
 export function againstRival(arm: Arm, rival: readonly TrialSummary[]): Evaluation["imported"] {
   const rateOf = (trials: readonly Pick<TrialSummary, "outcome">[]): number =>
-    mean(trials.map(({ outcome }) => Number(outcome === "passed")));
-  const theirs = groupBy(rival, ({ task }) => taskKey(task));
-  const shared = [...groupBy(arm, ({ task }) => task)].flatMap(([{ name, family }, ours]) => {
-    const trials = theirs.get(taskKey(name));
-    return trials
-      ? {
-          task: name,
-          family,
-          rate: rateOf(trials),
-          difference: rateOf(ours.map(({ trial }) => trial)) - rateOf(trials),
-        }
-      : [];
+    mean(trials.filter(isScored).map(({ outcome }) => Number(outcome === "passed")));
+  const byTask = groupBy(rival, ({ task }) => taskKey(task));
+  let unscored = ALL_SCORED;
+  const shared = [...groupBy(arm, ({ task }) => task)].flatMap(([{ name, family }, visits]) => {
+    const ours = visits.map(({ trial }) => trial);
+    const theirs = byTask.get(taskKey(name)) ?? [];
+    for (const [attempt, trial] of theirs.slice(0, ours.length).entries()) {
+      unscored = withPair(unscored, !isScored(trial), ours[attempt]?.outcome === "unscored");
+    }
+    if (!ours.some(isScored) || !theirs.some(isScored)) return [];
+    return { task: name, family, rate: rateOf(theirs), difference: rateOf(ours) - rateOf(theirs) };
   });
-  const { agent = "", model = "" } = rival[0] ?? {};
+  const { agent = "", model = "" } = rival.find(isScored) ?? {};
   const change = intervalOf(shared);
   return {
     agent,
@@ -55,7 +54,7 @@ export function againstRival(arm: Arm, rival: readonly TrialSummary[]): Evaluati
     tasks: shared.length,
     passRate: mean(shared.map(({ rate }) => rate)),
     change,
-    verdict: verdictOf(change),
+    verdict: verdictOf(change, unscored),
   };
 }
 

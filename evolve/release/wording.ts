@@ -1,5 +1,7 @@
 import type { Interval } from "../../measure/stats/paired.ts";
 
+export const WITHHELD = "There is no verdict: the two harnesses' unscored trials differ in number by more than chance";
+
 /** A difference of rates, such as "+4.2 points (-1.0 to +9.4)". */
 export function points({ mean, low, high }: Interval): string {
   return `${signed(mean)} points (${signed(low)} to ${signed(high)})`;

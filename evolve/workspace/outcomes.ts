@@ -34,8 +34,8 @@ const finalistSchema = z.object({
   score: scoreSchema,
   /** Against the base. */
   change: changeSchema,
-  /** `front` is the Pareto front. The base can dominate too. */
-  standing: z.enum(["front", "dominated", "below-base"]),
+  /** `front` is the Pareto front. The base can dominate too. `lopsided` is no verdict, for its unscored trials. */
+  standing: z.enum(["front", "dominated", "below-base", "lopsided"]),
 });
 
 const releaseSchema = finalistSchema.omit({ standing: true }).extend({
@@ -66,7 +66,8 @@ export const mergeSchema = z.object({
   releases: z.array(releaseSchema),
 });
 
-const verdict = z.enum(["better", "worse", "not shown"]);
+/** It is `withheld` if the arms' unscored counts differ by more than chance. */
+const verdict = z.enum(["better", "worse", "not shown", "withheld"]);
 
 export const evalSchema = z.object({
   ...sample,

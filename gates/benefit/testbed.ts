@@ -4,7 +4,7 @@ import { tokensOf } from "../../kernel/model/model.ts";
 import { allFinished, sum } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import type { Trial } from "../../kernel/trial/trial.ts";
+import { isScored, type Trial } from "../../kernel/trial/trial.ts";
 import { idsOf, liveEntries, type Recording, taskAt } from "../../measure/decide/ledger.ts";
 import { REBUILD_COST } from "../../measure/decide/policy.ts";
 import type { Pair, PairResult, Recorded, Testbed } from "../../measure/decide/testbed.ts";
@@ -131,10 +131,6 @@ export class TrialTestbed implements Testbed {
   private task(number: number): Task {
     return this.tasks.get(taskAt(this.state.ledger, number).name) as Task;
   }
-}
-
-function isScored({ outcome }: Trial): boolean {
-  return outcome !== "unscored";
 }
 
 /** In dollars, which see caching, or in tokens where the model has no price. */

@@ -57,6 +57,10 @@ export const trialSchema = z.object({
 export type Trial = z.infer<typeof trialSchema>;
 export type Outcome = Trial["outcome"];
 
+export function isScored({ outcome }: { outcome: Outcome }): boolean {
+  return outcome !== "unscored";
+}
+
 export type Tally = { trials: number } & Record<Outcome, number>;
 
 export function tally(trials: readonly { outcome: Outcome }[]): Tally {

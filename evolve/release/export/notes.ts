@@ -3,7 +3,7 @@ import { renderPrompt } from "../../../kernel/model/prompt.ts";
 import { counted, percent } from "../../../kernel/support/format.ts";
 import type { EditEvent, EvalEvent, LogEvent } from "../../workspace/log.ts";
 import type { Found, Named } from "../find.ts";
-import { labels, points, times } from "../wording.ts";
+import { labels, points, times, WITHHELD } from "../wording.ts";
 
 export interface MechanismNote {
   path: string;
@@ -62,7 +62,12 @@ function earnedBy(edit: EditEvent | undefined, synthesizedTests: boolean): strin
 function heldOut(evaluation: EvalEvent): string {
   const { model, tasks, base, release, change, verdict, looks } = evaluation;
   const rates = `${percent(release.score.passRate)} against ${percent(base.score.passRate)} for ${base.name}`;
-  const said = verdict === "not shown" ? "No difference is shown" : `It is ${verdict}`;
+  const said = {
+    better: "It is better",
+    worse: "It is worse",
+    "not shown": "No difference is shown",
+    withheld: WITHHELD,
+  }[verdict];
   return `${model} on ${counted(tasks, "held-out task")}${labels(evaluation)}: ${rates}, ${points(change.passRate)}, at ${times(change.cost)} the cost. ${said}. That was look ${looks} at those tasks.`;
 }
 

@@ -1,13 +1,24 @@
-import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, it } from "vitest";
+import { describeEval } from "../../../cli/outcomes.ts";
 import { readBranches } from "../../../evolve/merge/branches.ts";
 import { mergeBranches } from "../../../evolve/merge/merge.ts";
 import { type EvalOptions, evaluate } from "../../../evolve/release/evaluate.ts";
 import { exportRelease } from "../../../evolve/release/export/export.ts";
 import { readLooks } from "../../../evolve/release/looks.ts";
 import { promote } from "../../../evolve/release/promote.ts";
+import { withLab } from "../../../evolve/workspace/lab.ts";
 import { readLog } from "../../../evolve/workspace/log.ts";
 import { type Splits, splitsOf } from "../../../evolve/workspace/tasks.ts";
 import { findHarness, openWorkspace, type Workspace } from "../../../evolve/workspace/workspace.ts";
@@ -59,6 +70,23 @@ describe("eval", () => {
       refused: true,
     });
     expect(readLooks(workspace)).toHaveLength(looks);
+  });
+
+  it("withholds its verdict when one harness alone goes unscored, and shows the counts by arm", async () => {
+    // The tests give no reward where nothing was done, as under the base that quits.
+    const dirs = starterTasks({ families: ["cron-schedule"], perFamily: 3 }).map(({ dir }) => dir);
+    for (const dir of dirs) {
+      const tests = join(dir, "tests/test.sh");
+      writeFileSync(tests, readFileSync(tests, "utf8").replace("reward=0;", "exit;"));
+      writeFileSync(join(dir, "solution/solve.sh"), "true");
+    }
+    const tasks = [...splits.test, ...dirs.map((dir) => readTask(dir))];
+    const where = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')]);
+    const event = await withLab(where, { tasks }, (lab) =>
+      evaluate({ workspace: where, lab, splits }, { release: "context", tasks, attempts: 5, sentenceModel: false }),
+    );
+    expect(event).toMatchObject({ verdict: "withheld", base: { score: { unscored: 15 } } });
+    expect(describeEval(event).join("\n")).toMatch(/unscored +15 of \d+ +\d of \d+.*There is no verdict/s);
   });
 
   it("compares with another agent's job on the tasks that both have", async () => {

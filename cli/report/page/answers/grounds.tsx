@@ -53,7 +53,11 @@ function ofEvaluation(evaluation: EvalEvent, { edits }: Report): Ground[] {
       gap <= 0,
       `On validation the change was ${signed(gain)} points${gap > 0 ? ", more than here" : ""}.`,
     ),
-    ...when(unscored, false, `${counted(unscored, "trial")} unscored, each left out with its partner.`),
+    ...when(
+      unscored,
+      false,
+      `Unscored, and left out with their partners: ${release.score.unscored} trials of ${release.name} and ${base.score.unscored} of ${base.name}.`,
+    ),
     ...when(later, false, `${counted(later, "edit")} accepted since, and not evaluated.`),
   ];
 }
