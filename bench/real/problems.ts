@@ -15,11 +15,15 @@ export interface Problem {
   credit: { source: string; license: string };
 }
 
+// A repository's address as the source would be read as the code that the task works on.
 const MBPP = {
-  source: "MBPP, Austin et al. 2021, https://github.com/google-research/google-research/tree/master/mbpp",
+  source: "MBPP, Austin et al. 2021, Program Synthesis with Large Language Models",
   license: "CC-BY-4.0",
 };
-const HUMANEVAL = { source: "HumanEval, Chen et al. 2021, https://github.com/openai/human-eval", license: "MIT" };
+const HUMANEVAL = {
+  source: "HumanEval, Chen et al. 2021, Evaluating Large Language Models Trained on Code",
+  license: "MIT",
+};
 
 /** `sanitized-mbpp.json` has `prompt` and `test_imports` where `mbpp.jsonl` has `text` and `test_setup_code`. */
 const mbppSchema = z
