@@ -130,9 +130,10 @@ RUN useradd other && mkdir /home/other && echo 'export READS=y$READS' > /home/ot
     });
 
     test("a new shell has them too, and runs what was typed ahead", async () => {
-      await typeAhead(sandbox, "sleep 0.2; exit 4", 0);
+      await typeAhead(sandbox, "sleep 0.2; kill -9 $$", 0);
       const { output } = await typeAhead(sandbox, SHOW);
-      expect(output).toContain("exit code 4");
+      expect(output).toContain("exit code 137");
+      expect(output).not.toContain("LORIMER");
       expect(output).toMatch(SHOWN);
     });
 

@@ -35,10 +35,11 @@ export function launchScript(markers: Markers, workdir: string, isFirst: boolean
   // The runtime uses up a varying number of process ids. Skipping to a round one makes `$$` the same in every rebuild.
   // Job control takes the terminal back from a shell that was killed.
   return `trap : TERM INT QUIT; export TERM=xterm-256color PAGER=cat GIT_PAGER=cat; first=${isFirst ? 1 : ""}
+    export LORIMER_START=${quote(startUp)} PROMPT_COMMAND='eval "$LORIMER_START"'
     until ( ((BASHPID % 48 == 0)) ); do :; done; set -m
     while ${TERMINAL_MODES}; do
       cd ${quote(workdir)} 2>/dev/null
-      LORIMER_START=${quote(startUp)} PROMPT_COMMAND='eval "$LORIMER_START"' bash --noediting --login --noprofile -is $first
+      bash --noediting --login --noprofile -is $first
       ${markers.print("exit $?")}; first=
     done`;
 }
