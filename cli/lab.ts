@@ -1,15 +1,23 @@
-import { capsOf } from "../evolve/workspace/caps.ts";
+import { capsOf, describeStoredCap } from "../evolve/workspace/caps.ts";
 import { mayCost, withLab } from "../evolve/workspace/lab.ts";
 import type { Workspace } from "../evolve/workspace/workspace.ts";
 import { compact, counted, dollars } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { readTrials } from "../kernel/trial/read.ts";
-import type { Spend } from "../measure/budget.ts";
+import { CAP_FLAGS, type Caps, type Spend } from "../measure/budget.ts";
 import { rolloutCost, rolloutsLeft } from "../measure/forecast.ts";
 import type { Lab } from "../measure/lab.ts";
 import { say } from "./output.ts";
 import { type LiveLine, rolloutWatcher, withLiveLine } from "./progress.ts";
 import { describeCaps, describeSpend } from "./wording.ts";
+
+let latest: Workspace | undefined;
+
+/** A sentence on each cap that is stored in the workspace which this command spent in. */
+export function storedCaps(): string[] {
+  const caps = Object.keys(CAP_FLAGS) as (keyof Caps)[];
+  return caps.flatMap((cap) => (latest && describeStoredCap(latest, cap)) ?? []);
+}
 
 /** Runs `work` with the workspace's lab, showing its rollouts on a live line. */
 export function inLab<T>(
@@ -17,6 +25,7 @@ export function inLab<T>(
   tasks: readonly Task[],
   work: (lab: Lab, line: LiveLine) => Promise<T>,
 ): Promise<T> {
+  latest = workspace;
   return withLiveLine((line) => {
     let spent: Spend | undefined;
     return withLab(workspace, { tasks, watcher: rolloutWatcher(line, () => spent), notice: say }, (lab) => {

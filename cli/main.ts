@@ -1,12 +1,31 @@
 #!/usr/bin/env node
+import { setTimeout as sleep } from "node:timers/promises";
 import { CommanderError } from "commander";
 import { InputError, messageOf, StoppedError } from "../kernel/support/errors.ts";
+import { counted } from "../kernel/support/format.ts";
+import { interrupt, isInterrupted } from "../kernel/support/interrupt.ts";
 import { addressed } from "./hints.ts";
 import { say } from "./output.ts";
 import { buildProgram } from "./program.ts";
 
-// Every file is safe to leave at any moment, so there is nothing to wind down.
-process.on("SIGINT", () => {
+const REPLY_WAIT_SECONDS = 30;
+/** A wrapper such as npx or timeout passes a signal on, so one Ctrl-C can arrive twice. */
+const SAME_SIGNAL_MS = 200;
+
+let interruptedAt: number | undefined;
+// Every file is safe to leave at any moment. Only replies that are being paid for are worth a wait.
+process.on("SIGINT", async () => {
+  if (interruptedAt === undefined) {
+    interruptedAt = performance.now();
+    const calls = interrupt();
+    if (calls.length > 0) {
+      const wait = `Waiting up to ${REPLY_WAIT_SECONDS} s for ${counted(calls.length, "model call")}`;
+      say(`\n${wait}, so as not to pay twice. Ctrl-C again leaves at once.`);
+      await Promise.race([Promise.all(calls), sleep(1000 * REPLY_WAIT_SECONDS)]);
+      // The last reply is on its way to its journal.
+      await sleep(100);
+    }
+  } else if (performance.now() - interruptedAt < SAME_SIGNAL_MS) return;
   say("\nInterrupted. Run the same command to resume.");
   process.exit(130);
 });
@@ -24,11 +43,18 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-  else {
+  else if (!isInterrupted()) {
     process.exitCode = exitStatusOf(error);
     const stack = process.env.LORIMER_DEBUG && error instanceof Error && error.stack;
-    say(stack || `lorimer: ${addressed(program, messageOf(error))}`);
+    say(stack || `lorimer: ${addressed(program, await explained(error))}`);
   }
+}
+
+/** A command that plans ahead stops before it meets any one cap, and the caps may be an earlier command's. */
+async function explained(error: unknown): Promise<string> {
+  const message = messageOf(error);
+  if (!message.startsWith("Stopped by the budget")) return message;
+  return [message, ...(await import("./lab.ts")).storedCaps()].join("\n");
 }
 
 /** Whatever is not known to be the input's fault, such as a full disk, can be resumed once it is put right. */

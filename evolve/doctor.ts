@@ -7,10 +7,10 @@ import { unique } from "../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import { compact, counted } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
-import { Budget, type Role } from "../measure/budget.ts";
+import type { Role } from "../measure/budget.ts";
 import { accessIn } from "./propose/confine/access.ts";
 import { checkEnclosure } from "./propose/confine/run.ts";
-import { capsOf, spendPath } from "./workspace/caps.ts";
+import { openBudget } from "./workspace/caps.ts";
 import { modelFor } from "./workspace/config.ts";
 import { engineOf, sandboxChooser } from "./workspace/lab.ts";
 import { withLock } from "./workspace/lock.ts";
@@ -52,7 +52,7 @@ async function checkCommand(workspace: Workspace, tasks: readonly Task[]): Promi
 
 function checkModels(workspace: Workspace): Promise<Check[]> {
   const { config } = workspace;
-  const budget = new Budget(spendPath(workspace), capsOf(config));
+  const budget = openBudget(workspace);
   const roles = new Map<ModelSettings | undefined, Role>([[config.solver, "solver"]]);
   for (const role of ["proposer", "diagnoser", "reviewer", "writer"] as const) {
     const settings = modelFor(config, role);

@@ -1,4 +1,5 @@
-import type { ModelInfo } from "../kernel/model/model.ts";
+import { worstCase } from "../kernel/model/meter.ts";
+import type { Cost, ModelInfo } from "../kernel/model/model.ts";
 import { tokensOf } from "../kernel/model/model.ts";
 import { costOf } from "../kernel/model/prices.ts";
 import { mean } from "../kernel/support/collections.ts";
@@ -13,6 +14,8 @@ export interface RolloutCost {
   seconds: number;
   /** How many trials it was measured on. With none, it is an assumption. */
   trials: number;
+  /** What the budget holds back for a rollout's last call. That much of a cap cannot be planned with. */
+  reserve: Cost;
 }
 
 /** A rollout of some 25 steps with a warm prompt cache. */
@@ -29,6 +32,8 @@ export function rolloutCost(model: ModelInfo, trials: readonly Trial[], maxSteps
     // A simulated model's seconds are not spent.
     seconds: mean(known.map(({ seconds, simulated }) => (simulated ? 0 : seconds))),
     trials: known.length,
+    // A history grows steadily, so the last request is about twice the mean one.
+    reserve: worstCase(model, 2 * mean(known.map(({ usage, steps }) => usage.inputTokens / Math.max(1, steps)))),
   };
 }
 
@@ -41,15 +46,16 @@ export function rolloutsLeft(
   const fits = (left: number, each: number | undefined): number => (each ? left / each : Number.POSITIVE_INFINITY);
   const { usd = Infinity, tokens = Infinity, rollouts = Infinity, deadline = Infinity } = caps;
   const counts = [
-    fits(usd - spent.usd, cost.usd),
-    fits(tokens - spent.tokens, cost.tokens),
+    fits(usd - spent.usd - spent.unanswered.usd - cost.reserve.usd, cost.usd),
+    fits(tokens - spent.tokens - spent.unanswered.tokens - cost.reserve.tokens, cost.tokens),
     rollouts - spent.rollouts,
     fits(((deadline - Date.now()) / 1000) * concurrency, cost.seconds),
   ];
   return Math.max(0, Math.floor(Math.min(...counts)));
 }
 
-function assumedCost({ price, contextTokens, maxOutputTokens }: ModelInfo, maxSteps: number): RolloutCost {
+function assumedCost(model: ModelInfo, maxSteps: number): RolloutCost {
+  const { price, contextTokens, maxOutputTokens } = model;
   const steps = Math.min(ASSUMED.steps, maxSteps);
   const input = Math.min(ASSUMED.input, contextTokens);
   const cacheWrite = Math.min(ASSUMED.cacheWrite, input);
@@ -59,5 +65,6 @@ function assumedCost({ price, contextTokens, maxOutputTokens }: ModelInfo, maxSt
     tokens: steps * (input + step.output),
     seconds: steps * ASSUMED.seconds,
     trials: 0,
+    reserve: worstCase(model, input),
   };
 }

@@ -2,16 +2,21 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { type Journal, journalPath, readJournal } from "../kernel/driver/journal.ts";
 import type { Harness } from "../kernel/harness/harness.ts";
-import type { Model, ModelInfo } from "../kernel/model/model.ts";
+import { chained } from "../kernel/model/meter.ts";
+import type { Model, ModelInfo, Spender } from "../kernel/model/model.ts";
 import type { Queue } from "../kernel/queue/queue.ts";
 import { type Agent, type Arm, isHarness, type Job, type Rig } from "../kernel/rollout/job.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { hashOf } from "../kernel/support/hash.ts";
 import type { Task } from "../kernel/task/task.ts";
-import { readTrial } from "../kernel/trial/read.ts";
+import { readTrial, readTrials } from "../kernel/trial/read.ts";
+import { usageOf } from "../kernel/trial/record.ts";
 import type { Scoring, Trial } from "../kernel/trial/trial.ts";
 import type { Budget, Role } from "./budget.ts";
+import { costOfUsage, totalCost } from "./cost.ts";
+import { type RolloutCost, rolloutCost } from "./forecast.ts";
 import { isWorthRetryingLater, isWorthRetryingNow, OutageWatch } from "./outage.ts";
+import { NotYet, Pacer, type Runner } from "./pacer.ts";
 import { remembering } from "./remember.ts";
 import { DEPARTS_AT_ONCE, dryReplay, type Reach, type Replay } from "./replay.ts";
 
@@ -49,10 +54,15 @@ export class Lab {
   /** Replays take turns, so that one isolate serves them all. */
   private readonly inTurn = pLimit(1);
   private readonly outages = new OutageWatch();
+  private readonly pacer: Pacer;
+  /** The stored trials by name, and their mean cost. Both are worked out only under a cap that needs them. */
+  private known?: Map<string, Trial>;
+  private forecast?: RolloutCost;
 
   constructor(private readonly setup: LabSetup) {
     this.solver = setup.rig.model.info;
     this.budget = setup.budget;
+    this.pacer = new Pacer(setup.budget, () => this.meanCost());
   }
 
   /** One rollout. A new `attempt` label gives a fresh one. Call it many times at once: the queue limits concurrency. */
@@ -71,7 +81,12 @@ export class Lab {
     const key = `${trial.name} ${harness.hash}`;
     if (harness.hash === trial.harness) return Promise.resolve({ fired: trial.fired });
     if (trial.multiStep) return Promise.resolve(DEPARTS_AT_ONCE);
-    const replay = this.replays.get(key) ?? this.inTurn(() => dryReplay(trial, this.journalOf(trial), harness));
+    const replay =
+      this.replays.get(key) ??
+      this.inTurn(() => {
+        const journal = this.storedJournal(trial);
+        return journal ? dryReplay(trial, journal, harness) : DEPARTS_AT_ONCE;
+      });
     this.replays.set(key, replay);
     return replay;
   }
@@ -123,9 +138,8 @@ export class Lab {
   }
 
   journalOf(trial: Trial): Journal {
-    const path = journalPath(this.dirOf(trial));
-    const journal = readJournal(path);
-    if (!journal) throw new InputError(`${path} is missing. Delete the trial's folder to have it run again.`);
+    const journal = this.storedJournal(trial);
+    if (!journal) throw new InputError(`${this.dirOf(trial)} has no journal. Delete that folder to have it run again.`);
     return journal;
   }
 
@@ -159,15 +173,20 @@ export class Lab {
     attempt: string,
     { effects, step }: Pick<Reach, "effects" | "step">,
   ): Promise<Trial[] | undefined> {
-    if (trial.multiStep) return Promise.resolve(undefined);
+    const journal = trial.multiStep ? undefined : this.storedJournal(trial);
+    if (!journal) return Promise.resolve(undefined);
     const point = [trial.name, effects, harnesses.map(({ hash }) => hash)];
     const arms = harnesses.map((harness, index) => this.arm(harness, task, attempt, point, index));
-    const { start, effects: all } = this.journalOf(trial);
+    const { start, effects: all } = journal;
     return this.run({
       task,
       arms,
       fork: { parent: trial.name, step, journal: { start, effects: all.slice(0, effects) } },
     });
+  }
+
+  private storedJournal(trial: Pick<Trial, "name">, stage?: string): Journal | undefined {
+    return readJournal(journalPath(this.dirOf(trial), stage));
   }
 
   private arm(agent: Agent, task: Task, attempt: string, ...fork: unknown[]): Arm {
@@ -195,22 +214,63 @@ export class Lab {
     let trials: Trial[] | undefined;
     this.setup.watcher?.queued(job.arms.length);
     try {
-      for (let tries = 0; tries < MAX_TRIES; tries++) {
-        trials = await this.setup.queue.run(job, () => this.admit(job));
-        if (!trials?.some(isWorthRetryingNow)) break;
-      }
+      const runner = this.runnerOf(job);
+      await this.pacer.track(runner, async () => {
+        for (let tries = 0; tries < MAX_TRIES; tries++) {
+          trials = await this.runInTurn(job, runner);
+          if (!trials?.some(isWorthRetryingNow)) break;
+        }
+        for (const trial of trials ?? []) this.known?.set(trial.name, trial);
+        this.forecast = undefined;
+        for (const trial of trials ?? []) this.outages.noteTrial(trial);
+      });
     } catch (error) {
       this.outages.noteError(error);
       throw error;
     } finally {
       this.setup.watcher?.finished(job.arms.length, trials ?? []);
     }
-    for (const trial of trials ?? []) this.outages.noteTrial(trial);
     return trials;
   }
 
-  private admit({ arms }: Job): void {
-    this.outages.check();
-    this.budget.admit(arms.filter(({ agent }) => isHarness(agent)).map(({ name }) => name));
+  /** A job that the budget has no room for yet gives up its place in the queue, and joins it again later. */
+  private async runInTurn(job: Job, runner: Runner): Promise<Trial[] | undefined> {
+    // An outage may come to light while a rollout waits for its first call.
+    const unlessOutage: Spender = (_, call) => {
+      if (runner.progress.tokens === 0) this.outages.check();
+      return call();
+    };
+    const admit = (): Spender => {
+      this.outages.check();
+      return chained(this.pacer.admit(runner), unlessOutage);
+    };
+    for (;;) {
+      try {
+        return await this.setup.queue.run(job, admit);
+      } catch (error) {
+        if (!(error instanceof NotYet)) throw error;
+        await error.retry;
+      }
+    }
+  }
+
+  /** Rollouts of one task under one attempt label are the arms of a comparison. */
+  private runnerOf({ task, arms, fork }: Job): Runner {
+    const paid = arms.filter(({ agent }) => isHarness(agent));
+    const journals = paid.flatMap((arm) =>
+      task.stages.map(({ name }) => this.storedJournal(arm, name) ?? fork?.journal),
+    );
+    return {
+      group: `${task.hash} ${arms[0]?.attempt}`,
+      rollouts: paid.map(({ name }) => name),
+      progress: totalCost(journals.map((journal) => costOfUsage(usageOf(journal?.effects ?? [])))),
+    };
+  }
+
+  private meanCost(): RolloutCost {
+    const { rig, scoring, maxSteps } = this.setup;
+    this.known ??= new Map(readTrials(rig.trialsDir, scoring).map((trial) => [trial.name, trial]));
+    this.forecast ??= rolloutCost(this.solver, [...this.known.values()], maxSteps);
+    return this.forecast;
   }
 }

@@ -1,4 +1,3 @@
-import { EMPTY_REPLY } from "../kernel/model/model.ts";
 import { OVERDUE } from "../kernel/rollout/world.ts";
 import { ENGINE_DOWN } from "../kernel/sandbox/sandbox.ts";
 import { FullDiskError, StoppedError } from "../kernel/support/errors.ts";
@@ -6,8 +5,6 @@ import type { Trial } from "../kernel/trial/trial.ts";
 
 /** When this many tasks in a row give no score, the fault is the machine's and not theirs. */
 const MAX_UNSCORED_TASKS = 5;
-/** The model's faults that may be one trial's alone. */
-const OF_ONE_REQUEST = ["BadRequestError", OVERDUE, EMPTY_REPLY];
 
 /** Tells a fault that would hit every further rollout from one trial's bad luck. */
 export class OutageWatch {
@@ -48,6 +45,7 @@ export function isWorthRetryingLater({ fault }: Trial): boolean {
   return fault !== undefined && (fault.retryable || fault.source === "model");
 }
 
+/** A model's fault that is one request's own fails its trial, so the rest are the server's. Only a late reply may be either. */
 function isOutage({ fault }: Trial): boolean {
-  return fault?.source === "model" ? !OF_ONE_REQUEST.includes(fault.kind) : fault?.kind === ENGINE_DOWN;
+  return fault?.source === "model" ? fault.kind !== OVERDUE : fault?.kind === ENGINE_DOWN;
 }

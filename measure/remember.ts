@@ -1,9 +1,8 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { replySchema } from "../kernel/driver/schemas.ts";
 import type { Model } from "../kernel/model/model.ts";
-import { readJson, writeJson } from "../kernel/support/files.ts";
+import { readJson, readJsonIfWhole, writeText } from "../kernel/support/files.ts";
 import { hashOf } from "../kernel/support/hash.ts";
 import { usageSchema } from "../kernel/trial/trial.ts";
 
@@ -21,10 +20,10 @@ export function remembering(model: Model, dir: string): Model {
     info: model.info,
     async complete(request) {
       const path = join(dir, `${hashOf(model.info.hash, request.messages, request.tools, request.seed)}.json`);
-      if (!existsSync(path)) {
+      if (!readJsonIfWhole(path, answerSchema)) {
         const result = await model.complete(request);
         if (result.type !== "reply") return result;
-        writeJson(path, { format: 1, ...result });
+        writeText(path, `${JSON.stringify({ format: 1, ...result }, null, 2)}\n`, { isPaidFor: true });
       }
       // Read back even when fresh, so that the next request hashes the same on both paths.
       const { format: _, ...answer } = readJson(path, answerSchema);

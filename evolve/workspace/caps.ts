@@ -4,11 +4,27 @@ import { isDeepStrictEqual } from "node:util";
 import { parse, stringify } from "smol-toml";
 import { InputError } from "../../kernel/support/errors.ts";
 import { writeText } from "../../kernel/support/files.ts";
-import type { Caps } from "../../measure/budget.ts";
+import { Budget, CAP_FLAGS, type Caps } from "../../measure/budget.ts";
 import { CONFIG_FILE, type Config, readConfig } from "./config.ts";
 import type { Workspace } from "./workspace.ts";
 
-const CAPS = ["max_usd", "max_tokens", "max_rollouts", "deadline"] as const;
+/** Each cap's key under `[budget]`. */
+const KEYS = { usd: "max_usd", tokens: "max_tokens", rollouts: "max_rollouts", deadline: "deadline" } as const;
+
+export function openBudget(workspace: Workspace): Budget {
+  const advise = (cap: keyof Caps): string =>
+    describeStoredCap(workspace, cap) ?? `With no cap set, a default holds. Give ${CAP_FLAGS[cap]} to go on.`;
+  return new Budget(spendPath(workspace), capsOf(workspace.config), advise);
+}
+
+/** Says where a cap is stored, its value, and how to lift it. Gives `undefined` if it is not set. */
+export function describeStoredCap({ dir, config }: Workspace, cap: keyof Caps): string | undefined {
+  const value = config.budget[KEYS[cap]];
+  if (value === undefined) return undefined;
+  const hasPassed = cap === "deadline" && Number(value) < Date.now();
+  const stored = `${join(dir, CONFIG_FILE)} has ${stringify({ [KEYS[cap]]: value }).trim()}`;
+  return `${stored}${hasPassed ? ", which has passed" : ""}. To go on, give another ${CAP_FLAGS[cap]} or delete that line.`;
+}
 
 export function spendPath({ stateDir }: Workspace): string {
   return join(stateDir, "spend.jsonl");
@@ -25,7 +41,7 @@ export function capsOf({ budget }: Config): Caps {
  */
 export function keepCaps({ dir, givenCaps }: Workspace): string[] {
   const path = join(dir, CONFIG_FILE);
-  return CAPS.flatMap((key) => {
+  return Object.values(KEYS).flatMap((key) => {
     const value = givenCaps?.[key];
     if (value === undefined || Number(value) === Number(readConfig(path).budget[key])) return [];
     const line = stringify({ [key]: value }).trim();

@@ -18,6 +18,9 @@ export function gitIn(dir: string, input?: string): SimpleGit {
   return simpleGit({
     baseDir: dir,
     binary: ["git", "--no-optional-locks"],
+    // By default git flushes neither loose objects nor refs, and a power cut can leave them empty.
+    config: ["core.fsync=all"],
+    allowConfig: ["core.fsync"],
     input: () => input,
     errors(error, { exitCode, stdErr }) {
       if (exitCode === null) return Buffer.from(KILLED);

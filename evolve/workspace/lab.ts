@@ -8,9 +8,9 @@ import { containerSandbox } from "../../kernel/sandbox/container/provider.ts";
 import { embeddedSandbox } from "../../kernel/sandbox/embedded/provider.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { Budget, DEFAULT_CAPS } from "../../measure/budget.ts";
+import { type Budget, DEFAULT_CAPS } from "../../measure/budget.ts";
 import { Lab, type LabWatcher } from "../../measure/lab.ts";
-import { capsOf, keepCaps, spendPath } from "./caps.ts";
+import { describeStoredCap, keepCaps, openBudget } from "./caps.ts";
 import { CONFIG_FILE, type Config, modelFor } from "./config.ts";
 import { withLock } from "./lock.ts";
 import type { Workspace } from "./workspace.ts";
@@ -33,6 +33,9 @@ export function withLab<T>(workspace: Workspace, options: LabOptions, work: (lab
       workspace.repository.notice = options.notice;
       const kept = keepCaps(workspace).join(", ");
       if (kept) options.notice?.(`${CONFIG_FILE} now has ${kept}, which holds for later commands too.`);
+      // Some work ends early at a cap without an error, so this is said in any case.
+      const isLate = Date.now() > (lab.budget.caps.deadline ?? Infinity);
+      if (isLate) options.notice?.(`No rollout or model call can start: ${describeStoredCap(workspace, "deadline")}`);
       return await work(lab);
     } finally {
       await lab.close();
@@ -71,7 +74,7 @@ export function engineOf({ sandbox }: Config): string | undefined {
 
 async function openLab(workspace: Workspace, { tasks, watcher, notice }: LabOptions): Promise<Lab> {
   const { config, stateDir, trialsDir } = workspace;
-  const budget = new Budget(spendPath(workspace), capsOf(config));
+  const budget = openBudget(workspace);
   const { usd, tokens, rollouts } = budget.caps;
   const capped = (model: Model): Model => {
     const unit = model.info.price ? "usd" : "tokens";

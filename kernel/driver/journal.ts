@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { readRecords } from "../support/files.ts";
+import { eachRecord } from "../support/files.ts";
 import { usageSchema } from "../trial/trial.ts";
 import { commandResultSchema, replySchema, requestSchema } from "./schemas.ts";
 
@@ -26,6 +26,8 @@ const effectSchema = z.object({
   answer: z.discriminatedUnion("type", [
     z.object({ type: z.literal("reply"), reply: replySchema, usage: usageSchema }),
     z.object({ type: z.literal("overflow") }),
+    /** The model's server keeps failing on this request, and answers others. It fails the trial. */
+    z.object({ type: z.literal("rejected"), message: z.string() }),
     z.object({ type: z.literal("result"), result: commandResultSchema }),
     z.object({ type: z.literal("saved"), path: z.string() }),
   ]),
@@ -53,8 +55,8 @@ export function journalPath(trialDir: string, stage?: string): string {
   return join(trialDir, ...(stage === undefined ? [] : ["steps", stage]), "agent/journal.jsonl");
 }
 
-/** Gives `undefined` if the rollout never began. */
+/** Gives `undefined` if the rollout never began. It ends where a power cut left a gap, and the rest is played again. */
 export function readJournal(path: string): Journal | undefined {
-  const [start, ...rest] = readRecords(path, entrySchema);
+  const [start, ...rest] = eachRecord(path, entrySchema, { endAtGap: true });
   return start?.type === "start" ? { start, effects: rest.filter((entry) => entry.type === "effect") } : undefined;
 }

@@ -66,11 +66,13 @@ export class Player {
     this.entries.push(effect);
     this.run.absorb(effect);
     this.characters += charactersIn(effect);
-    const ending = this.limitReached();
+    const ending = this.forcedEnding(effect);
     this.resume(() => (ending ? this.steps.return(ending) : this.steps.next(effect.answer)));
   }
 
-  private limitReached(): Ending | undefined {
+  private forcedEnding({ answer }: Effect): Ending | undefined {
+    if (answer.type === "rejected")
+      return { type: "crash", reason: `the model's server answers others, but not this request: ${answer.message}` };
     if (this.run.seconds >= this.run.start.task.timeoutSeconds) return { type: "timeout" };
     if (this.characters <= MAX_JOURNAL_CHARACTERS) return undefined;
     return { type: "step-limit", reason: `the journal passed ${MAX_JOURNAL_CHARACTERS / 1e6} million characters` };

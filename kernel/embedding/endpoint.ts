@@ -1,7 +1,7 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { resolveEndpoint } from "../model/api/endpoint.ts";
 import { httpFetch } from "../model/api/http.ts";
-import { withRetries } from "../model/api/retry.ts";
+import { attempt, withRetries } from "../model/api/retry.ts";
 import { InputError, StoppedError } from "../support/errors.ts";
 import { hashOf } from "../support/hash.ts";
 import type { Embedder } from "./embedder.ts";
@@ -12,7 +12,8 @@ import { addScaled, evenPieces, normalize } from "./vectors.ts";
 const PIECE_CHARACTERS = 1200;
 /** The default limit of Hugging Face's Text Embeddings Inference, the lowest among common servers. */
 const PIECES_PER_REQUEST = 32;
-const PATIENCE = { timeoutSeconds: 300, maxRetries: 5 };
+const TIMEOUT_SECONDS = 300;
+const MAX_RETRIES = 5;
 
 /** Any server with OpenAI's `/embeddings`. A long text is sent in pieces, and their vectors are averaged. */
 export async function endpointEmbedder(settings: EndpointSettings): Promise<Embedder> {
@@ -46,7 +47,7 @@ function requester({ model, base_url, api_key_env }: EndpointSettings): (texts: 
     const values = texts.map((text) => Buffer.from(text).toString());
     const send = async (abortSignal: AbortSignal): Promise<number[][]> =>
       (await provider.embeddingModel(model).doEmbed({ values, abortSignal })).embeddings;
-    const result = await withRetries(send, endpoint, PATIENCE);
+    const result = await withRetries(() => attempt(send, endpoint, TIMEOUT_SECONDS), MAX_RETRIES);
     if (result.type === "answer" && result.value.length === texts.length) return result.value;
     const cause = result.type === "outage" ? result.message : "it did not give a vector for each text";
     const message = `Embedding with ${model} failed: ${apiKey ? cause.replaceAll(apiKey, "[key]") : cause}`;

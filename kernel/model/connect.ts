@@ -64,6 +64,7 @@ function describe(settings: ModelSettings, endpoint: Endpoint, served: ServerFac
     price: statedPrice(settings, endpoint) ?? served.price ?? known.price,
     simulated: false,
     slots: served.slots,
+    paysEachAttempt: true,
   };
 }
 

@@ -19,6 +19,8 @@ export interface ModelInfo {
   simulated: boolean;
   /** How many conversations the server keeps in its cache at once, if it says. */
   slots?: number;
+  /** Set if a call can take several attempts. The model then puts each through the request's `spend` itself. */
+  paysEachAttempt?: boolean;
 }
 
 /** Dollars per million tokens. */
@@ -43,14 +45,37 @@ export interface ModelRequest {
   seed: number;
   /** Ends the call and any back-off: `complete` rejects with the signal's reason. */
   signal?: AbortSignal;
+  /** No more input tokens than this, where the caller knows better than a token for each byte. */
+  mostInputTokens?: number;
+  /** Each attempt goes through it. Only a metered model is sure to heed it. */
+  spend?: Spender;
+  /** Hears when an attempt begins to wait for the budget, and when it is let go. */
+  onHeld?(isHeld: boolean): void;
 }
+
+export interface Cost {
+  usd: number;
+  tokens: number;
+}
+
+/** `usage` is left out if the provider may have billed an answer that never came: anything up to the worst case. */
+export interface Paid<T> {
+  result: T;
+  usage?: Usage;
+}
+
+/** Runs `call` once there is room for `worst`, and counts what it used. One that throws has no usage. Throws at a cap. */
+export type Spender = <T>(worst: Cost, call: () => Promise<Paid<T>>) => Promise<Paid<T>>;
 
 export type ModelResult =
   /** `seconds` is the time of the attempt that worked, without back-off. */
   | { type: "reply"; reply: Reply; usage: Usage; seconds: number }
   | { type: "overflow" }
-  /** Retries are used up, or would not help. `kind` is Harbor's name for the fault. */
-  | { type: "outage"; kind: string; message: string; retryable: boolean };
+  /**
+   * Retries are used up, or would not help. `kind` is Harbor's name for the fault. `isOwn` is set if the server keeps
+   * failing on this request while it answers others.
+   */
+  | { type: "outage"; kind: string; message: string; retryable: boolean; isOwn?: true };
 
 export interface Usage {
   /** Cached tokens included. */
@@ -62,7 +87,7 @@ export interface Usage {
   usd: number;
 }
 
-/** The outage of a server that keeps answering with nothing. It may be one request's alone. */
+/** The outage of a server that keeps answering with nothing. */
 export const EMPTY_REPLY = "EmptyReplyError";
 
 export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };

@@ -17,8 +17,18 @@ export function usageOf(reported: LanguageModelV3Usage, request: ModelRequest, r
   return { inputTokens: input, cachedTokens: cacheRead, outputTokens: output, usd };
 }
 
-export function estimateInput({ messages, tools }: ModelRequest): number {
+export function estimateInput({ messages, tools }: Pick<ModelRequest, "messages" | "tools">): number {
   return messages.reduce((sum, message) => sum + estimateMessage(message), estimateText(JSON.stringify(tools)));
+}
+
+/** No tokenizer makes more than a token of a byte. */
+export function mostInput(request: ModelRequest): number {
+  return request.mostInputTokens ?? inputBytes(request);
+}
+
+/** About the size of the request's texts, and never less. */
+export function inputBytes(request: Pick<ModelRequest, "messages" | "tools">): number {
+  return BYTES_PER_TOKEN * estimateInput(request);
 }
 
 function estimateMessage(message: Message): number {

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import type { Model, Spender } from "../model/model.ts";
 import type { Job, Rig } from "../rollout/job.ts";
 import { runJob } from "../rollout/run-job.ts";
 import { closeJob, markJobOpen } from "../trial/job.ts";
@@ -7,9 +8,9 @@ import type { Scoring, Trial } from "../trial/trial.ts";
 export interface Queue {
   /**
    * Runs a job as `runJob` does, and leaves its trials in the rig's folder. `admit` is called when the job's turn
-   * comes, and may throw to keep it from starting.
+   * comes, and may throw to keep it from starting. The job's model calls go through the spender that it gives.
    */
-  run(job: Job, admit: () => void): Promise<Trial[] | undefined>;
+  run(job: Job, admit: () => Spender): Promise<Trial[] | undefined>;
   close(): Promise<void>;
 }
 
@@ -19,8 +20,9 @@ export function localQueue(rig: Rig, concurrency: number): Queue {
   return {
     run: (job, admit) =>
       limit(() => {
-        admit();
-        return runJob(job, rig);
+        const spend = admit();
+        const model: Model = { info: rig.model.info, complete: (request) => rig.model.complete({ ...request, spend }) };
+        return runJob(job, { ...rig, model });
       }),
     close: async () => {},
   };

@@ -2,7 +2,7 @@ import type { Journal, Start } from "../driver/journal.ts";
 import { Player } from "../driver/player.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { ModelInfo } from "../model/model.ts";
-import { appendLines, jsonLines, writeText } from "../support/files.ts";
+import { appendLines, flush, jsonLines, writeText } from "../support/files.ts";
 import { seedOf } from "../support/hash.ts";
 import type { Stage } from "../task/task.ts";
 import type { Job } from "./job.ts";
@@ -29,10 +29,10 @@ export async function playerAt(harness: Harness, { start, effects }: Journal): P
   return player;
 }
 
-/** Plays live to the end. Each effect is on disk before the next begins, so a kill loses only the one in flight. */
+/** Plays live to the end. Each effect is written before the next begins, so a kill loses only the one in flight. */
 export async function playLive(player: Player, world: World, name: string, journalPath: string): Promise<void> {
   const soFar = jsonLines(player.entries);
-  writeText(journalPath, soFar);
+  writeText(journalPath, soFar, { flush: player.run.step > 1 });
   await world.mirror?.(journalPath, "replace", soFar);
   let effects = player.entries.filter(({ type }) => type === "effect").length;
   while (player.pending) {
@@ -44,4 +44,6 @@ export async function playLive(player: Player, world: World, name: string, journ
     appendLines(journalPath, added);
     await world.mirror?.(journalPath, "append", added);
   }
+  // The trial's result will say that its journal is whole.
+  flush(journalPath);
 }

@@ -1,9 +1,12 @@
+import type { Message } from "../../modules/contract.ts";
 import type { Answer, Effect, Request } from "../driver/journal.ts";
 import type { Run } from "../driver/run.ts";
 import type { Model, ModelRequest, ModelResult } from "../model/model.ts";
+import { inputBytes } from "../model/usage.ts";
 import { millisecondsOf } from "../sandbox/container/engine.ts";
 import { type Sandbox, SCRATCH_DIR } from "../sandbox/sandbox.ts";
 import { InfrastructureError } from "../support/errors.ts";
+import { checkInterrupt } from "../support/interrupt.ts";
 
 const INSPECT_SECONDS = 30;
 /** How long past the task's deadline a reply is waited for. A slow one that comes is a timeout, and is scored. */
@@ -49,9 +52,11 @@ export async function perform(
     secondsLeft + Math.min(timeoutSeconds, MOST_GRACE_SECONDS),
     model,
     request.type === "model"
-      ? { messages: [...run.history.messages], tools: run.nativeTools, seed }
+      ? { messages: [...run.history.messages], tools: run.nativeTools, seed, mostInputTokens: mostInputOf(run) }
       : { messages: [{ role: "user", text: request.prompt }], tools: [], seed },
   );
+  if (result.type === "outage" && result.isOwn)
+    return { answer: { type: "rejected", message: result.message }, seconds: 0 };
   if (result.type === "outage") throw new InfrastructureError(result.kind, result.message, result.retryable, "model");
   if (result.type === "overflow") return { answer: result, seconds: 0 };
   return { answer: { type: "reply", reply: result.reply, usage: result.usage }, seconds: result.seconds };
@@ -75,15 +80,39 @@ export function isForSandbox(request: Request): request is SandboxRequest {
   return request.type !== "model" && request.type !== "ask";
 }
 
+/** The tokens that the provider counted for the last turn, and one for each byte that has come since. */
+function mostInputOf({ transcript, history, nativeTools }: Run): number | undefined {
+  const at = transcript.findLastIndex(({ type }) => type === "turn");
+  const last = transcript[at];
+  if (last?.type !== "turn") return undefined;
+  const since = transcript.slice(at + 1).filter((entry) => entry.type !== "turn");
+  const texts = [...last.problems, ...[...last.observations, ...since].map(({ text }) => text)];
+  const added = [last.reply, ...texts.map((text): Message => ({ role: "user", text }))];
+  const most = last.usage.inputTokens + last.usage.outputTokens + inputBytes({ messages: added, tools: [] });
+  const isRewritten = since.some(({ type }) => type === "rewrite");
+  return isRewritten ? Math.min(most, inputBytes({ messages: history.messages, tools: nativeTools })) : most;
+}
+
+/** A wait for the budget is not the model's time. */
 async function completeWithin(seconds: number, model: Model, request: ModelRequest): Promise<ModelResult> {
   const controller = new AbortController();
   const giveUp = (): void =>
     controller.abort(
       new InfrastructureError(OVERDUE, "No reply came until well after the task's deadline.", true, "model"),
     );
-  const timer = setTimeout(giveUp, millisecondsOf(seconds));
+  let due = performance.now() + millisecondsOf(seconds);
+  let heldSince = 0;
+  let timer = setTimeout(giveUp, millisecondsOf(seconds));
+  const onHeld = (isHeld: boolean): void => {
+    clearTimeout(timer);
+    if (isHeld) heldSince = performance.now();
+    else {
+      due += performance.now() - heldSince;
+      timer = setTimeout(giveUp, Math.max(0, due - performance.now()));
+    }
+  };
   try {
-    return await model.complete({ ...request, signal: controller.signal });
+    return await model.complete({ ...request, signal: controller.signal, onHeld });
   } finally {
     clearTimeout(timer);
   }
@@ -102,5 +131,6 @@ async function touch(sandbox: AgentSandbox, request: SandboxRequest, secondsLeft
           likeTerminal: true,
         })
       : await sandbox.terminal({ ...request.action, waitSeconds: Math.min(request.action.waitSeconds, secondsLeft) });
+  checkInterrupt();
   return { type: "result", result };
 }

@@ -1,7 +1,10 @@
 import {
   appendFileSync,
+  closeSync,
   existsSync,
+  fdatasyncSync,
   mkdirSync,
+  openSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -14,20 +17,34 @@ import { basename, dirname, join } from "node:path";
 import { threadId } from "node:worker_threads";
 import type { z } from "zod";
 import { explainFullDisk, InputError, messageOf } from "./errors.ts";
+import { checkInterrupt } from "./interrupt.ts";
 
 /** UTF-8 text without a byte-order mark, with LF line ends. */
 export function readText(path: string): string {
   return new TextDecoder().decode(readFileSync(path)).replaceAll("\r\n", "\n");
 }
 
-/** A kill or a full disk leaves the old file or the new one, never a part. A link and a mode are kept. */
-export function writeText(path: string, text: string | Uint8Array): void {
+interface Writing {
+  /** Waits for the disk, so that a power cut cannot damage the file. Turn it off only for what can be made again. */
+  flush?: boolean;
+}
+
+/**
+ * A kill, a full disk or a power cut leaves the old file or the new one, never a part. A link and a mode are kept.
+ * It throws after an interrupt, unless the text is a reply that `isPaidFor`.
+ */
+export function writeText(
+  path: string,
+  text: string | Uint8Array,
+  { flush = true, isPaidFor = false }: Writing & { isPaidFor?: boolean } = {},
+): void {
+  if (!isPaidFor) checkInterrupt();
   const old = statSync(path, { throwIfNoEntry: false });
   const target = old ? realpathSync(path) : path;
   const draft = join(dirname(target), `.${basename(target)}.${process.pid}-${threadId}.tmp`);
   try {
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(draft, text, { mode: old?.mode });
+    writeFileSync(draft, text, { mode: old?.mode, flush });
     renameSync(draft, target);
   } catch (error) {
     if (existsSync(draft)) rmSync(draft);
@@ -45,12 +62,30 @@ export function appendLines(path: string, lines: string): void {
   }
 }
 
+/** Returns when what was written to the file is on the disk. */
+export function flush(path: string): void {
+  const file = openSync(path, "r+");
+  try {
+    fdatasyncSync(file);
+  } catch (error) {
+    throw explainFullDisk(error, path);
+  } finally {
+    closeSync(file);
+  }
+}
+
 export function jsonLines(records: readonly unknown[]): string {
   return records.map((record) => `${JSON.stringify(record)}\n`).join("");
 }
 
 export function readJson<T>(path: string, schema: z.ZodType<T>): T {
   return checked(schema, parseJson(readText(path), path), path);
+}
+
+/** For a file that can be made again. Gives `undefined` if it is absent, or is empty, cut or zeroed as by a power cut. */
+export function readJsonIfWhole<T>(path: string, schema: z.ZodType<T>): T | undefined {
+  const value = existsSync(path) ? jsonIfWhole(readText(path)) : undefined;
+  return value === undefined ? undefined : checked(schema, value, path);
 }
 
 export function writeJson(path: string, value: unknown): void {
@@ -62,21 +97,33 @@ export function readRecords<T>(path: string, schema: z.ZodType<T>): T[] {
   return [...eachRecord(path, schema)];
 }
 
-/** The same, one at a time, for a file whose text or records are too many to hold. */
-export function* eachRecord<T>(path: string, schema: z.ZodType<T>): Generator<T> {
+/**
+ * The same, one at a time, for a file whose text or records are too many to hold. A power cut can leave a gap of
+ * zeros in place of lines that were not flushed. The whole lines after it are read too, unless `endAtGap` is set.
+ */
+export function* eachRecord<T>(path: string, schema: z.ZodType<T>, { endAtGap = false } = {}): Generator<T> {
   const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
   const decoder = new TextDecoder();
   for (let line = 1, start = 0, end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
     const source = `${path}:${line++}`;
-    yield checked(schema, parseJson(decoder.decode(bytes.subarray(start, end)), source), source);
+    const text = decoder.decode(bytes.subarray(start, end));
+    if (!text.includes("\0")) yield checked(schema, parseJson(text, source), source);
+    else if (endAtGap) return;
+    else {
+      const wholes = text.split(/\0+/).map((part) => schema.safeParse(jsonIfWhole(part)));
+      yield* wholes.flatMap((whole) => (whole.success ? [whole.data] : []));
+    }
   }
 }
 
 /** Opens a file of JSON lines for appending, after removing a last line that a kill cut short. One writer at a time. */
-export function recordWriter<T>(path: string): (...records: T[]) => void {
+export function recordWriter<T>(path: string, writing: Writing = {}): (...records: T[]) => void {
   mkdirSync(dirname(path), { recursive: true });
   dropCutLine(path);
-  return (...records) => appendLines(path, jsonLines(records));
+  return (...records) => {
+    appendLines(path, jsonLines(records));
+    if (writing.flush ?? true) flush(path);
+  };
 }
 
 /** Parses `value`, or throws an `InputError` that names `source` and the first bad field. */
@@ -98,6 +145,14 @@ export function parseJson(text: string, source: string): unknown {
     return JSON.parse(text);
   } catch (error) {
     throw new InputError(`${source}: not valid JSON (${messageOf(error)})`);
+  }
+}
+
+function jsonIfWhole(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
   }
 }
 

@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { addUsage, NO_USAGE } from "../model/model.ts";
 import { groupBy, mean, unique } from "../support/collections.ts";
-import { readJson, writeJson, writeText } from "../support/files.ts";
+import { readJsonIfWhole, writeJson, writeText } from "../support/files.ts";
 import { RESULT_FILE, readTrials } from "./read.ts";
 import { agentOf, exceptionTypeOf, rewardsOf, sourceOf } from "./result.ts";
 import type { Scoring, Trial } from "./trial.ts";
@@ -29,9 +29,10 @@ export function closeJob(trialsDir: string, scoring: Scoring): void {
 function recordJob(trialsDir: string, scoring: Scoring, startedAt: number): void {
   const trials = readTrials(trialsDir, scoring);
   const path = join(trialsDir, RESULT_FILE);
-  const identity = existsSync(path)
-    ? readJson(path, identitySchema)
-    : { id: randomUUID(), started_at: new Date(startedAt).toISOString() };
+  const identity = readJsonIfWhole(path, identitySchema) ?? {
+    id: randomUUID(),
+    started_at: new Date(startedAt).toISOString(),
+  };
   const agents = [...groupBy(trials, (trial) => `${agentOf(trial).name} ${trial.model}`).values()].flatMap((same) =>
     same.slice(0, 1).map((trial) => ({ name: agentOf(trial).name, model_name: trial.model || null })),
   );

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { checked, readJson } from "../support/files.ts";
+import { checked, readJsonIfWhole } from "../support/files.ts";
 import { type Scoring, scored, type Trial, trialSchema } from "./trial.ts";
 
 export const RESULT_FILE = "result.json";
@@ -11,14 +11,17 @@ const resultSchema = z.object({ agent_result: z.object({ metadata: z.object({ lo
 /** Every round asks for all the trials, and a file that has not changed is parsed once. */
 const parsed = new Map<string, { stamp: string; trial: Trial }>();
 
-/** Gives `undefined` if the trial has not finished. */
+/** Gives `undefined` if the trial has not finished, or a power cut took its result. Its journal then resumes it. */
 export function readTrial(dir: string, scoring: Scoring): Trial | undefined {
   const path = join(dir, RESULT_FILE);
   const stats = existsSync(path) && statSync(path);
   if (!stats) return undefined;
   const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs} ${scoring.key} ${scoring.threshold}`;
   const kept = parsed.get(path);
-  const trial = kept?.stamp === stamp ? kept.trial : trialIn(readJson(path, z.unknown()), scoring, path);
+  if (kept?.stamp === stamp) return kept.trial;
+  const result = readJsonIfWhole(path, z.unknown());
+  if (result === undefined) return undefined;
+  const trial = trialIn(result, scoring, path);
   parsed.set(path, { stamp, trial });
   return trial;
 }

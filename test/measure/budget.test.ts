@@ -58,14 +58,22 @@ test("calls that kills cut off count against the cap, so restarts cannot pass it
   expect(new Budget(path).spent).toMatchObject({ tokens: 15, unanswered: { usd: expect.closeTo(6.06, 1) } });
 });
 
-test.each([
-  ["ApiResponseStalledError", true],
-  ["RateLimitError", false],
-])("a call that ends in %s may have been billed: %s", async (kind, mayBeBilled) => {
-  const budget = new Budget(newPath());
-  const complete = async () => ({ type: "outage", kind, message: "", retryable: true }) as const;
-  await budget.meter({ ...pricedModel([]), complete }, "solver").complete(REQUEST);
-  expect(budget.spent.unanswered.usd > 0).toBe(mayBeBilled);
+test("two kills with many calls waiting leave most of the cap", async () => {
+  const path = newPath();
+  const silent = { ...pricedModel([]), complete: () => new Promise<never>(() => {}) };
+  for (let kill = 0; kill < 2; kill++) {
+    const model = new Budget(path, { usd: 20 }).meter(silent, "solver");
+    for (let call = 0; call < 16; call++) void model.complete(REQUEST);
+  }
+  expect(new Budget(path, { usd: 20 }).left.usd).toBeGreaterThan(10);
+});
+
+test("a stop gives the figure after the calls that were in flight", async () => {
+  const budget = new Budget(newPath(), { rollouts: 0 });
+  const call = budget.meter(pricedModel([995]), "solver").complete(REQUEST);
+  const stop = await (async () => budget.admit(["a"]))().catch((error) => error);
+  await call;
+  expect(stop.message).toContain("spent $1.00, 1,000 tokens and 0 rollouts.");
 });
 
 test("a pair of rollouts is admitted whole or not at all, and a resumed one is free", () => {

@@ -2,11 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Endpoint } from "./endpoint.ts";
 import { classify, type Fault, outage } from "./faults.ts";
 
-export interface Patience {
-  timeoutSeconds: number;
-  maxRetries: number;
-}
-
 export type Attempted<T> = { type: "answer"; value: T; seconds: number } | Fault;
 
 const FIRST_WAIT_MS = 500;
@@ -17,16 +12,15 @@ const LONGEST_WAIT_MS = 900_000;
 const MOST_TIMEOUTS = 2;
 const STALLED = "ApiResponseStalledError";
 
-/** Tries until there is an answer or a fault that waiting will not mend. Rejects only when `signal` aborts. */
+/** Tries until there is an answer or a fault that waiting will not mend. Rejects when `signal` aborts, or at a cap. */
 export async function withRetries<T>(
-  send: (signal: AbortSignal) => Promise<T>,
-  endpoint: Endpoint,
-  { timeoutSeconds, maxRetries }: Patience,
+  tryOnce: () => Promise<Attempted<T>>,
+  maxRetries: number,
   signal?: AbortSignal,
 ): Promise<Attempted<T>> {
   for (let retries = 0, timeouts = 0; ; retries++) {
     signal?.throwIfAborted();
-    const result = await attempt(send, endpoint, timeoutSeconds, signal);
+    const result = await tryOnce();
     if (result.type !== "outage" || !result.retryable) return result;
     if (result.kind === STALLED) timeouts++;
     if (retries >= maxRetries || timeouts >= MOST_TIMEOUTS) return result;
@@ -40,7 +34,8 @@ export async function withRetries<T>(
   }
 }
 
-async function attempt<T>(
+/** One attempt, within `timeoutSeconds`. Rejects only when `signal` aborts. */
+export async function attempt<T>(
   send: (signal: AbortSignal) => Promise<T>,
   endpoint: Endpoint,
   timeoutSeconds: number,
@@ -57,7 +52,8 @@ async function attempt<T>(
   } catch (error) {
     signal?.throwIfAborted();
     if (!controller.signal.aborted) return classify(error, endpoint);
-    return outage(STALLED, `No reply from ${endpoint.url} in ${timeoutSeconds} s. Raise timeout_seconds.`, true);
+    const message = `No reply from ${endpoint.url} in ${timeoutSeconds} s. Raise timeout_seconds.`;
+    return { ...outage(STALLED, message, true), mayBeBilled: true };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);

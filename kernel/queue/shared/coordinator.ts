@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { Queue as Tickets } from "bullmq";
-import type { Usage } from "../../model/model.ts";
+import { chained } from "../../model/meter.ts";
+import type { Spender, Usage } from "../../model/model.ts";
 import type { ModelSettings } from "../../model/settings.ts";
 import { isHarness, type Job, type Rig } from "../../rollout/job.ts";
-import type { Spender } from "../../rollout/meter.ts";
 import { InputError, StoppedError } from "../../support/errors.ts";
 import { checked } from "../../support/files.ts";
 import { hashOf } from "../../support/hash.ts";
@@ -71,7 +71,7 @@ class Coordinator implements Queue {
     this.tick();
   }
 
-  run(job: Job, admit: () => void): Promise<Trial[] | undefined> {
+  run(job: Job, admit: () => Spender): Promise<Trial[] | undefined> {
     return new Promise((resolve, reject) => this.offer({ job, admit, resolve, reject }));
   }
 
@@ -98,7 +98,7 @@ class Coordinator implements Queue {
 
   private answer(question: Question): unknown {
     if (question.type === "claim") return this.grant(question);
-    const { rig, spend, charge } = this.setup;
+    const { rig, charge } = this.setup;
     const lease = this.leases.get(question.lease);
     if (!lease) {
       if (question.type === "settle" && question.usage) charge(question.usage);
@@ -116,7 +116,7 @@ class Coordinator implements Queue {
       case "journal":
         return storeJournal(job, rig.trialsDir, question);
       case "reserve":
-        return lease.reserve(question.call, question.worst, spend);
+        return lease.reserve(question.call, question.worst);
       case "settle":
         return lease.settle(question.call, question.usage);
       default:
@@ -129,9 +129,9 @@ class Coordinator implements Queue {
     if (!order) throw new Error(LEASE_ENDED);
     this.waiting.delete(job);
     try {
-      order.admit();
+      const spend = chained(order.admit(), this.setup.spend);
       const assignment = this.assignmentOf(order.job);
-      this.leases.set(lease, new Lease(order, worker, patienceSeconds));
+      this.leases.set(lease, new Lease(order, worker, patienceSeconds, spend));
       return assignment;
     } catch (error) {
       order.reject(error);

@@ -1,13 +1,12 @@
-import { NO_USAGE, type Usage } from "../../model/model.ts";
+import { type Cost, NO_USAGE, type Paid, type Spender, type Usage } from "../../model/model.ts";
 import type { Job } from "../../rollout/job.ts";
-import type { Cost, Paid, Spender } from "../../rollout/meter.ts";
 import type { Trial } from "../../trial/trial.ts";
 
 /** A job that its caller waits for. */
 export interface Order {
   id: string;
   job: Job;
-  admit(): void;
+  admit(): Spender;
   resolve(trials: Trial[] | undefined): void;
   reject(error: unknown): void;
 }
@@ -25,17 +24,18 @@ export class Lease {
     readonly order: Order,
     readonly worker: string,
     readonly patienceSeconds: number,
+    private readonly spend: Spender,
   ) {}
 
   /** Returns when the call may start. The budget holds `worst` back until it is settled. */
-  reserve(call: number, worst: Cost, spend: Spender): Promise<void> {
+  reserve(call: number, worst: Cost): Promise<void> {
     return new Promise((grant, refuse) => {
       const hold = async (): Promise<Paid<void>> => {
         if (this.isEnded) return { result: undefined, usage: NO_USAGE };
         grant();
         return new Promise((settle) => this.calls.set(call, settle));
       };
-      spend(worst, hold).then(refuse, (error) => {
+      this.spend(worst, hold).then(refuse, (error) => {
         this.refusal = error;
         refuse(error);
       });

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { once, setMaxListeners } from "node:events";
-import type { Model } from "../../model/model.ts";
-import { metered } from "../../rollout/meter.ts";
+import { metered } from "../../model/meter.ts";
+import type { Model, Usage } from "../../model/model.ts";
 import type { Mailbox } from "./mailbox.ts";
 import { LEASE_ENDED, type Question } from "./protocol.ts";
 import { ignore } from "./redis.ts";
@@ -53,10 +53,14 @@ export class Session {
     return metered(model, async (worst, run) => {
       const call = this.calls++;
       await this.ask({ type: "reserve", call, worst });
-      const { result, usage } = await run();
-      const settling = this.ask({ type: "settle", call, usage }, AbortSignal.timeout(SETTLE_MS));
-      await Promise.race([settling, this.ended]);
-      return result;
+      let usage: Usage | undefined;
+      try {
+        const paid = await run();
+        usage = paid.usage;
+        return paid;
+      } finally {
+        await Promise.race([this.ask({ type: "settle", call, usage }, AbortSignal.timeout(SETTLE_MS)), this.ended]);
+      }
     });
   }
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { journalPath } from "../../driver/journal.ts";
 import type { Job } from "../../rollout/job.ts";
-import { appendLines, parseJson, writeText } from "../../support/files.ts";
+import { appendLines, flush, parseJson, writeText } from "../../support/files.ts";
 import { RESULT_FILE, readTrial, trialIn } from "../../trial/read.ts";
 import { storeResult, TRIAL_FILES } from "../../trial/record.ts";
 import type { Trial } from "../../trial/trial.ts";
@@ -36,6 +36,7 @@ export function storeJournal(
 
 /** Stores the files that a trial can have, and no others. An arm that already has a score keeps it. */
 export function storeResults(job: Job, trialsDir: string, files: Files): Trial[] {
+  for (const path of journalsOf(job)) if (existsSync(join(trialsDir, path))) flush(join(trialsDir, path));
   return job.arms.map(({ name }) => {
     const dir = join(trialsDir, name);
     const stored = readTrial(dir, job.scoring);

@@ -131,7 +131,7 @@ export class Worker {
     if (solver && identityOf(model.info) !== solver.identity) {
       throw new InputError(`${model.info.name} has other limits, weights or prices there. Give both the same server.`);
     }
-    for (const [path, text] of Object.entries(files)) writeText(join(trialsDir, path), text);
+    for (const [path, text] of Object.entries(files)) writeText(join(trialsDir, path), text, { flush: false });
     return {
       model: session.meter(model),
       sandboxFor: () => sandboxes[sandbox],

@@ -24,6 +24,17 @@ test("a cap that one command was given holds for the next", async () => {
   expect(notices).toEqual([expect.stringMatching(/^lorimer.toml now has max_usd = 20, deadline = 2100-01-01T08/)]);
 });
 
+test("a stored deadline that has passed is named, with its place and how to lift it", async () => {
+  writeFileSync(path, "[budget]\ndeadline = 2020-01-01T08:00:00Z\n");
+  const notices: string[] = [];
+  const named = `${path} has deadline = 2020-01-01T08:00:00.000Z, which has passed. To go on, give another --deadline`;
+  const options = { tasks: [], notice: (text: string) => notices.push(text) };
+  await expect(withLab(await openWorkspace(dir), options, async (lab) => lab.budget.admit(["a"]))).rejects.toThrow(
+    named,
+  );
+  expect(notices).toEqual([expect.stringContaining(named)]);
+});
+
 test.each([
   ["seed = 1", "seed = 1\n\n[budget]\nmax_tokens = 5\n"],
   ["# max_tokens = 1\n[budget]\nmax_tokens=1_000 # mine\n", "# max_tokens = 1\n[budget]\nmax_tokens = 5 # mine\n"],

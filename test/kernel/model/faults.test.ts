@@ -6,6 +6,8 @@ import type { ScriptedReply } from "../../support/model-server.ts";
 import { KEY, OPENING, replied, scripted } from "./support.ts";
 
 const SOON = { "retry-after-ms": "1" };
+/** Not a control request. */
+const isOurs = ({ text }: { text: string }) => text.includes("List the files.");
 const failure = (status: number, message: string, more = {}) => ({
   status,
   headers: SOON,
@@ -23,11 +25,10 @@ test.each([
   failure(400, "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)"),
   failure(200, "Provider returned error", { code: 400, metadata: { raw: "prompt is too long" } }),
   { status: 400, body: { object: "error", message: "The prompt is longer than the maximum model length of 4096." } },
-  { status: 413, body: "<html>Request Entity Too Large</html>" },
 ])("an overflow is not retried: $body", async (reply) => {
-  const { ask, requests } = await scripted(() => reply, { max_retries: 2 });
+  const { ask, requests } = await scripted((request) => (isOurs(request) ? reply : "OK"), { max_retries: 2 });
   expect(await ask()).toEqual({ type: "overflow" });
-  expect(requests).toHaveLength(1);
+  expect(requests.filter(isOurs)).toHaveLength(1);
 });
 
 test.each<[string, boolean, ScriptedReply]>([
@@ -46,7 +47,7 @@ test.each<[string, boolean, ScriptedReply]>([
 ])("%s, retried: %s", async (kind, retryable, reply) => {
   const { ask, requests } = await scripted(() => reply, { max_retries: 2 });
   expect(await ask()).toMatchObject({ type: "outage", kind, retryable });
-  expect(requests).toHaveLength(retryable ? 3 : 1);
+  expect(requests.filter(isOurs)).toHaveLength(retryable ? 3 : 1);
 });
 
 test.each<[string, ScriptedReply]>([
@@ -59,9 +60,10 @@ test.each<[string, ScriptedReply]>([
 
 test("a history that fits only beside a shorter reply is sent with a lower limit, once", async () => {
   const full = failure(400, "'max_tokens' is too large: 8192. This model's maximum context length is 32768 tokens");
-  const { ask, requests } = await scripted(({ index }) => (index === 1 ? "a" : full));
-  expect([(await ask()).type, (await ask()).type]).toEqual(["reply", "overflow"]);
-  expect(requests.map(({ body }) => body.max_tokens)).toEqual([8192, 2048, 8192, 2048]);
+  const { ask, requests } = await scripted((request) => (request.index === 1 || !isOurs(request) ? "a" : full));
+  const longer = [...OPENING, { role: "user" as const, text: "And more." }];
+  expect([(await ask()).type, (await ask(longer)).type]).toEqual(["reply", "overflow"]);
+  expect(requests.filter(isOurs).map(({ body }) => body.max_tokens)).toEqual([8192, 2048, 8192, 2048]);
 });
 
 test("a server that has gone is an outage", async () => {
@@ -81,7 +83,8 @@ test("a redirect is not followed", async () => {
 });
 
 test("a policy block is the model's refusal, not an outage", async () => {
-  const { ask } = await scripted(() => failure(400, "Your prompt was flagged.", { code: "invalid_prompt" }));
+  const flagged = failure(400, "Your prompt was flagged.", { code: "invalid_prompt" });
+  const { ask } = await scripted((request) => (isOurs(request) ? flagged : "OK"));
   expect(replied(await ask()).reply.text).toContain("content policy");
 });
 

@@ -85,6 +85,17 @@ describeQueue("a shared queue", () => {
     });
   });
 
+  test("each attempt that a worker loses counts against the cap", async () => {
+    const model = await startModelServer(() => ({ status: 504, headers: { "retry-after-ms": "1" } }));
+    onTestFinished(model.close);
+    await addWorker({ allowServers: [model.url] });
+    const solver = { ...model.settings, context_tokens: 2000, max_output_tokens: 100, max_retries: 20 };
+    await inLab({ solver, queue, budget: { max_tokens: 10_000 } }, [], async (lab) => {
+      expect((await runTasks(lab, base, [taskOf()], 8)).stopped).toMatch(/^Stopped by --max-tokens/);
+      expect([model.requests.length, lab.budget.spent.unanswered.tokens]).toEqual([4, 8400]);
+    });
+  });
+
   test.each([
     ["refuses a server that its operator did not allow", undefined, []],
     ["sends no key to an allowed server unless its operator named one", "", [undefined]],

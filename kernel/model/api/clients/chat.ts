@@ -94,7 +94,9 @@ function withExtras(result: Generated, { provider, url }: Endpoint): Generated {
   const { inputTokens, outputTokens } = result.usage;
   inputTokens.cacheRead ||= usage?.prompt_cache_hit_tokens;
   inputTokens.cacheWrite = usage?.prompt_tokens_details?.cache_write_tokens;
-  // Some servers count reasoning in the total alone.
+  // Some servers count reasoning beside the completion, or in the total alone.
+  const { total: completion = 0, reasoning = 0 } = outputTokens;
+  if (reasoning > completion) outputTokens.total = completion + reasoning;
   if (inputTokens.total && usage?.total_tokens) {
     outputTokens.total = Math.max(outputTokens.total ?? 0, usage.total_tokens - inputTokens.total);
   }
