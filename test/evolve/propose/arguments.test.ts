@@ -50,7 +50,7 @@ test("whatever a proposer passes to its tools, it gets text back and stays in it
   });
   const calls = fc.sample(fc.tuple(fc.nat(), fc.oneof({ arbitrary: args, weight: 9 }, fc.jsonValue())), {
     seed: 1,
-    numRuns: 240,
+    numRuns: 2400,
   });
   const model = scriptedModel(({ tools }) => {
     const [pick, value] = calls.pop();
