@@ -1,4 +1,8 @@
-import type { Manifest, SharedRepository } from "../corpus/split/manifest.ts";
+import { findManifest, type Manifest, type SharedRepository } from "../corpus/split/manifest.ts";
+import { sharedRepositories } from "../corpus/split/repositories.ts";
+import { type Splits, splitsOf, type TaskChoice } from "../evolve/workspace/tasks.ts";
+import type { Workspace } from "../evolve/workspace/workspace.ts";
+import { say } from "./output.ts";
 
 /** What a user should know of how tasks were split. */
 export function describeSealing(
@@ -25,4 +29,13 @@ export function describeScope(repositories: readonly SharedRepository[] = []): s
     unordered.length > 0 &&
       `The sealed tasks of ${namesOf(unordered)} are not known to be the latest commits, so a training image may hold a sealed fix.`,
   ].filter((line) => typeof line === "string");
+}
+
+/** The workspace's splits. If this command is the one that makes them, it says how they are sealed. */
+export async function splitsFor(workspace: Workspace, choice: TaskChoice): Promise<Splits> {
+  const isFirst = !findManifest(workspace.stateDir);
+  const splits = await splitsOf(workspace, { ...choice, onNote: say });
+  const manifest = isFirst && findManifest(workspace.stateDir);
+  for (const line of manifest ? describeSealing(manifest, sharedRepositories(splits)) : []) say(line);
+  return splits;
 }

@@ -11,8 +11,9 @@ export const STANDINGS = {
   lopsided: "no verdict: unscored trials differ by more than chance",
 };
 
-export function describeSpend(spent: Pick<Spend, "usd" | "tokens" | "rollouts">): string {
-  return `${describeCost(spent)}, ${counted(spent.rollouts, "rollout")}`;
+export function describeSpend(spent: Pick<Spend, "usd" | "tokens" | "rollouts"> & Partial<Spend>): string {
+  const lost = spent.unanswered?.tokens ? `, and up to ${describeCost(spent.unanswered)} on calls with no answer` : "";
+  return `${describeCost(spent)}, ${counted(spent.rollouts, "rollout")}${lost}`;
 }
 
 export function describeCost({ usd, tokens }: Pick<Spend, "usd" | "tokens">): string {

@@ -75,8 +75,10 @@ export class Control {
     const end = endOf(tried.output);
     const isAlike = end === endOf(withoutNotes(untouched.output)) || failedDownloadIn(tried.output) !== undefined;
     if (!isAlike) return undefined;
-    const failsSolution =
-      solved?.isSolved && end !== "" && end === endOf(solved.output) && !reportsResults(solved.output);
+    // A line that names a path of the instruction is about the work, and the solution may simply be wrong.
+    const isAboutWork =
+      this.stage.instruction.match(/\/[\w/-]+/g)?.some((path) => end.includes(endOf(path))) || reportsResults(end);
+    const failsSolution = solved?.isSolved && end !== "" && end === endOf(solved.output) && !isAboutWork;
     const evidence = obstacle
       ? `on an untouched sandbox too, ${obstacle}`
       : failsSolution && `they end alike on the task's own solution: ${end}`;

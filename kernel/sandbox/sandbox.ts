@@ -38,6 +38,8 @@ export interface Sandbox {
   /** Copies a host folder's contents to `path`. */
   upload(hostDir: string, path: string): Promise<void>;
   state(): Promise<SandboxState>;
+  /** Whether anything runs that could act for the agent while the tests do. Left out, nothing can. */
+  hasJobs?(): Promise<boolean>;
   /** Kills the terminal's foreground command and its workers. Services that the agent put in the background stay up. */
   stopAgent(): Promise<void>;
   /** Takes the phase's user and network from here on. A sandbox opens in the agent's first phase. */

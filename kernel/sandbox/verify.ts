@@ -36,7 +36,7 @@ export async function verify(
 ): Promise<Verification> {
   const separate = await sandbox.handOver?.(verifier);
   try {
-    const isShared = !separate && (await sandbox.state()).liveProcesses;
+    const isShared = !separate && (await sandbox.hasJobs?.()) === true;
     return await runTests(task, separate ?? sandbox, verifier, command, isShared);
   } finally {
     await separate?.close();

@@ -7,7 +7,6 @@ import { affordableRollouts, holdingBack, type Setting } from "../../../evolve/s
 import { canWarmUp, hasWarmedUp, type WarmUpResult, warmUp } from "../../../evolve/search/warm-up.ts";
 import type { Overrides } from "../../../evolve/workspace/config.ts";
 import { BASE_BRANCH, branchOf } from "../../../evolve/workspace/repository.ts";
-import { splitsOf } from "../../../evolve/workspace/tasks.ts";
 import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import type { Spend } from "../../../measure/budget.ts";
@@ -18,6 +17,7 @@ import { announceCost, inLab } from "../../lab.ts";
 import { flagsOf } from "../../options.ts";
 import { say, show } from "../../output.ts";
 import { showRace } from "../../race.ts";
+import { splitsFor } from "../../splits.ts";
 import { describeSpend, SIMULATED } from "../../wording.ts";
 import { sayUncommitted, workspaceFor } from "../../workspace.ts";
 
@@ -51,7 +51,7 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
   const flags = flagsOf<Flags>(command);
   if (!module === !flags.all) throw new InputError(`Give either --all or one module: ${MODULES.join(", ")}.`);
   const workspace = await workspaceFor(flags, settingsOf(flags));
-  const splits = await splitsOf(workspace, flags);
+  const splits = await splitsFor(workspace, flags);
   await sayUncommitted(command, workspace);
   const modules: Modules = module ? [module] : MODULES;
   const evolving = <T>(work: (setting: Setting) => Promise<T>): Promise<{ result: T; spent: Spend }> =>

@@ -3,7 +3,6 @@ import { DEFAULT_ALLOWANCE, gateUncommitted } from "../../../evolve/gate.ts";
 import { affordableRollouts, holdingBack } from "../../../evolve/search/setting.ts";
 import type { LogEvent } from "../../../evolve/workspace/log.ts";
 import { branchOf } from "../../../evolve/workspace/repository.ts";
-import { splitsOf } from "../../../evolve/workspace/tasks.ts";
 import { NoVerdictError } from "../../../gates/verdict.ts";
 import type { ModuleName } from "../../../modules/contract.ts";
 import { describeEvent } from "../../events.ts";
@@ -11,13 +10,14 @@ import { next, withSameFlags } from "../../hints.ts";
 import { announceCost, inLab } from "../../lab.ts";
 import { flagsOf } from "../../options.ts";
 import { show } from "../../output.ts";
+import { splitsFor } from "../../splits.ts";
 import { SIMULATED } from "../../wording.ts";
 import { existingWorkspace } from "../../workspace.ts";
 
 export async function gate(command: Command, module: ModuleName): Promise<void> {
   const flags = flagsOf<{ title?: string; allowance?: number }>(command);
   const workspace = await existingWorkspace(flags);
-  const splits = await splitsOf(workspace, flags);
+  const splits = await splitsFor(workspace, flags);
   const events: LogEvent[] = [];
   const { title, allowance = DEFAULT_ALLOWANCE } = flags;
   const unchanged = `Your edit is still in harness/, and the branch ${branchOf(module)} is unchanged.`;

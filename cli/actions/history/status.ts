@@ -30,7 +30,6 @@ export async function status(command: Command): Promise<void> {
       ...(imported > 0 ? [["Imported", counted(imported, "trial")]] : []),
       ["Spent", describeSpend(spent)],
       ...roles,
-      ...(unanswered.tokens > 0 ? [["  no answer", `up to ${describeCost(unanswered)}`]] : []),
       ["Caps", describeCaps(caps)],
       ["Releases", releases.join(", ") || "none"],
     ]),

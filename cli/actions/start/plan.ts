@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { type Outlay, PILOT, type Plan, planWork } from "../../../evolve/plan.ts";
 import { findAgent } from "../../../evolve/run.ts";
-import { splitsOf } from "../../../evolve/workspace/tasks.ts";
 import { compact, counted, dollars, duration } from "../../../kernel/support/format.ts";
 import { next, withSameFlags } from "../../hints.ts";
 import { announceCost, inLab } from "../../lab.ts";
 import { flagsOf } from "../../options.ts";
 import { show, table } from "../../output.ts";
+import { splitsFor } from "../../splits.ts";
 import { describeCaps, SIMULATED } from "../../wording.ts";
 import { workspaceFor } from "../../workspace.ts";
 
@@ -14,7 +14,7 @@ export async function plan(command: Command): Promise<void> {
   const flags = flagsOf<{ pilot?: number | false }>(command);
   const workspace = await workspaceFor(flags);
   await findAgent(workspace, "base");
-  const splits = await splitsOf(workspace, flags);
+  const splits = await splitsFor(workspace, flags);
   const pilotTasks = flags.pilot === false ? 0 : (flags.pilot ?? PILOT.tasks);
   // Caps that are given here are a what-if, so they are not stored.
   const { plan, caps } = await inLab({ ...workspace, givenCaps: {} }, splits.train, async (lab) => {

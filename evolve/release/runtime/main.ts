@@ -123,9 +123,10 @@ async function solve(
     stages.push({ ending, steps });
   };
   try {
-    const { rewards } = task.hasTests
+    const { rewards, problem } = task.hasTests
       ? await runStages(task, sandbox, act)
-      : await act(task.stages[0]).then(() => ({ rewards: undefined }));
+      : await act(task.stages[0]).then(() => ({ rewards: undefined, problem: undefined }));
+    if (problem) throw problem;
     if (flags.out) await copyOut(sandbox, flags.out, scratch);
     const solved = rewards ? (rewards.reward ?? 0) >= 1 : stages.at(-1)?.ending.type === "claim";
     return { solved, rewards, ...stages.at(-1), usage: budget.spent.byRole.solver, simulated: model.info.simulated };

@@ -28,6 +28,7 @@ export interface SandboxParts extends Container {
 }
 
 const LOG_DIRS = "/logs/agent /logs/verifier /logs/artifacts";
+const IDLE_PROCESSES = 2;
 const DEFAULT_ARTIFACT = { source: "/logs/artifacts", service: MAIN_SERVICE, exclude: [] };
 
 export class ContainerSandbox implements Sandbox, Container {
@@ -58,7 +59,7 @@ export class ContainerSandbox implements Sandbox, Container {
     if (uploadsContext) await this.upload(environment.dir, ".");
     await this.deployment.setNetwork(environment.network);
     if (environment.healthcheck) await awaitHealth(this, environment.healthcheck);
-    this.startPids = (await listProcesses(this)).map(({ pid }) => pid);
+    this.startPids = (await listProcesses(this)).map(({ pid }) => pid).sort((a, b) => a - b);
     await this.enter(phase);
   }
 
@@ -105,16 +106,12 @@ export class ContainerSandbox implements Sandbox, Container {
 
   async state(): Promise<SandboxState> {
     const files = await changedFiles(this, this.parts.volumes, this.openedAt);
-    const terminals = [...this.terminals.values()];
-    // What sidecars hold cannot be compared, so they count as live.
-    if (this.deployment.plan.services.length > 1 || terminals.some(({ isBusy }) => isBusy)) {
-      return { files, liveProcesses: true };
-    }
-    const shellPids = await Promise.all(terminals.map((terminal) => terminal.pid()));
-    const own = new Set([...this.startPids, ...(await this.shells.pids())]);
-    const parents = new Map((await listProcesses(this)).map(({ pid, parent }) => [pid, parent]));
-    for (const shell of shellPids) for (let pid = shell; pid > 0; pid = parents.get(pid) ?? 0) own.add(pid);
-    return { files, liveProcesses: [...parents.keys()].some((pid) => !own.has(pid)) };
+    return { files, liveProcesses: await this.hasProcessesBeside(this.startPids) };
+  }
+
+  /** A daemon of the image, such as cron, can start work for the agent. A `sleep` and its shell cannot. */
+  hasJobs(): Promise<boolean> {
+    return this.hasProcessesBeside(this.startPids.slice(0, this.deployment.firstProcess ? undefined : IDLE_PROCESSES));
   }
 
   async stopAgent(): Promise<void> {
@@ -152,6 +149,17 @@ export class ContainerSandbox implements Sandbox, Container {
     for (const terminal of this.terminals.values()) terminal.close();
     this.shells.close();
     void this.deployment.remove();
+  }
+
+  private async hasProcessesBeside(known: readonly number[]): Promise<boolean> {
+    const terminals = [...this.terminals.values()];
+    // What sidecars hold cannot be seen, so they count.
+    if (this.deployment.plan.services.length > 1 || terminals.some(({ isBusy }) => isBusy)) return true;
+    const shellPids = await Promise.all(terminals.map((terminal) => terminal.pid()));
+    const own = new Set([...known, ...(await this.shells.pids())]);
+    const parents = new Map((await listProcesses(this)).map(({ pid, parent }) => [pid, parent]));
+    for (const shell of shellPids) for (let pid = shell; pid > 0; pid = parents.get(pid) ?? 0) own.add(pid);
+    return [...parents.keys()].some((pid) => !own.has(pid));
   }
 
   private currentTerminal(): Terminal {

@@ -35,6 +35,7 @@ describe("what the agent may have caused is a failure", () => {
   test.each([
     ["a silent wrong answer", CHECK, {}],
     ["a missing answer", scoredBy("cat answer"), NO_SOLUTION],
+    ["an answer that a wrong solution lacks too", scoredBy("cat /app/answer"), { "solution/solve.sh": "true" }],
     ["a download that it broke", `[ -e spoil ] && ${OUTAGE}; ${CHECK}`, NO_SOLUTION],
     ["a tool that the solution provides", `[ -e answer ] || echo 'sh: frob: not found'; ${CHECK}`, {}],
     ["a tool that the instruction asks for", scoredBy("frob"), { ...NO_SOLUTION, "instruction.md": "Install frob." }],
