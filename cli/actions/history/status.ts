@@ -7,7 +7,7 @@ import { bundlePaths } from "../../../mining/store/store.ts";
 import { next, quoted } from "../../hints.ts";
 import { flagsOf } from "../../options.ts";
 import { show, table } from "../../output.ts";
-import { describeCaps, describeCost, describeSpend, SIMULATED } from "../../wording.ts";
+import { describeCaps, describeSpend, SIMULATED } from "../../wording.ts";
 import { evolveWords } from "../../workspace.ts";
 
 const COUNTS = ["rounds", "accepted", "rejected", "undecided", "pruned", "pending"] as const;
@@ -20,7 +20,6 @@ export async function status(command: Command): Promise<void> {
     `  ${role}`,
     `${compact(inputTokens)} in (${compact(cachedTokens)} cached), ${compact(outputTokens)} out${usd > 0 ? `, ${dollars(usd)}` : ""}`,
   ]);
-  const { unanswered } = spent;
   const imported = bundlePaths(workspace.stateDir).length;
   show(command, { ...status, imported }, [
     ...table([
