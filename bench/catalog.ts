@@ -3,14 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
-import { simModel } from "../corpus/sim/model.ts";
-import { writeStarterTasks } from "../corpus/starter/write.ts";
+import { embeddedSandbox } from "../adapters/sandbox/embedded/provider.ts";
 import { changeFor } from "../evolve/catalog/edits.ts";
 import { ENTRIES } from "../evolve/catalog/entries.ts";
 import { applyEdits, baselineHarness, type Harness, harnessOf, moduleOf } from "../kernel/harness/harness.ts";
 import { type Model, tokensOf } from "../kernel/model/model.ts";
 import { Rollout } from "../kernel/rollout/rollout.ts";
-import { embeddedSandbox } from "../kernel/sandbox/embedded/provider.ts";
 import { mean } from "../kernel/support/collections.ts";
 import { seedOf } from "../kernel/support/hash.ts";
 import { readTask } from "../kernel/task/read.ts";
@@ -18,6 +16,8 @@ import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import { pairedEffect } from "../measure/stats/paired.ts";
 import { MODULES } from "../modules/contract.ts";
+import { simModel } from "../sim/solver/model.ts";
+import { writeStarterTasks } from "../sim/write.ts";
 
 const OPTIONS = {
   "per-family": { type: "string", default: "4" },

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { table } from "../cli/output.ts";
+import { table } from "../cli/terminal/output.ts";
 import { groupBy } from "../kernel/support/collections.ts";
 import { SCRIPTED } from "./commands/scripted.ts";
 import { SIMULATED } from "./commands/simulated.ts";

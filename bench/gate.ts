@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { writeStarterTasks } from "../corpus/starter/write.ts";
-import { staticGate } from "../gates/static/gate.ts";
+import { staticGate } from "../gates/static.ts";
 import { baselineHarness } from "../kernel/harness/harness.ts";
 import { readTask } from "../kernel/task/read.ts";
+import { writeStarterTasks } from "../sim/write.ts";
 
 const EDITS = 40;
 const PATH = "observation/cap-output.ts";

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { table } from "../cli/output.ts";
+import { table } from "../cli/terminal/output.ts";
 import { mean, sum } from "../kernel/support/collections.ts";
 import { percent } from "../kernel/support/format.ts";
 import { type Random, seededRandom } from "../kernel/support/random.ts";

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { table } from "../cli/output.ts";
+import { table } from "../cli/terminal/output.ts";
 import { groupBy, sum } from "../kernel/support/collections.ts";
 import { seedOf } from "../kernel/support/hash.ts";
 import { seededRandom } from "../kernel/support/random.ts";

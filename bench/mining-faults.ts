@@ -2,20 +2,20 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { simModel } from "../corpus/sim/model.ts";
-import { writeStarterTasks } from "../corpus/starter/write.ts";
+import { embeddedSandbox } from "../adapters/sandbox/embedded/provider.ts";
 import { applyEdits, type Harness } from "../kernel/harness/harness.ts";
-import { localQueue } from "../kernel/queue/queue.ts";
-import { embeddedSandbox } from "../kernel/sandbox/embedded/provider.ts";
+import { localQueue } from "../kernel/rollout/queue.ts";
 import { mean } from "../kernel/support/collections.ts";
 import { seededRandom, shuffled } from "../kernel/support/random.ts";
 import { readTask } from "../kernel/task/read.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { Budget } from "../measure/budget.ts";
 import { Lab } from "../measure/lab.ts";
-import type { RankedFinding } from "../mining/finding.ts";
+import type { RankedFinding } from "../mining/detect/finding.ts";
 import { mine } from "../mining/mine.ts";
 import { openStore } from "../mining/store/store.ts";
+import { simModel } from "../sim/solver/model.ts";
+import { writeStarterTasks } from "../sim/write.ts";
 import { faultsOf, healthyHarness } from "./mining/faults.ts";
 
 interface Run {

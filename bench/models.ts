@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { execa } from "execa";
-import { connectModel } from "../kernel/model/connect.ts";
+import { connectModel } from "../adapters/model/connect.ts";
 import type { Model } from "../kernel/model/model.ts";
 import type { Message } from "../modules/contract.ts";
 

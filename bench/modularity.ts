@@ -2,24 +2,24 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { table } from "../cli/output.ts";
-import { writeStarterTasks } from "../corpus/starter/write.ts";
-import { combine, readBranches } from "../evolve/merge/branches.ts";
-import { mergeBranches } from "../evolve/merge/merge.ts";
-import { evolveAll } from "../evolve/race/race.ts";
-import { changeOf, rollArms, scoredAlike, scoreOf, verdictOf } from "../evolve/release/compare.ts";
-import { points } from "../evolve/release/wording.ts";
+import { table } from "../cli/terminal/output.ts";
 import { advance, settle } from "../evolve/search/evolve.ts";
-import type { Setting } from "../evolve/search/setting.ts";
+import { evolveAll } from "../evolve/search/race.ts";
 import { openSearch } from "../evolve/search/state.ts";
-import { withLab } from "../evolve/workspace/lab.ts";
-import { allTasks, splitsOf } from "../evolve/workspace/tasks.ts";
-import { ensureWorkspace, findHarness } from "../evolve/workspace/workspace.ts";
 import { baselineHarness, type Harness, harnessOf } from "../kernel/harness/harness.ts";
 import { mean } from "../kernel/support/collections.ts";
 import { percent } from "../kernel/support/format.ts";
 import { meanInterval } from "../measure/stats/paired.ts";
 import { MODULES } from "../modules/contract.ts";
+import { changeOf, rollArms, scoredAlike, scoreOf, verdictOf } from "../release/eval/compare.ts";
+import { combine, readBranches } from "../release/integrate/branches.ts";
+import { mergeBranches } from "../release/merge/merge.ts";
+import { writeStarterTasks } from "../sim/write.ts";
+import { withLab } from "../workspace/lab.ts";
+import type { Setting } from "../workspace/setting.ts";
+import { allTasks, splitsOf } from "../workspace/tasks.ts";
+import { points } from "../workspace/wording.ts";
+import { ensureWorkspace, findHarness } from "../workspace/workspace.ts";
 
 const OPTIONS = {
   seeds: { type: "string", default: "10" },

@@ -4,9 +4,9 @@ import { CommanderError } from "commander";
 import { InputError, messageOf, StoppedError } from "../kernel/support/errors.ts";
 import { counted } from "../kernel/support/format.ts";
 import { interrupt, isInterrupted } from "../kernel/support/interrupt.ts";
-import { addressed } from "./hints.ts";
-import { say } from "./output.ts";
 import { buildProgram } from "./program.ts";
+import { addressed } from "./terminal/hints.ts";
+import { say } from "./terminal/output.ts";
 
 const REPLY_WAIT_SECONDS = 30;
 /** A wrapper such as npx or timeout passes a signal on, so one Ctrl-C can arrive twice. */
@@ -54,7 +54,7 @@ try {
 async function explained(error: unknown): Promise<string> {
   const message = messageOf(error);
   if (!message.startsWith("Stopped by the budget")) return message;
-  return [message, ...(await import("./lab.ts")).storedCaps()].join("\n");
+  return [message, ...(await import("./terminal/lab.ts")).storedCaps()].join("\n");
 }
 
 /** Whatever is not known to be the input's fault, such as a full disk, can be resumed once it is put right. */

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { inert } from "../evolve/terminal/text.ts";
+import { inert } from "../kernel/support/text.ts";
 import declareCorpus from "./commands/corpus.ts";
 import declareEvolveCommands from "./commands/evolve.ts";
 import declareExperimentCommands from "./commands/experiment.ts";
@@ -10,7 +10,7 @@ import declareMiningCommands from "./commands/mining.ts";
 import declareReleaseCommands from "./commands/release.ts";
 import declareStartCommands from "./commands/start.ts";
 import declareWorker from "./commands/worker.ts";
-import { addExample } from "./options.ts";
+import { addExample } from "./terminal/options.ts";
 
 /** These only declare commands, and import what does the work when one runs. That keeps `--help` quick. */
 const GROUPS = {

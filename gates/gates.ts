@@ -4,7 +4,7 @@ import type { Trial } from "../kernel/trial/trial.ts";
 import type { ModuleName } from "../modules/contract.ts";
 import { type LiveCheck, liveGate } from "./live.ts";
 import { type Review, reviewGate } from "./review.ts";
-import { staticGate } from "./static/gate.ts";
+import { staticGate } from "./static.ts";
 import type { Verdict } from "./verdict.ts";
 
 export interface EarlyCheck extends Pick<LiveCheck, "lab" | "parent" | "blind"> {

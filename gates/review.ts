@@ -3,9 +3,9 @@ import { diffOf } from "../kernel/harness/diff.ts";
 import type { Edit, Harness } from "../kernel/harness/harness.ts";
 import { converse, modelTool } from "../kernel/model/converse.ts";
 import type { Model } from "../kernel/model/model.ts";
-import { renderPrompt } from "../kernel/model/prompt.ts";
 import { StoppedError } from "../kernel/support/errors.ts";
 import { hashOf } from "../kernel/support/hash.ts";
+import { renderPrompt } from "../kernel/support/prompt.ts";
 import { BudgetError } from "../measure/budget.ts";
 import { NoVerdictError, type Verdict } from "./verdict.ts";
 

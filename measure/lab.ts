@@ -4,13 +4,13 @@ import { type Journal, journalPath, readJournal } from "../kernel/driver/journal
 import type { Harness } from "../kernel/harness/harness.ts";
 import { chained } from "../kernel/model/meter.ts";
 import type { Model, ModelInfo, Spender } from "../kernel/model/model.ts";
-import type { Queue } from "../kernel/queue/queue.ts";
 import { type Agent, type Arm, isHarness, type Job, type Rig } from "../kernel/rollout/job.ts";
+import type { Queue } from "../kernel/rollout/queue.ts";
+import { usageOf } from "../kernel/rollout/record.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { hashOf } from "../kernel/support/hash.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { readTrial, readTrials } from "../kernel/trial/read.ts";
-import { usageOf } from "../kernel/trial/record.ts";
 import type { Scoring, Trial } from "../kernel/trial/trial.ts";
 import type { Budget, Role } from "./budget.ts";
 import { costOfUsage, totalCost } from "./cost.ts";

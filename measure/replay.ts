@@ -2,7 +2,7 @@ import type { Journal } from "../kernel/driver/journal.ts";
 import { Player } from "../kernel/driver/player.ts";
 import type { Harness } from "../kernel/harness/harness.ts";
 import { tokensOf } from "../kernel/model/model.ts";
-import { firingsOf, usageOf } from "../kernel/trial/record.ts";
+import { firingsOf, usageOf } from "../kernel/rollout/record.ts";
 import { isHarnessFault, type Trial } from "../kernel/trial/trial.ts";
 
 /** What a harness does with a recorded trial, found with no model and no sandbox. */

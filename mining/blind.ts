@@ -1,5 +1,5 @@
 import { hashOf } from "../kernel/support/hash.ts";
-import type { Finding } from "./finding.ts";
+import type { Finding } from "./detect/finding.ts";
 import { taskKey } from "./store/summary.ts";
 
 /** Findings with no word of any task in them: what a detector says in general, counters and opaque ids. */

@@ -1,13 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import type { Progress } from "../kernel/support/progress.ts";
 import { type Tally, tally } from "../kernel/trial/trial.ts";
-import { type BucketCounts, bucketsOf, countBuckets, type Pair } from "./buckets.ts";
+import { bestFirst, type RankedFinding } from "./detect/finding.ts";
 import { type Diagnoser, diagnose } from "./diagnose/diagnose.ts";
-import { bestFirst, type RankedFinding } from "./finding.ts";
-import { detectorFindings, type Target } from "./rank.ts";
+import { type BucketCounts, bucketsOf, countBuckets, type Pair } from "./pairs/buckets.ts";
+import { detectorFindings, type Target } from "./pairs/rank.ts";
+import { type Survey, surveyBucket } from "./pairs/survey.ts";
 import type { Store } from "./store/store.ts";
 import { byName, type TrialSummary } from "./store/summary.ts";
-import { type Survey, surveyBucket } from "./survey.ts";
 
 export interface MineOptions extends Target {
   /** Nothing is read but these and `older`, so the caller's filter by split holds for all that follows. */

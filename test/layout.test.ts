@@ -3,29 +3,53 @@ import { posix } from "node:path";
 import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 
-const LAYERS = [["modules"], ["kernel"], ["measure"], ["mining", "corpus"], ["gates", "taskgen"], ["evolve"], ["cli"]];
-const folderOf = (path: string) => path.split("/")[0] as string;
-const layerOf = (path: string) => LAYERS.findIndex((folders) => folders.includes(folderOf(path)));
+const ROWS = [
+  ["modules"],
+  ["kernel"],
+  ["adapters", "measure"],
+  ["mining", "corpus", "sim"],
+  ["gates", "taskgen"],
+  ["workspace"],
+  ["evolve"],
+  ["release"],
+  ["report"],
+  ["index.ts"],
+  ["cli"],
+];
+const topOf = (path: string) => path.split("/")[0] as string;
+const rowOf = (path: string) => ROWS.findIndex((folders) => folders.includes(topOf(path)));
 
-const sources = globSync(
-  LAYERS.flat().map((folder) => `${folder}/**/*.ts`),
-  { ignore: ["evolve/catalog/mechanisms"] },
-);
+const sources = globSync(["index.ts", ...ROWS.flat().map((folder) => `${folder}/**/*.{ts,tsx}`)], {
+  ignore: ["evolve/catalog/mechanisms"],
+});
 const imports = sources.flatMap((from) =>
-  [...readFileSync(from, "utf8").matchAll(/(?:from |import\()"(\.[^"]*)"/g)].map(([, name = ""]) => ({
-    from,
-    to: posix.join(posix.dirname(from), name),
-  })),
+  [...readFileSync(from, "utf8").matchAll(/(?:from |import\()"(\.[^"]*)"/g)]
+    .map(([, name = ""]) => ({ from, to: posix.join(posix.dirname(from), name) }))
+    .filter(({ to }) => sources.includes(to)),
 );
 
-test("imports point one way", () => {
+test("each row imports only from the rows above it", () => {
   expect(imports.length).toBeGreaterThan(sources.length);
-  const crossing = imports.filter(({ from, to }) => folderOf(from) !== folderOf(to));
-  expect(crossing.filter(({ from, to }) => layerOf(to) < 0 || layerOf(to) >= layerOf(from))).toEqual([]);
-  expect(crossing.filter(({ to }) => folderOf(to) === "modules" && to !== "modules/contract.ts")).toEqual([]);
+  const crossing = imports.filter(({ from, to }) => topOf(from) !== topOf(to));
+  expect(crossing.filter(({ from, to }) => rowOf(to) >= rowOf(from))).toEqual([]);
+  expect(crossing.filter(({ to }) => topOf(to) === "modules" && to !== "modules/contract.ts")).toEqual([]);
 });
 
-test("the driver imports no adapter", () => {
-  const adapter = /^kernel\/(sandbox|queue|model\/(api|connect))/;
-  expect(imports.filter(({ from, to }) => from.startsWith("kernel/driver/") && adapter.test(to))).toEqual([]);
+test("no folders import each other in a circle, at any depth", () => {
+  // Where two paths part, each stands for its whole subfolder. A folder's own files count as one more.
+  const edges = new Map<string, Set<string>>();
+  for (const { from, to } of imports) {
+    const [ours, theirs] = [from, to].map((path) => posix.dirname(path).split("/")) as [string[], string[]];
+    const parting = [...ours, ""].findIndex((name, depth) => name !== (theirs[depth] ?? ""));
+    if (parting < 0) continue;
+    const [source, target] = [ours, theirs].map((names) => names.slice(0, parting + 1).join("/")) as [string, string];
+    edges.set(source, (edges.get(source) ?? new Set()).add(target));
+  }
+  const isInCircle = (folder: string) => {
+    const reached = new Set(edges.get(folder));
+    for (const next of reached) for (const further of edges.get(next) ?? []) reached.add(further);
+    return reached.has(folder);
+  };
+  expect(edges.size).toBeGreaterThan(ROWS.length);
+  expect([...edges.keys()].filter(isInCircle)).toEqual([]);
 });

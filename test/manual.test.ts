@@ -5,19 +5,19 @@ import { parse } from "smol-toml";
 import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { modelSettingsSchema } from "../adapters/model/settings.ts";
 import { buildProgram } from "../cli/program.ts";
-import { declareRun } from "../evolve/release/runtime/main.ts";
-import { configSchema } from "../evolve/workspace/config.ts";
-import { staticGate } from "../gates/static/gate.ts";
+import { staticGate } from "../gates/static.ts";
 import { baselineHarness } from "../kernel/harness/harness.ts";
-import { modelSettingsSchema } from "../kernel/model/settings.ts";
+import { declareRun } from "../release/runtime/main.ts";
+import { configSchema } from "../workspace/config.ts";
 
 /** Of Harbor, the model servers and the container engines. */
 const FOREIGN_FLAGS = ["--ak", "--parallel"];
 const FENCE = /^```(\w*)\n(.*?)^```/gms;
 
 const read = (path: string) => readFileSync(path, "utf8");
-const pages = globSync(["README.md", "docs/*.md", "evolve/release/export/prompts/release.md"]).sort();
+const pages = globSync(["README.md", "docs/*.md", "release/export/prompts/release.md"]).sort();
 const proseOf = (page: string) => read(page).replace(FENCE, "");
 const spansIn = (text: string) => [...text.matchAll(/`([^`]+)`/g)].map(([, span]) => span.replace(/\s+/g, " "));
 const blocksOf = (language: string) =>

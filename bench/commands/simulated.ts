@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { STARTER_FAMILIES, writeStarterTasks } from "../../corpus/starter/write.ts";
 import { catalogSource } from "../../evolve/catalog/edits.ts";
-import { branchOf, Repository } from "../../evolve/workspace/repository.ts";
-import { storedSplits } from "../../evolve/workspace/tasks.ts";
-import { openWorkspace } from "../../evolve/workspace/workspace.ts";
 import { writeText } from "../../kernel/support/files.ts";
 import { seededRandom } from "../../kernel/support/random.ts";
 import { readTask } from "../../kernel/task/read.ts";
+import { STARTER_FAMILIES, writeStarterTasks } from "../../sim/write.ts";
+import { branchOf, Repository } from "../../workspace/repository.ts";
+import { storedSplits } from "../../workspace/tasks.ts";
+import { openWorkspace } from "../../workspace/workspace.ts";
 import { madeUpInstruction, writeTask } from "../corpus/texts.ts";
 import { ownWorkspace } from "../report/workspace.ts";
 import { SERVER_PROGRAM, startQueueServer } from "../scale/cluster.ts";

@@ -1,11 +1,11 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { PRIMER_FAMILIES } from "../../corpus/starter/primer/families.ts";
-import { writeStarterTasks } from "../../corpus/starter/write.ts";
-import { branchOf } from "../../evolve/workspace/repository.ts";
-import { splitsOf } from "../../evolve/workspace/tasks.ts";
-import { ensureWorkspace } from "../../evolve/workspace/workspace.ts";
 import { writeText } from "../../kernel/support/files.ts";
+import { PRIMER_FAMILIES } from "../../sim/primer/families.ts";
+import { writeStarterTasks } from "../../sim/write.ts";
+import { branchOf } from "../../workspace/repository.ts";
+import { splitsOf } from "../../workspace/tasks.ts";
+import { ensureWorkspace } from "../../workspace/workspace.ts";
 import { startLorimer } from "../scale/cluster.ts";
 import { HELPFUL } from "./models.ts";
 

@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { simModel } from "../../corpus/sim/model.ts";
+import { containerSandbox } from "../../adapters/sandbox/container/provider.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
 import type { Model } from "../../kernel/model/model.ts";
-import { containerSandbox } from "../../kernel/sandbox/container/provider.ts";
 import { allFinished, mean } from "../../kernel/support/collections.ts";
 import { writeText } from "../../kernel/support/files.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
@@ -10,6 +9,7 @@ import { readTask } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { meanInterval } from "../../measure/stats/paired.ts";
+import { simModel } from "../../sim/solver/model.ts";
 import { labIn } from "./lab.ts";
 
 /** `prepare` runs before the fork and `finish` after it. `SHOWN` stands for the temporary name that `prepare` printed. */

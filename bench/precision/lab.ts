@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Model } from "../../kernel/model/model.ts";
-import { localQueue } from "../../kernel/queue/queue.ts";
+import { localQueue } from "../../kernel/rollout/queue.ts";
 import type { SandboxProvider } from "../../kernel/sandbox/sandbox.ts";
 import { Budget } from "../../measure/budget.ts";
 import { Lab } from "../../measure/lab.ts";

@@ -1,8 +1,4 @@
-import { table } from "../../cli/output.ts";
-import { points, times } from "../../evolve/release/wording.ts";
-import { spendPath } from "../../evolve/workspace/caps.ts";
-import { type EditEvent, type EvalEvent, readLog } from "../../evolve/workspace/log.ts";
-import type { Workspace } from "../../evolve/workspace/workspace.ts";
+import { table } from "../../cli/terminal/output.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
 import { sum } from "../../kernel/support/collections.ts";
@@ -10,6 +6,10 @@ import { compact, percent } from "../../kernel/support/format.ts";
 import { readTrials } from "../../kernel/trial/read.ts";
 import { type Tally, tally } from "../../kernel/trial/trial.ts";
 import { Budget } from "../../measure/budget.ts";
+import { spendPath } from "../../workspace/caps.ts";
+import { type EditEvent, type EvalEvent, readLog } from "../../workspace/log.ts";
+import { points, times } from "../../workspace/wording.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 
 export interface Findings {
   /** The base's whole rollouts, on tasks of every split. */

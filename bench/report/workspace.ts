@@ -1,15 +1,15 @@
 import { linkSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { importJobs } from "../../evolve/mine.ts";
-import { spendPath } from "../../evolve/workspace/caps.ts";
-import { appendLog } from "../../evolve/workspace/log.ts";
-import { ensureWorkspace, type Workspace } from "../../evolve/workspace/workspace.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { baselineHarness, harnessOf } from "../../kernel/harness/harness.ts";
 import { recordWriter, writeJson } from "../../kernel/support/files.ts";
 import { seededRandom } from "../../kernel/support/random.ts";
 import { type Trial, tally } from "../../kernel/trial/trial.ts";
+import { spendPath } from "../../workspace/caps.ts";
+import { appendLog } from "../../workspace/log.ts";
+import { importJobs } from "../../workspace/mine.ts";
+import { ensureWorkspace, type Workspace } from "../../workspace/workspace.ts";
 import { writeJobs } from "../mining/jobs.ts";
 
 /** The trials share this many generated trajectories through hard links, which saves disk and no reading. */

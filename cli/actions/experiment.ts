@@ -7,12 +7,12 @@ import { moduleOf } from "../../kernel/harness/harness.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { counted } from "../../kernel/support/format.ts";
 import type { Lab } from "../../measure/lab.ts";
-import { next, withSameFlags } from "../hints.ts";
-import { announceCost, inLab } from "../lab.ts";
-import { flagsOf } from "../options.ts";
-import { show, table } from "../output.ts";
-import { SIMULATED } from "../wording.ts";
-import { existingWorkspace } from "../workspace.ts";
+import { SIMULATED } from "../../report/data/wording.ts";
+import { next, withSameFlags } from "../terminal/hints.ts";
+import { announceCost, inLab } from "../terminal/lab.ts";
+import { flagsOf } from "../terminal/options.ts";
+import { show, table } from "../terminal/output.ts";
+import { existingWorkspace } from "../terminal/workspace.ts";
 
 export function replayTrial(
   command: Command,

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { startWorker } from "../../evolve/worker.ts";
-import { addressOf } from "../../kernel/queue/shared/redis.ts";
+import { addressOf } from "../../adapters/queue/redis.ts";
 import { counted } from "../../kernel/support/format.ts";
-import { flagsOf } from "../options.ts";
-import { say, show } from "../output.ts";
+import { startWorker } from "../../workspace/worker.ts";
+import { flagsOf } from "../terminal/options.ts";
+import { say, show } from "../terminal/output.ts";
 
 export async function worker(command: Command): Promise<void> {
   const flags = flagsOf<{ queue: string; allowServer?: string[]; patience?: number }>(command);

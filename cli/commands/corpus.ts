@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { attempts, positiveInteger, seed, share } from "../../evolve/terminal/values.ts";
-import { addExample, addLabOptions, collect } from "../options.ts";
+import { attempts, positiveInteger, seed, share } from "../../kernel/support/values.ts";
+import { addExample, addLabOptions, collect } from "../terminal/options.ts";
 
 export default function declareCorpus(program: Command): void {
   const corpus = corpusCommand(program);

@@ -1,7 +1,14 @@
 import type { Command } from "commander";
-import { attempts, positiveInteger, wholeNumber } from "../../evolve/terminal/values.ts";
+import { attempts, positiveInteger, wholeNumber } from "../../kernel/support/values.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import { addExample, addLabOptions, addProposerOptions, addTaskOptions, collect, moduleName } from "../options.ts";
+import {
+  addExample,
+  addLabOptions,
+  addProposerOptions,
+  addTaskOptions,
+  collect,
+  moduleName,
+} from "../terminal/options.ts";
 
 export default function declareEvolveCommands(program: Command): void {
   declareEvolve(program);

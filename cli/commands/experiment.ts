@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { positiveInteger } from "../../evolve/terminal/values.ts";
-import { addExample, addLabOptions } from "../options.ts";
+import { positiveInteger } from "../../kernel/support/values.ts";
+import { addExample, addLabOptions } from "../terminal/options.ts";
 
 export default function declareExperimentCommands(program: Command): void {
   declareReplay(program);

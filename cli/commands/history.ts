@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { port } from "../../evolve/terminal/values.ts";
+import { port } from "../../kernel/support/values.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import { addExample, moduleName } from "../options.ts";
+import { addExample, moduleName } from "../terminal/options.ts";
 
 export default function declareHistoryCommands(program: Command): void {
   declareStatus(program);

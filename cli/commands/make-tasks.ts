@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { attempts, positiveInteger } from "../../evolve/terminal/values.ts";
-import { addExample, addLabOptions, addNameOptions, collect } from "../options.ts";
+import { attempts, positiveInteger } from "../../kernel/support/values.ts";
+import { addExample, addLabOptions, addNameOptions, collect } from "../terminal/options.ts";
 import { corpusCommand } from "./corpus.ts";
 
 /** Shared options that are about a solver, which these commands do not run. */

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { attempts, positiveInteger } from "../../evolve/terminal/values.ts";
+import { attempts, positiveInteger } from "../../kernel/support/values.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import { addExample, addLabOptions, addProposerOptions, addTaskOptions, moduleName } from "../options.ts";
+import { addExample, addLabOptions, addProposerOptions, addTaskOptions, moduleName } from "../terminal/options.ts";
 
 export default function declareMiningCommands(program: Command): void {
   declareRun(program);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { attempts, positiveInteger } from "../../evolve/terminal/values.ts";
-import { addExample, addLabOptions, addProposerOptions, addTaskOptions } from "../options.ts";
+import { attempts, positiveInteger } from "../../kernel/support/values.ts";
+import { addExample, addLabOptions, addProposerOptions, addTaskOptions } from "../terminal/options.ts";
 
 export default function declareReleaseCommands(program: Command): void {
   declareMerge(program);

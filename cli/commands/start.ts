@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { positiveInteger, seed } from "../../evolve/terminal/values.ts";
-import { addExample, addLabOptions, addProposerOptions, addTaskOptions } from "../options.ts";
+import { positiveInteger, seed } from "../../kernel/support/values.ts";
+import { addExample, addLabOptions, addProposerOptions, addTaskOptions } from "../terminal/options.ts";
 
 export default function declareStartCommands(program: Command): void {
   declareDemo(program);

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { positiveInteger, span } from "../../evolve/terminal/values.ts";
-import { addExample, collect, queueOption } from "../options.ts";
+import { positiveInteger, span } from "../../kernel/support/values.ts";
+import { addExample, collect, queueOption } from "../terminal/options.ts";
 
 export default function declareWorker(program: Command): void {
   const command = program

@@ -1,18 +1,18 @@
 import { join } from "node:path";
-import { userCacheDir } from "../../kernel/embedding/hub.ts";
-import { DEFAULT_SENTENCE_MODEL } from "../../kernel/embedding/settings.ts";
+import { userCacheDir } from "../../adapters/embedding/hub.ts";
+import { DEFAULT_SENTENCE_MODEL } from "../../adapters/embedding/settings.ts";
 import { groupBy, sum, unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { counted } from "../../kernel/support/format.ts";
 import type { Progress } from "../../kernel/support/progress.ts";
+import { whileReadingAhead } from "./ahead.ts";
+import { compareMeanings, DEFAULT_THRESHOLD, type SemanticResult } from "./compare.ts";
 import { type Alike, findAlike, mergedGroups } from "./duplicates.ts";
 import type { Entry } from "./entries.ts";
 import type { Evidence, Sighting } from "./evidence.ts";
 import { fileMatches } from "./files.ts";
 import { exactMatches, lexicalMatches } from "./lexical.ts";
-import { whileReadingAhead } from "./meaning/ahead.ts";
-import { compareMeanings, DEFAULT_THRESHOLD, type SemanticResult } from "./meaning/compare.ts";
-import { MeaningReader } from "./meaning/reader.ts";
+import { MeaningReader } from "./reader.ts";
 import { repositoryMatches } from "./repositories.ts";
 import { type View, viewsOf } from "./views.ts";
 
@@ -100,7 +100,7 @@ function checkSize(entries: readonly Entry[], side: string): void {
 async function semanticResult(views: [View[], View[]], options: ScreenOptions): Promise<SemanticResult> {
   const { sentenceModel = DEFAULT_SENTENCE_MODEL, cacheDir = join(userCacheDir(), "lorimer", "screen") } = options;
   if (sentenceModel === false) return { sightings: [], duplicates: [] };
-  const { loadSentenceModel } = await import("../../kernel/embedding/sentence-model.ts");
+  const { loadSentenceModel } = await import("../../adapters/embedding/sentence-model.ts");
   const reader = new MeaningReader(await loadSentenceModel(sentenceModel), cacheDir);
   const texts = views.flat().flatMap(({ text }) => (reader.hasRead(text) ? [] : [text]));
   return whileReadingAhead({ sentenceModel, cacheDir, texts }, () =>

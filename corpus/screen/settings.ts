@@ -6,7 +6,7 @@ import { InputError } from "../../kernel/support/errors.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Progress } from "../../kernel/support/progress.ts";
-import { type Benchmark, relativeDir } from "../split/manifest.ts";
+import { type Benchmark, relativeDir } from "../manifest.ts";
 import { corpusStateDir } from "../state.ts";
 import { type Entry, readBenchmark } from "./entries.ts";
 import { type Screening, screenTasks } from "./screen.ts";

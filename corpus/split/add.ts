@@ -1,9 +1,9 @@
 import { unique } from "../../kernel/support/collections.ts";
 import type { Task } from "../../kernel/task/task.ts";
+import type { Exclusion, Manifest } from "../manifest.ts";
 import type { Alike } from "../screen/duplicates.ts";
 import type { Family } from "./deal.ts";
 import { kinGroups } from "./families.ts";
-import type { Exclusion, Manifest } from "./manifest.ts";
 import { minedTest, type SplitOptions, splitFamilies } from "./split.ts";
 
 /**

@@ -3,12 +3,12 @@ import { InputError } from "../../kernel/support/errors.ts";
 import type { Progress } from "../../kernel/support/progress.ts";
 import { findTasks } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
+import type { Benchmark, Exclusion, Join } from "../manifest.ts";
 import { storedChoices } from "../review/decisions.ts";
 import { entryOf } from "../screen/entries.ts";
 import { rememberedScreen, screenWith } from "../screen/settings.ts";
 import { storedVerdict } from "../validate/verdicts.ts";
 import { joinFamilies, joinsOf, type LikenessOptions, screenForSplit } from "./families.ts";
-import type { Benchmark, Exclusion, Join } from "./manifest.ts";
 
 /** What validation, screening and review leave of a corpus. */
 export interface Candidates {

@@ -1,6 +1,6 @@
 import { seedOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { SPLITS, type Split } from "./manifest.ts";
+import { SPLITS, type Split } from "../manifest.ts";
 import { least } from "./mix.ts";
 
 export const SHARES: Record<Split, number> = { train: 0.45, validation: 0.3, test: 0.25 };

@@ -2,10 +2,10 @@ import { groupBy, unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { declaredFamily } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
+import type { Join } from "../manifest.ts";
 import { type Alike, describesTask, findAlike, mergedGroups } from "../screen/duplicates.ts";
 import { entryOf } from "../screen/entries.ts";
 import { type ScreenOptions, screenTasks } from "../screen/screen.ts";
-import type { Join } from "./manifest.ts";
 
 export interface LikenessOptions extends ScreenOptions {
   /** Hears that the default sentence model could not be loaded. Left out, that is a warning of the process. */

@@ -1,5 +1,5 @@
 import { unique } from "../../kernel/support/collections.ts";
-import type { Exclusion, Manifest, Split } from "./manifest.ts";
+import type { Exclusion, Manifest, Split } from "../manifest.ts";
 import { type Difficulty, difficultyOf } from "./mix.ts";
 
 /** What became of a corpus's tasks. `valid` less the three kinds of "out" is `chosen`. */

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { InputError } from "../../kernel/support/errors.ts";
 import { readTask } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { IDENTITIES, type Manifest, type Split } from "./manifest.ts";
+import { IDENTITIES, type Manifest, type Split } from "../manifest.ts";
 
 type Entry = Manifest["tasks"][number];
 

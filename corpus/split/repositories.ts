@@ -1,12 +1,12 @@
 import { groupBy, mean, unique } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
+import type { SharedRepository, Split } from "../manifest.ts";
 import { mergedGroups } from "../screen/duplicates.ts";
 import { entryOf } from "../screen/entries.ts";
 import { sourceRepositories } from "../screen/repositories.ts";
 import { type Family, SHARES } from "./deal.ts";
 import { commitRanks } from "./history.ts";
-import type { SharedRepository, Split } from "./manifest.ts";
 
 /** What the tasks' repositories ask of a split. */
 export interface Rules {

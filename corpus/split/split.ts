@@ -2,10 +2,10 @@ import { basename } from "node:path";
 import { groupBy, mean } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
+import { type Exclusion, IDENTITIES, type Manifest, relativeDir, SPLITS, type Split } from "../manifest.ts";
 import { type Alike, mergedGroups } from "../screen/duplicates.ts";
 import { deal, type Family, type Hand } from "./deal.ts";
 import { joinFamilies } from "./families.ts";
-import { type Exclusion, IDENTITIES, type Manifest, relativeDir, SPLITS, type Split } from "./manifest.ts";
 import { type Rules, repositoryRules } from "./repositories.ts";
 
 export interface SplitOptions {

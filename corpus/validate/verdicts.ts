@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { parsed } from "../../kernel/model/json.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { checked, readText, writeJson } from "../../kernel/support/files.ts";
+import { parsed } from "../../kernel/support/json.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { stateDirOf } from "../state.ts";
 

@@ -1,4 +1,4 @@
-import type { Symptom } from "../../mining/finding.ts";
+import type { Symptom } from "../../mining/detect/finding.ts";
 
 /** A known change to a harness. `targets` holds the symptoms that it answers, the main one first. */
 export type Entry = { path: string; targets: readonly Symptom[]; why: string } & (

@@ -1,5 +1,5 @@
 import { moduleOf } from "../../kernel/harness/harness.ts";
-import type { Finding } from "../../mining/finding.ts";
+import type { Finding } from "../../mining/detect/finding.ts";
 import type { Brief, Proposal, Proposer } from "../propose/proposer.ts";
 import { catalogSource, changeFor } from "./edits.ts";
 import { ENTRIES, type Entry } from "./entries.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
-import { SYMPTOMS } from "../../mining/finding.ts";
+import { SYMPTOMS } from "../../mining/detect/finding.ts";
 import type { Aid } from "../propose/proposer.ts";
 import { traceOf } from "./replay.ts";
 import type { Study } from "./study.ts";

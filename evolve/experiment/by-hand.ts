@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { staticGate } from "../../gates/static/gate.ts";
+import { staticGate } from "../../gates/static.ts";
 import { editBetween } from "../../kernel/harness/harness.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
@@ -8,8 +8,8 @@ import { readTrial, readTrials } from "../../kernel/trial/read.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { opaqueId } from "../../mining/blind.ts";
 import { taskKey } from "../../mining/store/summary.ts";
-import { allTasks, type Splits, storedSplits } from "../workspace/tasks.ts";
-import { findHarness, type Workspace } from "../workspace/workspace.ts";
+import { allTasks, type Splits, storedSplits } from "../../workspace/tasks.ts";
+import { findHarness, type Workspace } from "../../workspace/workspace.ts";
 import type { Ground } from "./screen.ts";
 import { canaryAmong, MAX_TARGETS, type Verification } from "./verify.ts";
 

@@ -5,7 +5,7 @@ import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { opaqueId } from "../../mining/blind.ts";
-import type { Finding } from "../../mining/finding.ts";
+import type { Finding } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import type { Candidate, Proposal } from "../propose/proposer.ts";
 import { type Entry, type Note, ofType } from "./ledger/entries.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { staticGate } from "../../gates/static/gate.ts";
+import { staticGate } from "../../gates/static.ts";
 import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { opaqueId } from "../../mining/blind.ts";

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { staticGate } from "../../gates/static/gate.ts";
+import { staticGate } from "../../gates/static.ts";
 import { editBetween, type Harness, harnessOf } from "../../kernel/harness/harness.ts";
-import { renderPrompt } from "../../kernel/model/prompt.ts";
 import { sum } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { readText, writeText } from "../../kernel/support/files.ts";
-import { initGit } from "../workspace/git.ts";
-import { Repository } from "../workspace/repository.ts";
+import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { initGit } from "../../workspace/git.ts";
+import { Repository } from "../../workspace/repository.ts";
 
 /**
  * The proposer's own harness: `prompt.md`, `notes.md`, `skills/NAME.md`, and mechanisms under `tools/` and

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { NO_ACCESS } from "../../adapters/confine/access.ts";
+import { type Exit, withEnclosure } from "../../adapters/confine/run.ts";
 import {
   applyEdits,
   editBetween,
@@ -9,13 +11,11 @@ import {
   moduleOf,
   readHarness,
 } from "../../kernel/harness/harness.ts";
-import { renderPrompt } from "../../kernel/model/prompt.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { readJson, readText, writeJson, writeText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
+import { renderPrompt } from "../../kernel/support/prompt.ts";
 import { briefText, type Stopped } from "./brief.ts";
-import { NO_ACCESS } from "./confine/access.ts";
-import { type Exit, withEnclosure } from "./confine/run.ts";
 import type { Brief, Proposal, Proposer } from "./proposer.ts";
 
 const TIMEOUT_MINUTES = 60;

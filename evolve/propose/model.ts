@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { pathProblem, staticGate } from "../../gates/static/gate.ts";
+import { pathProblem, staticGate } from "../../gates/static.ts";
 import { type Conversation, converse, type ModelTool, modelTool } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
-import { renderPrompt } from "../../kernel/model/prompt.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import { SYMPTOMS } from "../../mining/finding.ts";
+import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { SYMPTOMS } from "../../mining/detect/finding.ts";
 import { briefText, type Stopped } from "./brief.ts";
 import { type Draft, openDraft } from "./draft.ts";
 import type { Brief, Candidate, Proposal, Proposer } from "./proposer.ts";

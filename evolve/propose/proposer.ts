@@ -1,8 +1,8 @@
+import type { Access } from "../../adapters/confine/access.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import type { Conversation } from "../../kernel/model/converse.ts";
-import type { Finding, Symptom } from "../../mining/finding.ts";
+import type { Finding, Symptom } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import type { Access } from "./confine/access.ts";
 import type { Wait } from "./turns.ts";
 
 export interface Proposer {

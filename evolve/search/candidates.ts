@@ -2,15 +2,15 @@ import { type EarlyVerdicts, earlyGates } from "../../gates/gates.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { allFinished } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import type { Finding } from "../../mining/finding.ts";
+import type { Finding } from "../../mining/detect/finding.ts";
+import type { RoundEvent } from "../../workspace/log.ts";
+import type { Setting } from "../../workspace/setting.ts";
+import { allTasks } from "../../workspace/tasks.ts";
 import { isShipped } from "../catalog/edits.ts";
 import { probesFor } from "../experiment/probes.ts";
 import type { Proposal, Proposer } from "../propose/proposer.ts";
-import type { RoundEvent } from "../workspace/log.ts";
-import { allTasks } from "../workspace/tasks.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { recordEarlyVerdict } from "./record.ts";
-import type { Setting } from "./setting.ts";
 import type { Candidate } from "./state.ts";
 
 /** A proposal, and who may repair it. */

@@ -1,13 +1,13 @@
+import { checkEnclosure } from "../../adapters/confine/run.ts";
 import { harnessOf } from "../../kernel/harness/harness.ts";
 import { describeHarness } from "../../kernel/harness/load.ts";
 import { BudgetError } from "../../measure/budget.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import { accessIn } from "../propose/confine/access.ts";
-import { checkEnclosure } from "../propose/confine/run.ts";
-import { allTasks } from "../workspace/tasks.ts";
+import { affordableRollouts, holdingBack, type Setting } from "../../workspace/setting.ts";
+import { accessIn, allTasks } from "../../workspace/tasks.ts";
+import { checkSetting } from "./proposers.ts";
 import { playRound, rollOut } from "./round.ts";
 import { batchFrom, type Ending, endingOf, leastRollouts, planLastRound, planRound } from "./schedule.ts";
-import { affordableRollouts, checkSetting, holdingBack, type Setting } from "./setting.ts";
 import {
   type Candidate,
   editsTried,

@@ -2,8 +2,11 @@ import { join, resolve } from "node:path";
 import { harnessOf } from "../../kernel/harness/harness.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { BudgetError } from "../../measure/budget.ts";
-import type { Finding } from "../../mining/finding.ts";
+import type { Finding } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
+import type { Setting } from "../../workspace/setting.ts";
+import { accessIn, allTasks } from "../../workspace/tasks.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { studyAid } from "../experiment/aid.ts";
 import { describeLedger } from "../experiment/ledger/describe.ts";
 import { appendToLedger, readLedger } from "../experiment/ledger/entries.ts";
@@ -14,12 +17,8 @@ import { notesOf } from "../experiment/views.ts";
 import { type Conduct, optimizerAid } from "../optimizer/aid.ts";
 import { stockOptimizer } from "../optimizer/folder.ts";
 import { evolveOptimizer, type OptimizerRound, optimizerFor } from "../optimizer/versions.ts";
-import { accessIn } from "../propose/confine/access.ts";
 import type { Brief } from "../propose/proposer.ts";
-import { allTasks } from "../workspace/tasks.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import { EDITS_PER_ROUND } from "./schedule.ts";
-import type { Setting } from "./setting.ts";
 import { editsTried, moduleOfCandidate, type RoundPlan, type Search } from "./state.ts";
 
 /** What a round's proposer works with, and what is learnt while it does. */

@@ -1,8 +1,8 @@
 import { coarseVerdict, describeDecision } from "../../gates/benefit/describe.ts";
 import type { Decision } from "../../gates/benefit/gate.ts";
 import { editBetween, type Harness } from "../../kernel/harness/harness.ts";
-import { type EditEvent, editEventSchema, eventHead } from "../workspace/log.ts";
-import { logEvent, type Setting } from "./setting.ts";
+import { type EditEvent, editEventSchema, eventHead } from "../../workspace/log.ts";
+import { logEvent, type Setting } from "../../workspace/setting.ts";
 import type { Candidate } from "./state.ts";
 
 /** Where a verdict is recorded. Recording the same one again changes nothing. */

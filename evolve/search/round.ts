@@ -4,13 +4,14 @@ import { type Harness, harnessOf } from "../../kernel/harness/harness.ts";
 import { allFinished, sum } from "../../kernel/support/collections.ts";
 import { type Trial, tally } from "../../kernel/trial/trial.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import { mineBatch } from "../mine.ts";
+import { eventHead, type RoundEvent } from "../../workspace/log.ts";
+import { mineBatch } from "../../workspace/mine.ts";
+import { affordableRollouts, logEvent, type Setting } from "../../workspace/setting.ts";
 import type { Brief } from "../propose/proposer.ts";
-import { eventHead, type RoundEvent } from "../workspace/log.ts";
 import { gateEarly, propose, summaryOf } from "./candidates.ts";
 import { closeInquiry, type Inquiry, openInquiry } from "./inquiry.ts";
+import { chooseProposers } from "./proposers.ts";
 import { recordDecision } from "./record.ts";
-import { affordableRollouts, chooseProposers, logEvent, type Setting } from "./setting.ts";
 import {
   branchFor,
   type Candidate,

@@ -4,8 +4,8 @@ import { seededRandom } from "../../kernel/support/random.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { LAST_ROUND_SHARE, ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
 import { visits } from "../../measure/factorial/design.ts";
-import type { Config } from "../workspace/config.ts";
-import type { Splits } from "../workspace/tasks.ts";
+import type { Config } from "../../workspace/config.ts";
+import type { Splits } from "../../workspace/tasks.ts";
 import type { RoundPlan, Search } from "./state.ts";
 import { contenders } from "./turns.ts";
 

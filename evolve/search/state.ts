@@ -8,9 +8,9 @@ import { groupBy } from "../../kernel/support/collections.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
-import { editEventSchema, readLog } from "../workspace/log.ts";
-import { branchOf } from "../workspace/repository.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { editEventSchema, readLog } from "../../workspace/log.ts";
+import { branchOf } from "../../workspace/repository.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 
 export const WARM_UP = "warm-up";
 /** The search that the five modules share. */

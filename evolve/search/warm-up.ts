@@ -1,11 +1,12 @@
 import { type Edit, editBetween, harnessOf } from "../../kernel/harness/harness.ts";
 import { excludes } from "../../kernel/harness/load.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
-import { readLog } from "../workspace/log.ts";
-import { BASE_BRANCH, BEFORE_WARM_UP, branchOf } from "../workspace/repository.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { readLog } from "../../workspace/log.ts";
+import { BASE_BRANCH, BEFORE_WARM_UP, branchOf } from "../../workspace/repository.ts";
+import { holdingBack, type Setting } from "../../workspace/setting.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { advance, settle } from "./evolve.ts";
-import { checkSetting, holdingBack, type Setting } from "./setting.ts";
+import { checkSetting } from "./proposers.ts";
 import { openSearch, type Search, searchesFor, WARM_UP } from "./state.ts";
 
 export interface WarmUpResult {

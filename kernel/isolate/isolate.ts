@@ -10,7 +10,6 @@ import {
 } from "quickjs-emscripten-core";
 import { messageOf } from "../support/errors.ts";
 import { seededRandom } from "../support/random.ts";
-import type { Compiled } from "./compile.ts";
 import { type Envelope, guestRuntime, type Lookup, type ToGuest } from "./guest.ts";
 import { HarnessError } from "./harness-error.ts";
 import { snapshot, useNativeText } from "./memory.ts";
@@ -30,6 +29,12 @@ const LONG_TEXT = 256;
 const require = createRequire(import.meta.url);
 const variant: QuickJSSyncVariant = require("@jitl/quickjs-wasmfile-release-sync").default;
 const wasmModule = readFile(require.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")).then(WebAssembly.compile);
+
+export interface Compiled {
+  path: string;
+  /** The source of an object that maps the mechanism's path, and each path that it imports, to a CommonJS loader. */
+  code: string;
+}
 
 /** One mechanism in an isolate. It has its own globals, so its state is private. */
 export interface Guest {

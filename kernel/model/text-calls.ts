@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Reply, Tool } from "../../modules/contract.ts";
-import { parsed } from "./json.ts";
-import { renderPrompt } from "./prompt.ts";
+import { parsed } from "../support/json.ts";
+import { renderPrompt } from "../support/prompt.ts";
 
 const writtenCall = z.object({ name: z.string(), arguments: z.unknown().optional() });
 

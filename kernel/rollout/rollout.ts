@@ -8,12 +8,12 @@ import { runSolution, type Verification, verify } from "../sandbox/verify.ts";
 import { InfrastructureError } from "../support/errors.ts";
 import type { Stage } from "../task/task.ts";
 import { readTrial } from "../trial/read.ts";
-import { type Happenings, recordTrial } from "../trial/record.ts";
 import type { Timings } from "../trial/result.ts";
 import { isHarnessFault, type Trial } from "../trial/trial.ts";
 import { Control, refuseUnrun } from "./control.ts";
 import { type Agent, type Arm, isHarness, type Job, type Rig } from "./job.ts";
 import { blankJournal, playerAt, playLive } from "./play.ts";
+import { type Happenings, recordTrial } from "./record.ts";
 import { sleptSince } from "./sleep.ts";
 import { rebuild } from "./world.ts";
 

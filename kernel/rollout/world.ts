@@ -3,9 +3,9 @@ import type { Answer, Effect, Request } from "../driver/journal.ts";
 import type { Run } from "../driver/run.ts";
 import type { Model, ModelRequest, ModelResult } from "../model/model.ts";
 import { inputBytes } from "../model/usage.ts";
-import { millisecondsOf } from "../sandbox/container/engine.ts";
 import { type Sandbox, SCRATCH_DIR } from "../sandbox/sandbox.ts";
 import { InfrastructureError } from "../support/errors.ts";
+import { millisecondsOf } from "../support/format.ts";
 import { checkInterrupt } from "../support/interrupt.ts";
 
 const INSPECT_SECONDS = 30;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { parsed } from "../model/json.ts";
 import { unique } from "../support/collections.ts";
 import { InfrastructureError } from "../support/errors.ts";
+import { parsed } from "../support/json.ts";
 import { MIB } from "../support/size.ts";
 import type { Sandbox } from "./sandbox.ts";
 

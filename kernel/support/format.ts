@@ -20,3 +20,8 @@ export function duration(seconds: number): string {
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
+
+/** A timer set for longer than it can hold would fire at once. */
+export function millisecondsOf(seconds: number): number {
+  return Math.min(2 ** 31 - 1, Math.max(1, Math.ceil(seconds * 1000)));
+}

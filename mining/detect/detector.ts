@@ -1,7 +1,7 @@
 import type { Ending } from "../../kernel/trial/trial.ts";
 import type { HookName } from "../../modules/contract.ts";
-import type { Symptom } from "../finding.ts";
 import type { Step } from "../trace/trace.ts";
+import type { Symptom } from "./finding.ts";
 
 /** One kind of trouble that can be seen in a trace without a model. Its hook point says which module to fix. */
 export interface Detector {

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { type Harness, mechanismIdOf } from "../../kernel/harness/harness.ts";
 import { converse, modelTool } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
-import { renderPrompt } from "../../kernel/model/prompt.ts";
+import { renderPrompt } from "../../kernel/support/prompt.ts";
 import { HOOKS } from "../../modules/contract.ts";
-import { type Citation, type Finding, SYMPTOMS } from "../finding.ts";
-import { moduleOfHook } from "../rank.ts";
+import { type Citation, type Finding, SYMPTOMS } from "../detect/finding.ts";
+import { moduleOfHook } from "../pairs/rank.ts";
 import { textOf } from "../trace/trace.ts";
 import { type Case, digestOf, type Traces } from "./digest.ts";
 

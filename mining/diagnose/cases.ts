@@ -1,5 +1,5 @@
-import { latest } from "../buckets.ts";
-import type { Survey } from "../survey.ts";
+import { latest } from "../pairs/buckets.ts";
+import type { Survey } from "../pairs/survey.ts";
 import type { Case } from "./digest.ts";
 
 /** One case a bucket, the most telling first: close pairs, then lone failures, then successes that waste steps. */

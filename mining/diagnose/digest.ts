@@ -1,6 +1,6 @@
 import { counted } from "../../kernel/support/format.ts";
-import type { Pair } from "../buckets.ts";
 import { profileOf } from "../detect/detect.ts";
+import type { Pair } from "../pairs/buckets.ts";
 import type { TrialSummary } from "../store/summary.ts";
 import { actionOf, agentSteps, excerpt, instructionOf, type Step } from "../trace/trace.ts";
 

@@ -2,7 +2,7 @@ import "./tuning.ts";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import type { Embedder } from "../../kernel/embedding/embedder.ts";
+import type { Embedder } from "../../adapters/embedding/embedder.ts";
 import { unique } from "../../kernel/support/collections.ts";
 import { explainFullDisk, InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { counted } from "../../kernel/support/format.ts";

@@ -1,4 +1,4 @@
-import { parsed } from "../../kernel/model/json.ts";
+import { parsed } from "../../kernel/support/json.ts";
 import { type Fields, fieldsOf, listOf, stringOf, stringsOf, textOfJson } from "./loose.ts";
 import type { Call } from "./trace.ts";
 

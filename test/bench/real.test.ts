@@ -6,12 +6,12 @@ import { describe, expect, test } from "vitest";
 import { findingsOf } from "../../bench/real/findings.ts";
 import { evenSample, readHumanEval, readMbpp } from "../../bench/real/problems.ts";
 import { writeTasks } from "../../bench/real/tasks.ts";
-import { withSetting } from "../../evolve/search/setting.ts";
-import { ensureWorkspace } from "../../evolve/workspace/workspace.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
 import { jsonLines } from "../../kernel/support/files.ts";
 import { findTasks } from "../../kernel/task/read.ts";
+import { withSetting } from "../../workspace/setting.ts";
+import { ensureWorkspace } from "../../workspace/workspace.ts";
 import { scratchDir } from "../support/lab.ts";
 
 test("the tokens said to be paid for and inherited agree with the budget's own count", async () => {

@@ -1,8 +1,8 @@
 import { appendFileSync, cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findManifest } from "../../corpus/split/manifest.ts";
-import { writeStarterTasks } from "../../corpus/starter/write.ts";
+import { findManifest } from "../../corpus/manifest.ts";
+import { writeStarterTasks } from "../../sim/write.ts";
 import { corpusOf, plainTasks } from "../corpus/fixture.ts";
 import { lorimer, lorimerJson } from "../support/cli.ts";
 import { scratchDir } from "../support/lab.ts";

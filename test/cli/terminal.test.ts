@@ -4,14 +4,14 @@ import type { Command } from "commander";
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeEvent } from "../../cli/events.ts";
-import { quoted, typed, withSameFlags } from "../../cli/hints.ts";
-import { moduleName } from "../../cli/options.ts";
-import { table } from "../../cli/output.ts";
 import { buildProgram } from "../../cli/program.ts";
-import { writeStarterTasks } from "../../corpus/starter/write.ts";
-import { readConfig } from "../../evolve/workspace/config.ts";
+import { describeEvent } from "../../cli/terminal/events.ts";
+import { quoted, typed, withSameFlags } from "../../cli/terminal/hints.ts";
+import { moduleName } from "../../cli/terminal/options.ts";
+import { table } from "../../cli/terminal/output.ts";
 import { packagePath } from "../../kernel/support/package.ts";
+import { writeStarterTasks } from "../../sim/write.ts";
+import { readConfig } from "../../workspace/config.ts";
 import { lorimer } from "../support/cli.ts";
 import { scratchDir } from "../support/lab.ts";
 
@@ -85,7 +85,7 @@ test("the Next line runs as printed, with its workspace and flags, and a pipe ge
 const terminalTest = test.runIf(process.platform === "linux");
 
 async function inTerminal(expression: string, env: object = {}) {
-  const code = `import(${JSON.stringify(packagePath("dist/cli/output.js"))}).then(({ say, show, styled }) => (${expression}))`;
+  const code = `import(${JSON.stringify(packagePath("dist/cli/terminal/output.js"))}).then(({ say, show, styled }) => (${expression}))`;
   const options = { extendEnv: false, env: { PATH: process.env.PATH, TERM: "xterm-256color", ...env } };
   return (await execa("script", ["-qec", `${quoted(process.execPath)} -e ${quoted(code)}`, "/dev/null"], options))
     .stdout;

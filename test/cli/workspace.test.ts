@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { writeStarterTasks } from "../../corpus/starter/write.ts";
-import { readConfig } from "../../evolve/workspace/config.ts";
-import { withLock } from "../../evolve/workspace/lock.ts";
-import { openWorkspace } from "../../evolve/workspace/workspace.ts";
 import { smallestShownGain } from "../../measure/stats/power.ts";
+import { writeStarterTasks } from "../../sim/write.ts";
+import { readConfig } from "../../workspace/config.ts";
+import { withLock } from "../../workspace/lock.ts";
+import { openWorkspace } from "../../workspace/workspace.ts";
 import { lorimer, lorimerJson } from "../support/cli.ts";
 import { scratchDir } from "../support/lab.ts";
 

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
+import { connectModel } from "../../adapters/model/connect.ts";
 import { earlyGates } from "../../gates/gates.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
-import { connectModel } from "../../kernel/model/connect.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { commandsModel, scriptedModel, starterTasks, testLab } from "../support/lab.ts";
 import { startModelServer } from "../support/model-server.ts";

@@ -3,11 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { writeStarterTasks } from "../../corpus/starter/write.ts";
-import { staticGate } from "../../gates/static/gate.ts";
+import { staticGate } from "../../gates/static.ts";
 import { applyEdits, baselineHarness, harnessOf, readHarness } from "../../kernel/harness/harness.ts";
 import { writeText } from "../../kernel/support/files.ts";
 import { packagePath } from "../../kernel/support/package.ts";
+import { writeStarterTasks } from "../../sim/write.ts";
 import { runs } from "../support/fuzz.ts";
 import { probe } from "./edits.ts";
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { runTasks } from "../../evolve/run.ts";
 import type { Model } from "../../kernel/model/model.ts";
 import { Budget, BudgetError, type Caps } from "../../measure/budget.ts";
-import { OPENING, scripted } from "../kernel/model/support.ts";
+import { runTasks } from "../../workspace/run.ts";
+import { OPENING, scripted } from "../adapters/model/support.ts";
 import { taskFolder, taskOf } from "../kernel/task/fixture.ts";
 import { lorimer, lorimerJson } from "../support/cli.ts";
 import { commandsModel, scratchDir, testLab } from "../support/lab.ts";

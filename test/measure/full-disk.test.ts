@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { containerSandbox } from "../../adapters/sandbox/container/provider.ts";
 import { fillDisk, mountSmallDisk } from "../../bench/kills/disk.ts";
-import { containerSandbox } from "../../kernel/sandbox/container/provider.ts";
 import { FullDiskError } from "../../kernel/support/errors.ts";
-import { describeContainers, leftBy } from "../kernel/sandbox/engine.ts";
+import { describeContainers, leftBy } from "../adapters/sandbox/engine.ts";
 import { taskOf } from "../kernel/task/fixture.ts";
 import { commandsModel, scratchDir, testLab } from "../support/lab.ts";
 import { baselineWith } from "../support/mechanisms.ts";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { simModel } from "../../corpus/sim/model.ts";
+import { embeddedSandbox } from "../../adapters/sandbox/embedded/provider.ts";
 import type { Model } from "../../kernel/model/model.ts";
-import { embeddedSandbox } from "../../kernel/sandbox/embedded/provider.ts";
 import { ENGINE_DOWN, type SandboxProvider } from "../../kernel/sandbox/sandbox.ts";
 import { InfrastructureError, StoppedError } from "../../kernel/support/errors.ts";
+import { simModel } from "../../sim/solver/model.ts";
 import { taskOf } from "../kernel/task/fixture.ts";
 import { commandsModel, scratchDir, starterTasks, testLab } from "../support/lab.ts";
 import { baselineWith, inserting } from "../support/mechanisms.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { alignTraces } from "../../mining/align.ts";
 import { mine } from "../../mining/mine.ts";
+import { alignTraces } from "../../mining/pairs/align.ts";
 import type { Store } from "../../mining/store/store.ts";
 import type { TrialSummary } from "../../mining/store/summary.ts";
 import { stepsOf } from "../../mining/trace/atif.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { globSync } from "tinyglobby";
 import { describe, expect, test } from "vitest";
-import { hashingEmbedder } from "../../kernel/embedding/hashing.ts";
+import { hashingEmbedder } from "../../adapters/embedding/hashing.ts";
 import { mine } from "../../mining/mine.ts";
 import { searchOf } from "../../mining/search/search.ts";
 import { importTraces } from "../../mining/store/import.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Ending } from "../../kernel/trial/trial.ts";
 import { profileOf } from "../../mining/detect/detect.ts";
-import { moduleOfHook } from "../../mining/rank.ts";
+import { moduleOfHook } from "../../mining/pairs/rank.ts";
 import type { TrialSummary } from "../../mining/store/summary.ts";
 import { stepsOf } from "../../mining/trace/atif.ts";
 import { textOf } from "../../mining/trace/trace.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hashingEmbedder } from "../../kernel/embedding/hashing.ts";
+import { hashingEmbedder } from "../../adapters/embedding/hashing.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
 import type { Model } from "../../kernel/model/model.ts";
 import { mine } from "../../mining/mine.ts";

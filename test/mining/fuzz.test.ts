@@ -3,7 +3,7 @@ import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { hashingEmbedder } from "../../kernel/embedding/hashing.ts";
+import { hashingEmbedder } from "../../adapters/embedding/hashing.ts";
 import { writeJson, writeText } from "../../kernel/support/files.ts";
 import { profileOf } from "../../mining/detect/detect.ts";
 import { effectsOf } from "../../mining/detect/shell.ts";

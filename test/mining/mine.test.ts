@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { alignTraces } from "../../mining/align.ts";
 import { blinded } from "../../mining/blind.ts";
-import { compare } from "../../mining/compare.ts";
 import { type MineOptions, mine } from "../../mining/mine.ts";
+import { alignTraces } from "../../mining/pairs/align.ts";
+import { compare } from "../../mining/pairs/compare.ts";
 import { stepsOf } from "../../mining/trace/atif.ts";
 import {
   atif,

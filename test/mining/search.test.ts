@@ -1,8 +1,8 @@
 import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Embedder } from "../../kernel/embedding/embedder.ts";
-import { hashingEmbedder } from "../../kernel/embedding/hashing.ts";
+import type { Embedder } from "../../adapters/embedding/embedder.ts";
+import { hashingEmbedder } from "../../adapters/embedding/hashing.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { searchOf } from "../../mining/search/search.ts";
 import type { Store } from "../../mining/store/store.ts";

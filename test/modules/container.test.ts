@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { containerSandbox } from "../../adapters/sandbox/container/provider.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
-import { containerSandbox } from "../../kernel/sandbox/container/provider.ts";
-import { describeContainers } from "../kernel/sandbox/engine.ts";
+import { describeContainers } from "../adapters/sandbox/engine.ts";
 import { DOCKERFILE, taskOf } from "../kernel/task/fixture.ts";
 import { scriptedModel, testLab } from "../support/lab.ts";
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import type { ModelSettings } from "../../kernel/model/settings.ts";
+import type { ModelSettings } from "../../adapters/model/settings.ts";
 import { answerOf, type Said } from "./model-answers.ts";
 
 export interface ChatMessage {

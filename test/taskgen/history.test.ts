@@ -2,13 +2,13 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { containerSandbox } from "../../kernel/sandbox/container/provider.ts";
+import { containerSandbox } from "../../adapters/sandbox/container/provider.ts";
 import { readTask } from "../../kernel/task/read.ts";
 import { generateTasks } from "../../taskgen/generate.ts";
 import { repairCandidates, reportOf } from "../../taskgen/history/repairs.ts";
 import { openSource } from "../../taskgen/source/source.ts";
+import { describeContainers } from "../adapters/sandbox/engine.ts";
 import { testValidator } from "../corpus/validate/support.ts";
-import { describeContainers } from "../kernel/sandbox/engine.ts";
 import { folderOf } from "../kernel/task/fixture.ts";
 
 const checking = (sum: string) => `[ "$(bash add.sh ${sum})" = 4 ] || { echo "FAILED ${sum}"; exit 1; }\n`;

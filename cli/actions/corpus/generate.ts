@@ -1,21 +1,21 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { candidatesFor, type Route, routeFor } from "../../../evolve/corpus/generate.ts";
-import { corpusWorkspace, withValidator } from "../../../evolve/corpus/validate.ts";
-import type { Overrides } from "../../../evolve/workspace/config.ts";
 import { groupBy } from "../../../kernel/support/collections.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { readTask } from "../../../kernel/task/read.ts";
+import { describeSpend } from "../../../report/data/wording.ts";
 import { type Generation, generateTasks } from "../../../taskgen/generate.ts";
 import type { RecipeOptions } from "../../../taskgen/history/recipes.ts";
 import { UNKNOWN_LICENSE } from "../../../taskgen/source/license.ts";
 import { openSource } from "../../../taskgen/source/source.ts";
-import { next, quoted } from "../../hints.ts";
-import { announceCap } from "../../lab.ts";
-import { flagsOf, overridesOf, type SharedFlags } from "../../options.ts";
-import { say, show } from "../../output.ts";
-import { describeSpend } from "../../wording.ts";
+import type { Overrides } from "../../../workspace/config.ts";
+import { candidatesFor, type Route, routeFor } from "../../../workspace/corpus/generate.ts";
+import { corpusWorkspace, withValidator } from "../../../workspace/corpus/validate.ts";
+import { next, quoted } from "../../terminal/hints.ts";
+import { announceCap } from "../../terminal/lab.ts";
+import { flagsOf, overridesOf, type SharedFlags } from "../../terminal/options.ts";
+import { say, show } from "../../terminal/output.ts";
 
 interface Flags extends RecipeOptions {
   output: string;

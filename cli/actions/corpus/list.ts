@@ -4,8 +4,8 @@ import { InputError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { findTasks } from "../../../kernel/task/read.ts";
 import type { Task } from "../../../kernel/task/task.ts";
-import { next, quoted } from "../../hints.ts";
-import { show, styled, table } from "../../output.ts";
+import { next, quoted } from "../../terminal/hints.ts";
+import { show, styled, table } from "../../terminal/output.ts";
 
 export function list(command: Command, path: string): void {
   const { tasks, problems } = findTasks(path);

@@ -4,9 +4,9 @@ import { type Choice, storeChoice } from "../../../corpus/review/decisions.ts";
 import { type Case, describeCase, reviewCases } from "../../../corpus/review/queue.ts";
 import { readSheet, writeSheet } from "../../../corpus/review/sheet.ts";
 import { counted } from "../../../kernel/support/format.ts";
-import { next, quoted, typed } from "../../hints.ts";
-import { type Line, say, show, styled } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
+import { next, quoted, typed } from "../../terminal/hints.ts";
+import { type Line, say, show, styled } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
 
 const QUESTION = "[a]ccept and keep it, [r]eject it, [s]kip, show [f]ull texts, [q]uit? ";
 const CHOICES: Record<string, Choice | undefined> = { a: "accept", r: "reject" };

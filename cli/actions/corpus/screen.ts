@@ -1,12 +1,12 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
-import { type ScreenReport, screenCorpus } from "../../../corpus/screen/corpus.ts";
+import { type ScreenReport, screenCorpus } from "../../../corpus/review/screen.ts";
 import type { ScreenSettings } from "../../../corpus/screen/settings.ts";
 import { sum } from "../../../kernel/support/collections.ts";
 import { counted } from "../../../kernel/support/format.ts";
-import { next, quoted } from "../../hints.ts";
-import { type Line, show, styled, table } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
+import { next, quoted } from "../../terminal/hints.ts";
+import { type Line, show, styled, table } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
 
 const SHOWN_GROUPS = 10;
 const SHOWN_MEMBERS = 6;

@@ -1,24 +1,24 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { MANIFEST_FILE, type Manifest, SPLITS } from "../../../corpus/manifest.ts";
 import { findCandidates } from "../../../corpus/split/candidates.ts";
 import { corpusFunnel, type Funnel } from "../../../corpus/split/funnel.ts";
 import { loadSplits } from "../../../corpus/split/load.ts";
-import { MANIFEST_FILE, type Manifest, SPLITS } from "../../../corpus/split/manifest.ts";
 import { chooseMix } from "../../../corpus/split/mix.ts";
 import { sharedRepositories } from "../../../corpus/split/repositories.ts";
 import { splitTasks } from "../../../corpus/split/split.ts";
-import { type Measurement, measureDifficulty, splitCorpus } from "../../../evolve/corpus/split.ts";
-import { withLock } from "../../../evolve/workspace/lock.ts";
-import { ensureWorkspace, isWorkspace, type Workspace } from "../../../evolve/workspace/workspace.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import type { Task } from "../../../kernel/task/task.ts";
-import { next, quoted, withSameFlags } from "../../hints.ts";
-import { announceCost, inLab } from "../../lab.ts";
-import { flagsOf, overridesOf } from "../../options.ts";
-import { say, show, table } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
-import { describeSealing } from "../../splits.ts";
-import { SIMULATED } from "../../wording.ts";
+import { SIMULATED } from "../../../report/data/wording.ts";
+import { type Measurement, measureDifficulty, splitCorpus } from "../../../workspace/corpus/split.ts";
+import { withLock } from "../../../workspace/lock.ts";
+import { ensureWorkspace, isWorkspace, type Workspace } from "../../../workspace/workspace.ts";
+import { next, quoted, withSameFlags } from "../../terminal/hints.ts";
+import { announceCost, inLab } from "../../terminal/lab.ts";
+import { flagsOf, overridesOf } from "../../terminal/options.ts";
+import { say, show, table } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
+import { describeSealing } from "../../terminal/splits.ts";
 
 export async function split(command: Command, corpus: string): Promise<void> {
   const flags = flagsOf<{

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { synthesizeAll } from "../../../evolve/corpus/generate.ts";
-import { corpusWorkspace, withValidator } from "../../../evolve/corpus/validate.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
+import { describeSpend } from "../../../report/data/wording.ts";
 import type { Synthesis } from "../../../taskgen/writer/tests.ts";
-import { next, quoted } from "../../hints.ts";
-import { announceCap } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { show } from "../../output.ts";
-import { describeSpend } from "../../wording.ts";
+import { synthesizeAll } from "../../../workspace/corpus/generate.ts";
+import { corpusWorkspace, withValidator } from "../../../workspace/corpus/validate.ts";
+import { next, quoted } from "../../terminal/hints.ts";
+import { announceCap } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show } from "../../terminal/output.ts";
 import { writerOverrides } from "./generate.ts";
 import { chosenTasks } from "./validate.ts";
 

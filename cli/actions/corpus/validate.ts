@@ -1,14 +1,14 @@
 import type { Command } from "commander";
 import { type Validation, validateTasks } from "../../../corpus/validate/validate.ts";
-import { corpusWorkspace, withValidator } from "../../../evolve/corpus/validate.ts";
-import { nameFilter } from "../../../evolve/workspace/tasks.ts";
 import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { type FoundTasks, findTasks } from "../../../kernel/task/read.ts";
-import { next, quoted } from "../../hints.ts";
-import { flagsOf, overridesOf, type SharedFlags } from "../../options.ts";
-import { type Line, show, styled } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
+import { corpusWorkspace, withValidator } from "../../../workspace/corpus/validate.ts";
+import { nameFilter } from "../../../workspace/tasks.ts";
+import { next, quoted } from "../../terminal/hints.ts";
+import { flagsOf, overridesOf, type SharedFlags } from "../../terminal/options.ts";
+import { type Line, show, styled } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
 
 export async function validate(command: Command, path: string): Promise<void> {
   const flags = flagsOf<{ attempts: number }>(command);

@@ -1,25 +1,25 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { evolveAll } from "../../../evolve/race/race.ts";
 import { type EvolveResult, evolveModule } from "../../../evolve/search/evolve.ts";
+import { evolveAll } from "../../../evolve/search/race.ts";
 import { fullRollouts } from "../../../evolve/search/schedule.ts";
-import { affordableRollouts, holdingBack, type Setting } from "../../../evolve/search/setting.ts";
 import { canWarmUp, hasWarmedUp, type WarmUpResult, warmUp } from "../../../evolve/search/warm-up.ts";
-import type { Overrides } from "../../../evolve/workspace/config.ts";
-import { BASE_BRANCH, branchOf } from "../../../evolve/workspace/repository.ts";
 import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import type { Spend } from "../../../measure/budget.ts";
 import { MODULES, type ModuleName } from "../../../modules/contract.ts";
-import { sayEvent } from "../../events.ts";
-import { next, withSameFlags } from "../../hints.ts";
-import { announceCost, inLab } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { say, show } from "../../output.ts";
-import { showRace } from "../../race.ts";
-import { splitsFor } from "../../splits.ts";
-import { describeSpend, SIMULATED } from "../../wording.ts";
-import { sayUncommitted, workspaceFor } from "../../workspace.ts";
+import { describeSpend, SIMULATED } from "../../../report/data/wording.ts";
+import type { Overrides } from "../../../workspace/config.ts";
+import { BASE_BRANCH, branchOf } from "../../../workspace/repository.ts";
+import { affordableRollouts, holdingBack, type Setting } from "../../../workspace/setting.ts";
+import { sayEvent } from "../../terminal/events.ts";
+import { next, withSameFlags } from "../../terminal/hints.ts";
+import { announceCost, inLab } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { say, show } from "../../terminal/output.ts";
+import { showRace } from "../../terminal/race.ts";
+import { splitsFor } from "../../terminal/splits.ts";
+import { sayUncommitted, workspaceFor } from "../../terminal/workspace.ts";
 
 type Modules = readonly [ModuleName, ...ModuleName[]];
 

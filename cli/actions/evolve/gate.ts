@@ -1,18 +1,18 @@
 import type { Command } from "commander";
-import { DEFAULT_ALLOWANCE, gateUncommitted } from "../../../evolve/gate.ts";
-import { affordableRollouts, holdingBack } from "../../../evolve/search/setting.ts";
-import type { LogEvent } from "../../../evolve/workspace/log.ts";
-import { branchOf } from "../../../evolve/workspace/repository.ts";
+import { DEFAULT_ALLOWANCE, gateUncommitted } from "../../../evolve/search/gate.ts";
 import { NoVerdictError } from "../../../gates/verdict.ts";
 import type { ModuleName } from "../../../modules/contract.ts";
-import { describeEvent } from "../../events.ts";
-import { next, withSameFlags } from "../../hints.ts";
-import { announceCost, inLab } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { show } from "../../output.ts";
-import { splitsFor } from "../../splits.ts";
-import { SIMULATED } from "../../wording.ts";
-import { existingWorkspace } from "../../workspace.ts";
+import { SIMULATED } from "../../../report/data/wording.ts";
+import type { LogEvent } from "../../../workspace/log.ts";
+import { branchOf } from "../../../workspace/repository.ts";
+import { affordableRollouts, holdingBack } from "../../../workspace/setting.ts";
+import { describeEvent } from "../../terminal/events.ts";
+import { next, withSameFlags } from "../../terminal/hints.ts";
+import { announceCost, inLab } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show } from "../../terminal/output.ts";
+import { splitsFor } from "../../terminal/splits.ts";
+import { existingWorkspace } from "../../terminal/workspace.ts";
 
 export async function gate(command: Command, module: ModuleName): Promise<void> {
   const flags = flagsOf<{ title?: string; allowance?: number }>(command);

@@ -3,14 +3,14 @@ import { describeLedger } from "../../../evolve/experiment/ledger/describe.ts";
 import { ofType } from "../../../evolve/experiment/ledger/entries.ts";
 import { reviewLedger } from "../../../evolve/experiment/ledger/review.ts";
 import { namedLedger } from "../../../evolve/experiment/ledger/stored.ts";
-import { readLog } from "../../../evolve/workspace/log.ts";
-import { openWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { groupBy } from "../../../kernel/support/collections.ts";
 import type { ModuleName } from "../../../modules/contract.ts";
-import { next } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { show, styled } from "../../output.ts";
-import { SIMULATED } from "../../wording.ts";
+import { SIMULATED } from "../../../report/data/wording.ts";
+import { readLog } from "../../../workspace/log.ts";
+import { openWorkspace } from "../../../workspace/workspace.ts";
+import { next } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show, styled } from "../../terminal/output.ts";
 
 export async function showLedger(command: Command, only?: ModuleName): Promise<void> {
   const workspace = await openWorkspace(flagsOf(command).workspace);

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { readLog } from "../../../evolve/workspace/log.ts";
-import { openWorkspace } from "../../../evolve/workspace/workspace.ts";
 import type { ModuleName } from "../../../modules/contract.ts";
-import { describeEvent } from "../../events.ts";
-import { next } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { show } from "../../output.ts";
-import { describeSpend, SIMULATED } from "../../wording.ts";
+import { describeSpend, SIMULATED } from "../../../report/data/wording.ts";
+import { readLog } from "../../../workspace/log.ts";
+import { openWorkspace } from "../../../workspace/workspace.ts";
+import { describeEvent } from "../../terminal/events.ts";
+import { next } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show } from "../../terminal/output.ts";
 
 export async function log(command: Command, module?: ModuleName): Promise<void> {
   const flags = flagsOf<{ diff?: boolean }>(command);

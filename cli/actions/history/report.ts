@@ -2,18 +2,18 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
-import { gatherReport } from "../../../evolve/report/report.ts";
-import { openWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { InputError } from "../../../kernel/support/errors.ts";
 import { writeText } from "../../../kernel/support/files.ts";
 import { counted } from "../../../kernel/support/format.ts";
-import { addressed } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { say, show } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
-import { headlineOf } from "../../report/headline.ts";
-import { pageOf } from "../../report/html.ts";
-import { serveReport } from "../../report/serve.ts";
+import { headlineOf } from "../../../report/data/headline.ts";
+import { gatherReport } from "../../../report/data/report.ts";
+import { pageOf } from "../../../report/html.ts";
+import { serveReport } from "../../../report/serve.ts";
+import { openWorkspace } from "../../../workspace/workspace.ts";
+import { addressed } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { say, show } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
 
 export async function report(command: Command): Promise<void> {
   const flags = flagsOf<{ out?: string; watch?: boolean; port?: number }>(command);

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { type Status, statusOf } from "../../../evolve/status.ts";
-import { readLog } from "../../../evolve/workspace/log.ts";
-import { openWorkspace, type Workspace } from "../../../evolve/workspace/workspace.ts";
 import { compact, counted, dollars } from "../../../kernel/support/format.ts";
 import { bundlePaths } from "../../../mining/store/store.ts";
-import { next, quoted } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { show, table } from "../../output.ts";
-import { describeCaps, describeSpend, SIMULATED } from "../../wording.ts";
-import { evolveWords } from "../../workspace.ts";
+import { describeCaps, describeSpend, SIMULATED } from "../../../report/data/wording.ts";
+import { type Status, statusOf } from "../../../report/status.ts";
+import { readLog } from "../../../workspace/log.ts";
+import { openWorkspace, type Workspace } from "../../../workspace/workspace.ts";
+import { next, quoted } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show, table } from "../../terminal/output.ts";
+import { evolveWords } from "../../terminal/workspace.ts";
 
 const COUNTS = ["rounds", "accepted", "rejected", "undecided", "pruned", "pending"] as const;
 

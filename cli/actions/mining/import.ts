@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { importJobs } from "../../../evolve/mine.ts";
-import { ensureWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { InputError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { checkPaths } from "../../../mining/store/find.ts";
-import { next } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { show } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
+import { importJobs } from "../../../workspace/mine.ts";
+import { ensureWorkspace } from "../../../workspace/workspace.ts";
+import { next } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
 
 const SKIPPED_SHOWN = 20;
 

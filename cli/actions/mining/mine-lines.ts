@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import type { WorkspaceFindings } from "../../../evolve/mine.ts";
-import { oneLine } from "../../../evolve/terminal/text.ts";
 import { counted, percent } from "../../../kernel/support/format.ts";
-import type { Comparison } from "../../../mining/compare.ts";
-import type { Finding } from "../../../mining/finding.ts";
+import { oneLine } from "../../../kernel/support/text.ts";
+import type { Finding } from "../../../mining/detect/finding.ts";
+import type { Comparison } from "../../../mining/pairs/compare.ts";
 import { actionOf, lineAt, type Step } from "../../../mining/trace/trace.ts";
-import { addressed, quoted, typed } from "../../hints.ts";
-import { type Line, styled } from "../../output.ts";
-import { SIMULATED } from "../../wording.ts";
+import { SIMULATED } from "../../../report/data/wording.ts";
+import type { WorkspaceFindings } from "../../../workspace/mine.ts";
+import { addressed, quoted, typed } from "../../terminal/hints.ts";
+import { type Line, styled } from "../../terminal/output.ts";
 
 const SHOWN = { observed: 8, predicted: 3, citations: 2, agents: 3 };
 

@@ -1,4 +1,10 @@
 import type { Command } from "commander";
+import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
+import { compact, counted } from "../../../kernel/support/format.ts";
+import { textOf } from "../../../mining/trace/trace.ts";
+import type { ModuleName } from "../../../modules/contract.ts";
+import { describeCaps, SIMULATED } from "../../../report/data/wording.ts";
+import { modelFor } from "../../../workspace/config.ts";
 import {
   comparePair,
   DEFAULT_CASES,
@@ -6,20 +12,14 @@ import {
   readTrace,
   type WorkspaceFindings,
   type WorkspaceOptions,
-} from "../../../evolve/mine.ts";
-import { modelFor } from "../../../evolve/workspace/config.ts";
-import { openWorkspace, type Workspace } from "../../../evolve/workspace/workspace.ts";
-import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
-import { compact, counted } from "../../../kernel/support/format.ts";
-import { textOf } from "../../../mining/trace/trace.ts";
-import type { ModuleName } from "../../../modules/contract.ts";
-import { next } from "../../hints.ts";
-import { inLab } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { say, show, styled } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
-import { describeCaps, SIMULATED } from "../../wording.ts";
-import { evolveWords, existingWorkspace } from "../../workspace.ts";
+} from "../../../workspace/mine.ts";
+import { openWorkspace, type Workspace } from "../../../workspace/workspace.ts";
+import { next } from "../../terminal/hints.ts";
+import { inLab } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { say, show, styled } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
+import { evolveWords, existingWorkspace } from "../../terminal/workspace.ts";
 import { describeComparison, describeFindings } from "./mine-lines.ts";
 
 interface Flags {

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { findAgent, type RunResult, runTasks, tasksToRun } from "../../../evolve/run.ts";
 import { groupBy } from "../../../kernel/support/collections.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
 import { counted, percent } from "../../../kernel/support/format.ts";
-import { next, typed } from "../../hints.ts";
-import { announceCost, inLab } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { say, show } from "../../output.ts";
-import { describeSpend, SIMULATED } from "../../wording.ts";
-import { workspaceFor } from "../../workspace.ts";
+import { describeSpend, SIMULATED } from "../../../report/data/wording.ts";
+import { findAgent, type RunResult, runTasks, tasksToRun } from "../../../workspace/run.ts";
+import { next, typed } from "../../terminal/hints.ts";
+import { announceCost, inLab } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { say, show } from "../../terminal/output.ts";
+import { workspaceFor } from "../../terminal/workspace.ts";
 
 export async function run(command: Command): Promise<void> {
   const flags = flagsOf<{ agent?: string; attempts: number }>(command);

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { searchWorkspace } from "../../../evolve/mine.ts";
-import { openWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { InputError } from "../../../kernel/support/errors.ts";
 import type { Hit } from "../../../mining/search/search.ts";
-import { addressed, typed } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { type Line, show, styled } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
-import { SIMULATED } from "../../wording.ts";
+import { SIMULATED } from "../../../report/data/wording.ts";
+import { searchWorkspace } from "../../../workspace/mine.ts";
+import { openWorkspace } from "../../../workspace/workspace.ts";
+import { addressed, typed } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { type Line, show, styled } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
 
 export async function search(command: Command, text: string): Promise<void> {
   if (text.trim() === "") throw new InputError("Give some words to search for.");

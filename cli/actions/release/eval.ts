@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { type EvalOptions, evaluate } from "../../../evolve/release/evaluate.ts";
-import { OverlapError } from "../../../evolve/release/screening.ts";
-import { chooseTasks, splitsOf, storedSplits } from "../../../evolve/workspace/tasks.ts";
-import { next, quoted } from "../../hints.ts";
-import { announceCost, inLab } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { describeEval } from "../../outcomes.ts";
-import { show } from "../../output.ts";
-import { describeScope } from "../../splits.ts";
-import { existingWorkspace } from "../../workspace.ts";
+import { type EvalOptions, evaluate } from "../../../release/eval/evaluate.ts";
+import { OverlapError } from "../../../release/eval/screening.ts";
+import { chooseTasks, splitsOf, storedSplits } from "../../../workspace/tasks.ts";
+import { next, quoted } from "../../terminal/hints.ts";
+import { announceCost, inLab } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { describeEval } from "../../terminal/outcomes.ts";
+import { show } from "../../terminal/output.ts";
+import { describeScope } from "../../terminal/splits.ts";
+import { existingWorkspace } from "../../terminal/workspace.ts";
 
 export async function evalRelease(command: Command, release?: string): Promise<void> {
   const flags = flagsOf<Pick<EvalOptions, "attempts" | "base" | "against" | "sentenceModel">>(command);

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { exportRelease } from "../../../evolve/release/export/export.ts";
-import { openWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { counted } from "../../../kernel/support/format.ts";
-import { typed } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { show } from "../../output.ts";
+import { exportRelease } from "../../../release/export/export.ts";
+import { openWorkspace } from "../../../workspace/workspace.ts";
+import { typed } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show } from "../../terminal/output.ts";
 
 export async function exportFolder(command: Command, release?: string): Promise<void> {
   const flags = flagsOf<{ out?: string }>(command);

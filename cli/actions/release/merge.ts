@@ -1,15 +1,15 @@
 import type { Command } from "commander";
-import { mergeBranches } from "../../../evolve/merge/merge.ts";
-import type { LogEvent } from "../../../evolve/workspace/log.ts";
-import { splitsOf } from "../../../evolve/workspace/tasks.ts";
-import { sayEvent } from "../../events.ts";
-import { next, withSameFlags } from "../../hints.ts";
-import { announceCost, inLab } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { describeMerge } from "../../outcomes.ts";
-import { show } from "../../output.ts";
-import { describeSpend } from "../../wording.ts";
-import { existingWorkspace, sayUncommitted } from "../../workspace.ts";
+import { mergeBranches } from "../../../release/merge/merge.ts";
+import { describeSpend } from "../../../report/data/wording.ts";
+import type { LogEvent } from "../../../workspace/log.ts";
+import { splitsOf } from "../../../workspace/tasks.ts";
+import { sayEvent } from "../../terminal/events.ts";
+import { next, withSameFlags } from "../../terminal/hints.ts";
+import { announceCost, inLab } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { describeMerge } from "../../terminal/outcomes.ts";
+import { show } from "../../terminal/output.ts";
+import { existingWorkspace, sayUncommitted } from "../../terminal/workspace.ts";
 
 export async function merge(command: Command): Promise<void> {
   const flags = flagsOf<{ allowance?: number }>(command);

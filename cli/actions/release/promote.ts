@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { promote } from "../../../evolve/release/promote.ts";
-import { BASE_BRANCH } from "../../../evolve/workspace/repository.ts";
-import { openWorkspace } from "../../../evolve/workspace/workspace.ts";
-import { next } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { show } from "../../output.ts";
+import { promote } from "../../../release/promote.ts";
+import { BASE_BRANCH } from "../../../workspace/repository.ts";
+import { openWorkspace } from "../../../workspace/workspace.ts";
+import { next } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show } from "../../terminal/output.ts";
 
 export async function promoteRelease(command: Command, release?: string): Promise<void> {
   const promotion = await promote(await openWorkspace(flagsOf(command).workspace), release);

@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { demoWorkspace, runDemo } from "../../../evolve/demo.ts";
-import type { LogEvent } from "../../../evolve/workspace/log.ts";
-import { allTasks, splitsOf } from "../../../evolve/workspace/tasks.ts";
 import { percent } from "../../../kernel/support/format.ts";
-import { describeEvent } from "../../events.ts";
-import { typed } from "../../hints.ts";
-import { inLab } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { say, show, styled } from "../../output.ts";
-import { describeRace } from "../../race.ts";
-import { describeSpend, SIMULATED } from "../../wording.ts";
+import { demoWorkspace, runDemo } from "../../../release/demo.ts";
+import { describeSpend, SIMULATED } from "../../../report/data/wording.ts";
+import type { LogEvent } from "../../../workspace/log.ts";
+import { allTasks, splitsOf } from "../../../workspace/tasks.ts";
+import { describeEvent } from "../../terminal/events.ts";
+import { typed } from "../../terminal/hints.ts";
+import { inLab } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { say, show, styled } from "../../terminal/output.ts";
+import { describeRace } from "../../terminal/race.ts";
 
 export async function demo(command: Command, dir?: string): Promise<void> {
   const flags = flagsOf<{ seed?: number }>(command);

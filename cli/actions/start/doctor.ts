@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { examine } from "../../../evolve/doctor.ts";
-import { addressed, next, withSameFlags } from "../../hints.ts";
-import { flagsOf } from "../../options.ts";
-import { type Line, show, styled } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
-import { workspaceFor } from "../../workspace.ts";
+import { examine } from "../../../workspace/doctor.ts";
+import { addressed, next, withSameFlags } from "../../terminal/hints.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { type Line, show, styled } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
+import { workspaceFor } from "../../terminal/workspace.ts";
 
 export async function doctor(command: Command): Promise<void> {
   const flags = flagsOf(command);

@@ -1,21 +1,21 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { findManifest } from "../../../corpus/split/manifest.ts";
+import { findManifest } from "../../../corpus/manifest.ts";
 import { sharedRepositories } from "../../../corpus/split/repositories.ts";
-import { inherit } from "../../../evolve/release/lineage.ts";
-import { CONFIG_FILE } from "../../../evolve/workspace/config.ts";
-import { lineageIn } from "../../../evolve/workspace/seen.ts";
-import { addTasks, BUNDLED, splitsOf, storedSplits } from "../../../evolve/workspace/tasks.ts";
-import { ensureWorkspace, harnessIn, isWorkspace, openWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { InputError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { findTasks } from "../../../kernel/task/read.ts";
-import { typed } from "../../hints.ts";
-import { flagsOf, overridesOf } from "../../options.ts";
-import { say, show } from "../../output.ts";
-import { withLiveLine } from "../../progress.ts";
-import { describeSealing } from "../../splits.ts";
-import { evolveWords } from "../../workspace.ts";
+import { inherit } from "../../../release/eval/lineage.ts";
+import { CONFIG_FILE } from "../../../workspace/config.ts";
+import { lineageIn } from "../../../workspace/seen.ts";
+import { addTasks, BUNDLED, splitsOf, storedSplits } from "../../../workspace/tasks.ts";
+import { ensureWorkspace, harnessIn, isWorkspace, openWorkspace } from "../../../workspace/workspace.ts";
+import { typed } from "../../terminal/hints.ts";
+import { flagsOf, overridesOf } from "../../terminal/options.ts";
+import { say, show } from "../../terminal/output.ts";
+import { withLiveLine } from "../../terminal/progress.ts";
+import { describeSealing } from "../../terminal/splits.ts";
+import { evolveWords } from "../../terminal/workspace.ts";
 
 export async function init(command: Command, given?: string): Promise<void> {
   const flags = flagsOf<{ base?: string; sentenceModel?: string | false }>(command);

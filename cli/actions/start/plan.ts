@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { type Outlay, PILOT, type Plan, planWork } from "../../../evolve/plan.ts";
-import { findAgent } from "../../../evolve/run.ts";
+import { type Outlay, PILOT, type Plan, planWork } from "../../../evolve/search/plan.ts";
 import { compact, counted, dollars, duration } from "../../../kernel/support/format.ts";
-import { next, withSameFlags } from "../../hints.ts";
-import { announceCost, inLab } from "../../lab.ts";
-import { flagsOf } from "../../options.ts";
-import { show, table } from "../../output.ts";
-import { splitsFor } from "../../splits.ts";
-import { describeCaps, SIMULATED } from "../../wording.ts";
-import { workspaceFor } from "../../workspace.ts";
+import { describeCaps, SIMULATED } from "../../../report/data/wording.ts";
+import { findAgent } from "../../../workspace/run.ts";
+import { next, withSameFlags } from "../../terminal/hints.ts";
+import { announceCost, inLab } from "../../terminal/lab.ts";
+import { flagsOf } from "../../terminal/options.ts";
+import { show, table } from "../../terminal/output.ts";
+import { splitsFor } from "../../terminal/splits.ts";
+import { workspaceFor } from "../../terminal/workspace.ts";
 
 export async function plan(command: Command): Promise<void> {
   const flags = flagsOf<{ pilot?: number | false }>(command);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readRecords, recordWriter } from "../../../kernel/support/files.ts";
-import { SYMPTOMS } from "../../../mining/finding.ts";
+import { SYMPTOMS } from "../../../mining/detect/finding.ts";
 import { MODULES } from "../../../modules/contract.ts";
 
 const symptom = z.enum(SYMPTOMS);

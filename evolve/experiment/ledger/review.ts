@@ -1,5 +1,5 @@
 import { unique } from "../../../kernel/support/collections.ts";
-import type { Symptom } from "../../../mining/finding.ts";
+import type { Symptom } from "../../../mining/detect/finding.ts";
 import { type Entry, type EntryOf, ofType } from "./entries.ts";
 
 /** What one module's entries add up to. Nothing here is stored, so it cannot drift from them. */

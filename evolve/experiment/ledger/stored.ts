@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { findManifest } from "../../../corpus/split/manifest.ts";
+import { findManifest } from "../../../corpus/manifest.ts";
 import { opaqueId } from "../../../mining/blind.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import type { Workspace } from "../../../workspace/workspace.ts";
 import { type Entry, readLedger } from "./entries.ts";
 
 export function ledgerPath({ stateDir }: Workspace): string {

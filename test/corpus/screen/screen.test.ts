@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { type Entry, readBenchmark } from "../../../corpus/screen/entries.ts";
 import { screenTasks } from "../../../corpus/screen/screen.ts";
 import { packagePath } from "../../../kernel/support/package.ts";
-import { describeWithModel } from "../../kernel/embedding/model.ts";
+import { describeWithModel } from "../../adapters/embedding/model.ts";
 import { folderOf } from "../../kernel/task/fixture.ts";
 import { DAMAGE } from "../../support/hostile.ts";
 import { BENCHMARK, corpusOf, REWORDED, SAME_TOPIC } from "../fixture.ts";

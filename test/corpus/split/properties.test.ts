@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { type Manifest, SPLITS } from "../../../corpus/manifest.ts";
 import { joinFamilies } from "../../../corpus/split/families.ts";
-import { type Manifest, SPLITS } from "../../../corpus/split/manifest.ts";
-import { membershipsOf } from "../../../evolve/corpus/membership.ts";
-import { splitCorpus } from "../../../evolve/corpus/split.ts";
-import type { Workspace } from "../../../evolve/workspace/workspace.ts";
 import { groupBy } from "../../../kernel/support/collections.ts";
 import type { Task } from "../../../kernel/task/task.ts";
 import { markMined } from "../../../mining/store/mined.ts";
+import { splitCorpus } from "../../../workspace/corpus/split.ts";
+import { membershipsOf } from "../../../workspace/membership.ts";
+import type { Workspace } from "../../../workspace/workspace.ts";
 import { taskOf } from "../../kernel/task/fixture.ts";
 import { fuzzing } from "../../support/hostile.ts";
 import { scratchDir } from "../../support/lab.ts";

@@ -1,15 +1,15 @@
 import { execaSync } from "execa";
 import { describe, expect, it } from "vitest";
+import type { Manifest } from "../../../corpus/manifest.ts";
 import { findAlike } from "../../../corpus/screen/duplicates.ts";
 import { entryOf } from "../../../corpus/screen/entries.ts";
 import { addToSplit } from "../../../corpus/split/add.ts";
 import { joinFamilies, joinsOf, screenForSplit } from "../../../corpus/split/families.ts";
-import type { Manifest } from "../../../corpus/split/manifest.ts";
 import { sharedRepositories } from "../../../corpus/split/repositories.ts";
 import { splitTasks } from "../../../corpus/split/split.ts";
 import { findTasks } from "../../../kernel/task/read.ts";
 import type { Task } from "../../../kernel/task/task.ts";
-import { describeWithModel } from "../../kernel/embedding/model.ts";
+import { describeWithModel } from "../../adapters/embedding/model.ts";
 import { taskOf } from "../../kernel/task/fixture.ts";
 import { scratchDir } from "../../support/lab.ts";
 import { BENCHMARK, corpusOf, REWORDED } from "../fixture.ts";

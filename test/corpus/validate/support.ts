@@ -1,5 +1,5 @@
-import { simModel } from "../../../corpus/sim/model.ts";
 import type { Validator } from "../../../corpus/validate/validate.ts";
+import { simModel } from "../../../sim/solver/model.ts";
 import { scratchDir, testLab } from "../../support/lab.ts";
 
 export function testValidator(options: Parameters<typeof testLab>[1] = {}, corpus = scratchDir()): Validator {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { embeddedSandbox } from "../../../adapters/sandbox/embedded/provider.ts";
 import { stateDirOf } from "../../../corpus/state.ts";
 import { validateTask, validateTasks } from "../../../corpus/validate/validate.ts";
 import { storedVerdict } from "../../../corpus/validate/verdicts.ts";
-import { embeddedSandbox } from "../../../kernel/sandbox/embedded/provider.ts";
 import type { SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
 import { InfrastructureError } from "../../../kernel/support/errors.ts";
 import { EMBEDDED, taskOf } from "../../kernel/task/fixture.ts";

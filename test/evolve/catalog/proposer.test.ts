@@ -5,11 +5,11 @@ import { ENTRIES } from "../../../evolve/catalog/entries.ts";
 import { paramsOf, withParam } from "../../../evolve/catalog/params.ts";
 import { catalogProposer } from "../../../evolve/catalog/proposer.ts";
 import type { Brief, TriedEdit } from "../../../evolve/propose/proposer.ts";
-import { staticGate } from "../../../gates/static/gate.ts";
+import { staticGate } from "../../../gates/static.ts";
 import { applyEdits, baselineHarness, harnessOf, moduleOf } from "../../../kernel/harness/harness.ts";
 import { describeHarness } from "../../../kernel/harness/load.ts";
 import { packagePath } from "../../../kernel/support/package.ts";
-import type { Finding, Symptom } from "../../../mining/finding.ts";
+import type { Finding, Symptom } from "../../../mining/detect/finding.ts";
 import { starterTasks } from "../../support/lab.ts";
 import { harnessWith } from "./support.ts";
 

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { simModel } from "../../../corpus/sim/model.ts";
 import { studyAid } from "../../../evolve/experiment/aid.ts";
 import { openPool } from "../../../evolve/experiment/pool.ts";
 import { Study } from "../../../evolve/experiment/study.ts";
 import { openDraft } from "../../../evolve/propose/draft.ts";
 import { modelProposer } from "../../../evolve/propose/model.ts";
-import { Repository } from "../../../evolve/workspace/repository.ts";
 import { applyEdits, baselineHarness } from "../../../kernel/harness/harness.ts";
 import { opaqueId } from "../../../mining/blind.ts";
+import { simModel } from "../../../sim/solver/model.ts";
+import { Repository } from "../../../workspace/repository.ts";
 import { scratchDir, scriptedModel, starterTasks, testLab } from "../../support/lab.ts";
 
 const parent = baselineHarness();

@@ -4,13 +4,14 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { NO_ACCESS } from "../../../adapters/confine/access.ts";
+import { withEnclosure } from "../../../adapters/confine/run.ts";
 import { commandProposer } from "../../../evolve/propose/command.ts";
-import { accessIn, NO_ACCESS } from "../../../evolve/propose/confine/access.ts";
-import { withEnclosure } from "../../../evolve/propose/confine/run.ts";
-import { ensureWorkspace } from "../../../evolve/workspace/workspace.ts";
 import { baselineHarness } from "../../../kernel/harness/harness.ts";
 import { InputError } from "../../../kernel/support/errors.ts";
 import { packagePath } from "../../../kernel/support/package.ts";
+import { accessIn } from "../../../workspace/tasks.ts";
+import { ensureWorkspace } from "../../../workspace/workspace.ts";
 import { lorimer } from "../../support/cli.ts";
 import { scratchDir } from "../../support/lab.ts";
 

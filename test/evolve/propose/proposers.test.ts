@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { NO_ACCESS } from "../../../adapters/confine/access.ts";
 import { commandProposer } from "../../../evolve/propose/command.ts";
-import { NO_ACCESS } from "../../../evolve/propose/confine/access.ts";
 import { modelProposer } from "../../../evolve/propose/model.ts";
-import { staticGate } from "../../../gates/static/gate.ts";
+import { staticGate } from "../../../gates/static.ts";
 import { baselineHarness } from "../../../kernel/harness/harness.ts";
 import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
 import { probe } from "../../gates/edits.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { embeddedSandbox } from "../../../kernel/sandbox/embedded/provider.ts";
+import { embeddedSandbox } from "../../../adapters/sandbox/embedded/provider.ts";
 import type { SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
 import { commandsModel, testLab } from "../../support/lab.ts";
 import { baselineWith, inserting } from "../../support/mechanisms.ts";

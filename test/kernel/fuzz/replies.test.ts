@@ -1,17 +1,17 @@
 import { APICallError } from "@ai-sdk/provider";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { resolveEndpoint } from "../../../adapters/model/endpoint.ts";
+import { classify } from "../../../adapters/model/faults.ts";
 import { replySchema } from "../../../kernel/driver/schemas.ts";
-import { resolveEndpoint } from "../../../kernel/model/api/endpoint.ts";
-import { classify } from "../../../kernel/model/api/faults.ts";
 import { callsInText } from "../../../kernel/model/text-calls.ts";
 import { usageSchema } from "../../../kernel/trial/trial.ts";
 import type { Protocol, Reply } from "../../../modules/contract.ts";
+import { OPENING, scripted } from "../../adapters/model/support.ts";
 import { runs, soup } from "../../support/fuzz.ts";
 import { baselineWith } from "../../support/mechanisms.ts";
 import { answerOf } from "../../support/model-answers.ts";
 import { played, replying, START } from "../../support/played.ts";
-import { OPENING, scripted } from "../model/support.ts";
 
 const base = baselineWith();
 const JSON_PIECES = [

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commandLine, withoutEcho } from "../../../kernel/sandbox/container/shell/launch.ts";
-import { Markers } from "../../../kernel/sandbox/container/shell/markers.ts";
-import { quote } from "../../../kernel/sandbox/container/shell/quote.ts";
-import { digestOf } from "../../../kernel/sandbox/fingerprint.ts";
-import { CappedOutput } from "../../../kernel/sandbox/output.ts";
+import { digestOf } from "../../../adapters/sandbox/fingerprint.ts";
+import { CappedOutput } from "../../../adapters/sandbox/output.ts";
+import { commandLine, withoutEcho } from "../../../adapters/sandbox/shell/launch.ts";
+import { Markers } from "../../../adapters/sandbox/shell/markers.ts";
+import { quote } from "../../../adapters/sandbox/shell/quote.ts";
 import { failedDownloadIn, failedTestsIn, readRewards } from "../../../kernel/sandbox/rewards.ts";
 import { MAX_OUTPUT_BYTES, type Sandbox } from "../../../kernel/sandbox/sandbox.ts";
 import { InfrastructureError } from "../../../kernel/support/errors.ts";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { converse, modelTool } from "../../../kernel/model/converse.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
-import { scripted } from "./support.ts";
+import { scripted } from "../../adapters/model/support.ts";
 
 const verdict = modelTool("verdict", "Ends the review.", z.object({ pass: z.boolean() }), (answer) => ({ answer }));
 const review = { system: "Review.", prompt: "A diff.", tools: [verdict], maxTurns: 4 };

@@ -1,10 +1,10 @@
 import { describe, expect, test, vi } from "vitest";
+import { containerSandbox } from "../../../adapters/sandbox/container/provider.ts";
+import { embeddedSandbox } from "../../../adapters/sandbox/embedded/provider.ts";
 import { baselineHarness } from "../../../kernel/harness/harness.ts";
-import { containerSandbox } from "../../../kernel/sandbox/container/provider.ts";
-import { embeddedSandbox } from "../../../kernel/sandbox/embedded/provider.ts";
 import type { SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
+import { describeContainers } from "../../adapters/sandbox/engine.ts";
 import { commandsModel, testLab } from "../../support/lab.ts";
-import { describeContainers } from "../sandbox/engine.ts";
 import { BASE_IMAGE, EMBEDDED, taskOf } from "../task/fixture.ts";
 
 const base = baselineHarness();

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
+import { connectModel } from "../../../adapters/model/connect.ts";
+import { embeddedSandbox } from "../../../adapters/sandbox/embedded/provider.ts";
 import { catalogSource } from "../../../evolve/catalog/edits.ts";
 import { baselineHarness } from "../../../kernel/harness/harness.ts";
-import { connectModel } from "../../../kernel/model/connect.ts";
 import type { Model } from "../../../kernel/model/model.ts";
-import { embeddedSandbox } from "../../../kernel/sandbox/embedded/provider.ts";
 import type { SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
 import { InfrastructureError } from "../../../kernel/support/errors.ts";
 import { commandsModel, scratchDir, scriptedModel, testLab } from "../../support/lab.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { embeddedSandbox } from "../../../kernel/sandbox/embedded/provider.ts";
+import { embeddedSandbox } from "../../../adapters/sandbox/embedded/provider.ts";
 import { failedTestsIn } from "../../../kernel/sandbox/rewards.ts";
 import { combineStages } from "../../../kernel/sandbox/stages.ts";
 import { verify } from "../../../kernel/sandbox/verify.ts";

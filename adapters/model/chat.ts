@@ -1,0 +1,122 @@
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { APICallError, type JSONObject, type LanguageModelV3Content } from "@ai-sdk/provider";
+import { z } from "zod";
+import { encodeBody } from "./body.ts";
+import type { Call, Client, Generated } from "./client.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { httpFetch } from "./http.ts";
+import type { ModelSettings } from "./settings.ts";
+
+type Body = Record<string, unknown>;
+type ChatMessage = { role: string; content: unknown; reasoning_content?: string };
+
+const amount = z.number().nonnegative().optional().catch(undefined);
+
+/** What servers add to OpenAI's answer, and the SDK leaves out. */
+const extrasSchema = z.object({
+  choices: z.array(
+    z.object({
+      error: z.unknown().optional(),
+      message: z.object({
+        reasoning_content: z.string().nullish(),
+        reasoning: z.string().nullish(),
+        reasoning_details: z.array(z.json()).nullish().catch(undefined),
+      }),
+    }),
+  ),
+  usage: z
+    .object({
+      total_tokens: amount,
+      prompt_cache_hit_tokens: amount,
+      prompt_tokens_details: z.object({ cache_write_tokens: amount }).nullish(),
+      cost: amount,
+      is_byok: z.boolean().nullish(),
+      cost_details: z.object({ upstream_inference_cost: amount }).nullish(),
+    })
+    .nullish(),
+});
+
+/** Chat Completions, which every OpenAI-compatible server speaks. */
+export function chatClient(endpoint: Endpoint, settings: ModelSettings): Client {
+  // The SDK would encode the whole history twice a call. It gets an empty body, and ours is sent in its place.
+  const bodies = new WeakMap<AbortSignal, Buffer<ArrayBuffer>>();
+  const model = createOpenAICompatible({
+    name: "chat",
+    baseURL: endpoint.url,
+    apiKey: endpoint.key?.value,
+    transformRequestBody({ call, ...built }) {
+      const { abortSignal, conversation } = call as Call;
+      bodies.set(
+        abortSignal,
+        encodeBody({ ...adapted(built, endpoint, settings), ...settings.extra_body }, conversation),
+      );
+      return {};
+    },
+    fetch: (url, init) => httpFetch(url, { ...init, body: bodies.get(init?.signal as AbortSignal) }),
+  }).chatModel(endpoint.id);
+  return async (call) => {
+    // Options that the SDK does not know reach `transformRequestBody` as they are.
+    const chat = { call } as unknown as JSONObject;
+    return withExtras(await model.doGenerate({ ...call, providerOptions: { chat } }), endpoint);
+  };
+}
+
+function adapted(body: Body, { provider, id }: Endpoint, { reasoning_effort: effort }: ModelSettings): Body {
+  const messages = body.messages as ChatMessage[];
+  if (provider === "openrouter") {
+    if (id.startsWith("anthropic/") && messages.length > 1) markForCache(messages);
+    // Left on, compression drops the middle of a long history where it should report an overflow.
+    return { ...body, reasoning: effort && { effort }, plugins: [{ id: "context-compression", enabled: false }] };
+  }
+  if (provider === "deepseek") {
+    // With tools, thinking mode refuses an assistant message that lacks the field.
+    for (const message of messages) if (body.tools && message.role === "assistant") message.reasoning_content ??= " ";
+    return effort === "none" ? { ...body, thinking: { type: "disabled" } } : { ...body, reasoning_effort: effort };
+  }
+  // OpenAI's reasoning models refuse `max_tokens`, behind a proxy too.
+  const limit = /^(gpt-[5-9]|o\d)/.test(id) && { max_tokens: undefined, max_completion_tokens: body.max_tokens };
+  return { ...body, ...limit, reasoning_effort: effort };
+}
+
+function markForCache(messages: ChatMessage[]): void {
+  for (const message of [messages[0], messages.at(-1)] as ChatMessage[]) {
+    message.content = [{ type: "text", text: message.content, cache_control: { type: "ephemeral" } }];
+  }
+}
+
+function withExtras(result: Generated, { provider, url }: Endpoint): Generated {
+  const { choices: [choice] = [], usage } = extrasSchema.safeParse(result.response?.body).data ?? {};
+  // OpenRouter, vLLM and DeepSeek can report a fault with status 200.
+  if (choice?.error || ["error", "abort", "insufficient_system_resource"].includes(result.finishReason.raw ?? "")) {
+    const responseBody = JSON.stringify({ error: choice?.error ?? `The reply ended with ${result.finishReason.raw}` });
+    throw new APICallError({ message: "", url, requestBodyValues: {}, statusCode: 200, responseBody });
+  }
+  const { inputTokens, outputTokens } = result.usage;
+  inputTokens.cacheRead ||= usage?.prompt_cache_hit_tokens;
+  inputTokens.cacheWrite = usage?.prompt_tokens_details?.cache_write_tokens;
+  // Some servers count reasoning beside the completion, or in the total alone.
+  const { total: completion = 0, reasoning = 0 } = outputTokens;
+  if (reasoning > completion) outputTokens.total = completion + reasoning;
+  if (inputTokens.total && usage?.total_tokens) {
+    outputTokens.total = Math.max(outputTokens.total ?? 0, usage.total_tokens - inputTokens.total);
+  }
+  const upstream = (usage?.is_byok && usage.cost_details?.upstream_inference_cost) || 0;
+  return {
+    ...result,
+    content: result.content.map(withThoughtSignature),
+    fields: choice && reasoningFields(choice.message),
+    usd: provider === "openrouter" && usage?.cost !== undefined ? usage.cost + upstream : undefined,
+  };
+}
+
+/** Reasoning goes back under the name that it came by: servers ignore or refuse the others. */
+function reasoningFields(message: z.infer<typeof extrasSchema>["choices"][number]["message"]): Generated["fields"] {
+  if (message.reasoning_details?.length) return { reasoning_details: message.reasoning_details };
+  return message.reasoning && !message.reasoning_content ? { reasoning: message.reasoning } : undefined;
+}
+
+/** The SDK reports Gemini's signature under the provider's name, but reads it back under `google`. */
+function withThoughtSignature(part: LanguageModelV3Content): LanguageModelV3Content {
+  const google = part.providerMetadata?.chat;
+  return google ? { ...part, providerMetadata: { google } } : part;
+}

@@ -1,0 +1,75 @@
+import type { Model, ModelInfo, Price } from "../../kernel/model/model.ts";
+import { knownFacts } from "../../kernel/model/prices.ts";
+import { InputError } from "../../kernel/support/errors.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import type { ServerFacts } from "./discover.ts";
+import { type Endpoint, type Environment, resolveEndpoint } from "./endpoint.ts";
+import type { ModelSettings } from "./settings.ts";
+
+/** For a model that nothing describes. A harness recovers from a guess that is too high, but never sees a low one. */
+const DEFAULT_CONTEXT_TOKENS = 128_000;
+const DEFAULT_OUTPUT_TOKENS = 8192;
+/** Room for long reasoning. A model's own limit would make a budget hold back far more than a call costs. */
+const MOST_OUTPUT_TOKENS = 32_000;
+
+/**
+ * Opens a model at its provider, without a paid call. Throws `InputError` for a bad name or a missing key, and
+ * `StoppedError` if a server that must be asked for its limits is down. The AI SDK is loaded only now.
+ */
+export async function connectModel(settings: ModelSettings, env: Environment = process.env): Promise<Model> {
+  const endpoint = resolveEndpoint(settings, env);
+  const [{ discover }, { completer }] = await Promise.all([import("./discover.ts"), import("./complete.ts")]);
+  const served = await discover(endpoint);
+  const info = describe(settings, endpoint, served ?? {});
+  const complete = await completer({ endpoint, settings, info, served: served ?? {} });
+  if (served) return { info, complete };
+
+  // The server was down, so its limits were guessed. Trials must not go on under a wrong guess once it is up.
+  let late: Promise<ServerFacts | undefined> | undefined;
+  return {
+    info,
+    async complete(request) {
+      const result = await complete(request);
+      if (result.type === "outage") return result;
+      late ??= discover(endpoint);
+      if (describe(settings, endpoint, (await late) ?? {}).hash === info.hash) return result;
+      const message = `${endpoint.url} was not ready at the start, when it was asked for its limits. It is now.`;
+      return { type: "outage", kind: "NetworkConnectionError", message, retryable: true };
+    },
+  };
+}
+
+function describe(settings: ModelSettings, endpoint: Endpoint, served: ServerFacts): ModelInfo {
+  const { name, temperature, reasoning_effort, extra_body } = settings;
+  const known = knownFacts(name);
+  const wanted = settings.context_tokens ?? served.contextTokens ?? known.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
+  const contextTokens = Math.min(wanted, served.contextTokens ?? wanted);
+  const reasons = endpoint.hosted || reasoning_effort !== undefined;
+  const limit =
+    served.maxOutputTokens ?? known.maxOutputTokens ?? (reasons ? MOST_OUTPUT_TOKENS / 2 : DEFAULT_OUTPUT_TOKENS);
+  const maxOutputTokens =
+    settings.max_output_tokens ?? Math.min(limit, MOST_OUTPUT_TOKENS, Math.ceil(contextTokens / 4));
+  if (maxOutputTokens >= contextTokens) {
+    throw new InputError(`${name}: max_output_tokens must be less than the context of ${contextTokens} tokens.`);
+  }
+  const protocol = settings.protocol ?? served.protocol ?? "native";
+  // The URL is left out: a server that moves to another port or host keeps its trials.
+  const replyShaping = [endpoint.api, served.weights, temperature, reasoning_effort, extra_body];
+  return {
+    name,
+    hash: hashOf(name, protocol, contextTokens, maxOutputTokens, ...replyShaping),
+    protocol,
+    contextTokens,
+    maxOutputTokens,
+    price: statedPrice(settings, endpoint) ?? served.price ?? known.price,
+    simulated: false,
+    slots: served.slots,
+    paysEachAttempt: true,
+  };
+}
+
+function statedPrice({ price }: ModelSettings, { api }: Endpoint): Price | undefined {
+  if (!price) return undefined;
+  const { input, output, cached_input = input, cache_write = api === "chat" ? input : input * 1.25 } = price;
+  return { input, cachedInput: cached_input, cacheWrite: cache_write, output };
+}

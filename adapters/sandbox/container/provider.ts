@@ -1,0 +1,119 @@
+import { posix } from "node:path";
+import { ENGINE_DOWN, type SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
+import { unique } from "../../../kernel/support/collections.ts";
+import { InfrastructureError, InputError } from "../../../kernel/support/errors.ts";
+import { MAIN_SERVICE } from "../../../kernel/task/config.ts";
+import type { Environment, Phase, Task } from "../../../kernel/task/task.ts";
+import { isOffNetworks, type Plan, planOf, type Service } from "../compose/plan.ts";
+import { type Engine, findEngine, NO_ENGINE } from "../engine.ts";
+import { allowedVariables, variableRefusals } from "../variables.ts";
+import { Deployment } from "./deployment.ts";
+import { Images } from "./images.ts";
+import { ContainerSandbox } from "./sandbox.ts";
+import { Shells } from "./shells.ts";
+
+export interface ContainerOptions {
+  /** The engine's program. Left out, it is the first of `docker` and `podman` whose engine answers. */
+  engine?: string;
+  /** The host variables that tasks may ask for. */
+  allowEnv?: readonly string[];
+}
+
+/** An environment, and the phases that run in it. It opens in the first. */
+interface Use {
+  environment: Environment;
+  phases: [Phase, ...Phase[]];
+}
+
+export function containerSandbox(options: ContainerOptions = {}): SandboxProvider {
+  const allowed = allowedVariables(options.allowEnv);
+  const plans = new WeakMap<Environment, Plan>();
+  const proven = new WeakSet<Environment>();
+  let connection: Promise<{ engine: Engine; images: Images }> | undefined;
+
+  function planFor(environment: Environment): Plan {
+    const plan = plans.get(environment) ?? planOf(environment, allowed);
+    plans.set(environment, plan);
+    return plan;
+  }
+
+  function refusals(task: Task): string[] {
+    const separate = task.stages.flatMap(({ verifier }): Use[] =>
+      verifier.environment ? [{ environment: verifier.environment, phases: [verifier] }] : [],
+    );
+    const ofEnvironments = [mainUse(task), ...separate].flatMap((use) => refusalsOf(use, planFor(use.environment)));
+    return unique([...ofEnvironments, ...variableRefusals(task, allowed)]);
+  }
+
+  async function connect(): Promise<{ engine: Engine; images: Images }> {
+    const engine = await findEngine(options.engine);
+    if (engine) return { engine, images: new Images(engine, allowed) };
+    connection = undefined;
+    throw new InfrastructureError(ENGINE_DOWN, NO_ENGINE);
+  }
+
+  async function start(use: Use, onStarting?: () => void): Promise<ContainerSandbox> {
+    connection ??= connect();
+    const { engine, images } = await connection;
+    const deployment = new Deployment(engine, planFor(use.environment), images, switchesNetwork(use));
+    try {
+      const main = deployment.plan.services.find(({ name }) => name === MAIN_SERVICE) as Service;
+      // A model is paid for early only where such a container has started before.
+      if (proven.has(use.environment)) onStarting?.();
+      await deployment.start();
+      const { Config: config } = await deployment.imageOf(main);
+      const workdir = posix.resolve("/", main.working_dir ?? config.WorkingDir ?? "", use.environment.workdir ?? "");
+      const mounts = [...main.volumes.map((volume) => volume.split(":")[1] ?? volume), ...main.tmpfs];
+      const sandbox = new ContainerSandbox({
+        deployment,
+        shells: new Shells(deployment, main.user ?? config.User ?? "", workdir),
+        volumes: [...Object.keys(config.Volumes ?? {}), ...mounts.map((mount) => mount.replace(/:.*/, ""))],
+        allowed,
+        openVerifier: async (verifier) =>
+          verifier.environment && start({ environment: verifier.environment, phases: [verifier] }),
+      });
+      await sandbox.prepare(use.phases[0]);
+      proven.add(use.environment);
+      return sandbox;
+    } catch (error) {
+      await deployment.remove();
+      // A dead engine looks like a missing image or a failed build.
+      if (await findEngine(engine.command)) throw error;
+      throw new InfrastructureError(ENGINE_DOWN, `${engine.command} has stopped answering. Start it again.`);
+    }
+  }
+
+  return {
+    name: "container",
+    refusals,
+    async open(task, onStarting) {
+      const [reason] = refusals(task);
+      if (reason) throw new InputError(`${task.name}: ${reason}.`);
+      const sandbox = await start(mainUse(task), onStarting);
+      sandbox.warmUp();
+      return sandbox;
+    },
+  };
+}
+
+function mainUse({ environment, stages }: Task): Use {
+  const phases = stages.flatMap(({ agent, verifier }) => (verifier.environment ? [agent] : [agent, verifier]));
+  return { environment, phases: [stages[0].agent, ...phases] };
+}
+
+function switchesNetwork({ environment, phases }: Use): boolean {
+  return phases.some(({ network }) => network !== environment.network);
+}
+
+function refusalsOf(use: Use, plan: Plan): string[] {
+  const hasAllowlist = [use.environment, ...use.phases].some(({ network }) => network === "allowlist");
+  const hasOwnNetworks = plan.networks.length > 0 || plan.services.some(isOffNetworks);
+  const unsupported = [
+    ...use.environment.unsupported,
+    ...(hasAllowlist ? ['network_mode = "allowlist"'] : []),
+    ...(switchesNetwork(use) && hasOwnNetworks
+      ? ["a network_mode for one phase, together with compose networks,"]
+      : []),
+  ];
+  return [...unsupported.map((setting) => `${setting} is not supported`), ...plan.refusals];
+}

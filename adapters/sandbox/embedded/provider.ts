@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
+import type { SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
+import { InputError } from "../../../kernel/support/errors.ts";
+import { COMPOSE_FILE } from "../../../kernel/task/stages.ts";
+import type { Task } from "../../../kernel/task/task.ts";
+import { allowedVariables, resolveVariables, variableRefusals } from "../variables.ts";
+import { putFolder } from "./files.ts";
+import { buildImage, type Image } from "./image.ts";
+import { EmbeddedSandbox } from "./sandbox.ts";
+
+/** Runs tasks that need only files and shell tools in a simulated shell, which cannot reach the host or a network. */
+export function embeddedSandbox({ allowEnv }: { allowEnv?: readonly string[] } = {}): SandboxProvider {
+  const allowed = allowedVariables(allowEnv);
+  const images = new WeakMap<Task, Image>();
+
+  function imageOf(task: Task): Image {
+    const image = images.get(task) ?? withSettings(buildImage(task.environment.dir), task);
+    images.set(task, image);
+    return image;
+  }
+
+  function refusals(task: Task): string[] {
+    if (task.metadata.embedded !== true)
+      return ["[metadata] embedded = true is not set, so the task needs a container"];
+    return [...imageOf(task).refusals, ...variableRefusals(task, allowed)];
+  }
+
+  return {
+    name: "embedded",
+    refusals,
+    async open(task) {
+      const [reason] = refusals(task);
+      if (reason) throw new InputError(`${task.name}: ${reason}.`);
+      const { files, workdir, env } = imageOf(task);
+      const exported = { ...env, ...resolveVariables(task.environment.env, allowed) };
+      return new EmbeddedSandbox(
+        files,
+        { cwd: workdir, exported, unexported: {}, lastStatus: 0, functions: new Map() },
+        allowed,
+      );
+    },
+  };
+}
+
+function withSettings(image: Image, { environment, stages }: Task): Image {
+  const workdir = posix.resolve(image.workdir, environment.workdir ?? ".");
+  putFolder(image.files, workdir);
+  const users = stages.flatMap(({ agent, verifier }) => [agent.user, verifier.user]);
+  const settings = {
+    docker_image: environment.image,
+    healthcheck: environment.healthcheck,
+    user: users.some((user) => user !== undefined && user !== "root" && user !== "0"),
+    "a separate verifier environment": stages.some(({ verifier }) => verifier.environment),
+    "verifier.collect": stages.some(({ verifier }) => verifier.collect.length > 0),
+    [COMPOSE_FILE]: existsSync(join(environment.dir, COMPOSE_FILE)),
+    ".dockerignore": existsSync(join(environment.dir, ".dockerignore")),
+  };
+  const refusals = Object.entries(settings).flatMap(([name, isSet]) => (isSet ? [`${name} needs a container`] : []));
+  const unsupported = environment.unsupported.map((name) => `${name} is not supported`);
+  return { ...image, workdir, refusals: [...unsupported, ...refusals, ...image.refusals] };
+}

@@ -1,0 +1,106 @@
+import { compact, counted, dollars, percent } from "../../kernel/support/format.ts";
+import { STANDINGS } from "../../report/data/wording.ts";
+import type { EvalEvent, MergeEvent } from "../../workspace/log.ts";
+import type { Score } from "../../workspace/outcomes.ts";
+import { labels, points, signed, times, WITHHELD } from "../../workspace/wording.ts";
+import { type Line, styled, table } from "./output.ts";
+
+const RIVAL_VERDICTS = {
+  better: "better",
+  worse: "worse",
+  "not shown": "no difference shown",
+  withheld: "no verdict, since the unscored counts differ by more than chance",
+};
+
+export function describeMerge(merge: MergeEvent): Line[] {
+  const { design, effects, interactions, base, finalists, releases } = merge;
+  const all = 2 ** design.modules.length;
+  const kind = design.cells < all ? `fractional factorial, ${design.cells} of ${all}` : `full factorial, ${all}`;
+  const clear = interactions.filter(({ passRate }) => passRate.low > 0 || passRate.high < 0);
+  const shown = interactions.length <= 3 ? interactions : clear;
+  const others = interactions.length - shown.length;
+  const tagsOf = (hash: string): string[] => releases.filter(({ harness }) => harness === hash).map(({ name }) => name);
+  return [
+    [styled("bold", "merge: "), `${counted(merge.tasks, "validation task")}, 95% intervals by family${labels(merge)}`],
+    `  ${kind} combinations in each of ${counted(design.blocks, "block")}`,
+    ...indented([
+      ["effect of", "pass rate", "cost"],
+      ...[...effects, ...shown].map(({ modules, passRate, cost }) => [
+        modules.join(" x "),
+        points(passRate),
+        times(cost),
+      ]),
+    ]),
+    ...(others > 0 ? [`  ${counted(others, "interaction")} with an interval that spans zero; --json lists them`] : []),
+    ...merge.conflicts.map(({ paths, resolution }) => `  conflict  ${paths.join(", ")}: ${resolution}`),
+    ...merge.dropped.map(({ paths, reason }) => `  dropped  ${paths.join(", ")}: ${reason}`),
+    ...merge.integration.filter(({ accepted }) => accepted).map(({ title }) => `  integrated  ${title}`),
+    ...indented([
+      ["measured afresh", "passed", "against the base", "cost", ""],
+      ["base", passedOf(base.score), "", costOf(base.score), ""],
+      ...finalists.map(({ modules, score, change, standing, harness }) => [
+        modules.join(", "),
+        passedOf(score),
+        points(change.passRate),
+        costOf(score),
+        tagsOf(harness).join(", ") || STANDINGS[standing],
+      ]),
+    ]),
+    releases.length > 0
+      ? `Tagged ${releases.map(({ tag }) => tag).join(", ")}. Validation chose them, so only eval can claim a gain.`
+      : "Nothing beats the base, so nothing is released.",
+  ];
+}
+
+export function describeEval(evaluation: EvalEvent): Line[] {
+  const { base, release, change, attempts, screening, validation, imported, looks } = evaluation;
+  const where = `${counted(evaluation.tasks, evaluation.sealed ? "sealed task" : "benchmark task")}`;
+  const sample = `${where} in ${counted(evaluation.families, "family", "families")}, ${counted(attempts, "attempt")} each`;
+  const row = (name: string, cell: (score: Score) => string, compared: string): string[] => {
+    return [name, cell(base.score), cell(release.score), compared];
+  };
+  const unscored = base.score.unscored + release.score.unscored;
+  const lines = [
+    ...indented([
+      ["", base.name, release.name, "change (95% interval by family)"],
+      row("accuracy", ({ passRate }) => percent(passRate), points(change.passRate)),
+      row(`pass^${attempts}`, ({ passAll }) => percent(passAll), points(change.passAll)),
+      row("steps", ({ steps }) => steps.toFixed(1), times(change.steps)),
+      row("tokens", ({ tokens }) => compact(tokens), times(change.tokens)),
+      ...(base.score.usd > 0 ? [row("cost", ({ usd }) => dollars(usd), times(change.cost))] : []),
+      ...(unscored > 0 ? [row("unscored", (score) => `${score.unscored} of ${score.trials}`, "")] : []),
+    ]),
+    unscored > 0 && "  Each unscored trial is left out with its partner.",
+    validation &&
+      `  On validation it passed ${percent(validation.passRate)} and gained ${signed(validation.gain)} points: a gap of ${signed(validation.gap)} points.`,
+    imported &&
+      `  ${imported.agent} with ${imported.model} passed ${percent(imported.passRate)} of ${counted(imported.tasks, "shared task")}. Against it: ${points(imported.change)}, ${RIVAL_VERDICTS[imported.verdict]}.`,
+    `  Screened against ${counted(screening.against, "evolution task")}${screening.byMeaning ? "" : " with no sentence model, so rewordings are missed"}.`,
+    screening.doubtful.length > 0 && `  Close to an evolution task, so worth a look: ${screening.doubtful.join(", ")}`,
+    `  Look ${looks} at these tasks.${looks > 1 ? " The interval allows for one look only: picking the best of several inflates it." : ""}`,
+    `${conclusionOf(evaluation)}${labels(evaluation)}.`,
+  ];
+  return [
+    [styled("bold", "eval: "), `${evaluation.model} on ${sample}${labels(evaluation)}`],
+    ...lines.filter((line) => typeof line === "string"),
+  ];
+}
+
+function conclusionOf({ verdict, release, base }: EvalEvent): string {
+  if (verdict === "withheld") return WITHHELD;
+  if (verdict === "not shown")
+    return `No difference between ${release.name} and ${base.name} is shown: the interval spans zero`;
+  return `${release.name} is ${verdict} than ${base.name}`;
+}
+
+function passedOf({ passRate, unscored }: Score): string {
+  return `${percent(passRate)}${unscored > 0 ? `, ${unscored} unscored` : ""}`;
+}
+
+function costOf({ usd, tokens }: Score): string {
+  return usd > 0 ? dollars(usd) : `${compact(tokens)} tokens`;
+}
+
+function indented(rows: readonly (readonly string[])[]): string[] {
+  return table(rows).map((row) => `  ${row}`);
+}

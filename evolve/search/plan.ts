@@ -1,0 +1,103 @@
+import { groupBy, unique } from "../../kernel/support/collections.ts";
+import { readTrials } from "../../kernel/trial/read.ts";
+import { type Tally, type Trial, tally } from "../../kernel/trial/trial.ts";
+import { BudgetError } from "../../measure/budget.ts";
+import { ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
+import { type RolloutCost, rolloutCost } from "../../measure/forecast.ts";
+import { smallestShownGain } from "../../measure/stats/power.ts";
+import { affordableRollouts, holdingBack, type Setting } from "../../workspace/setting.ts";
+import { findHarness } from "../../workspace/workspace.ts";
+import { rollOut } from "./round.ts";
+import { batchFrom, EDITS_PER_ROUND, fullRollouts } from "./schedule.ts";
+
+export const PILOT = { tasks: 5, attempts: 2, share: 0.05 };
+/** More attempts than this barely narrow an interval that is over task families. */
+const MOST_EVAL_ATTEMPTS = 10;
+/** Stands in for a pilot: most tasks nearly always pass or nearly always fail. */
+const ASSUMED_PASS_RATES = [0.05, 0.05, 0.3, 0.7, 0.95];
+
+export interface Plan {
+  simulated: boolean;
+  pilot: Tally;
+  rollout: RolloutCost;
+  /** One module through all its epochs, whatever the budget. */
+  full: Outlay;
+  /** What the budget covers of that, and about how many edits it can test. */
+  evolve: Outlay & { edits: number };
+  eval: Outlay & { tasks: number; families: number; attempts: number };
+  /** From 0 to 1. `null` if no gain could be shown. */
+  smallestGain: number | null;
+}
+
+export interface Outlay {
+  rollouts: number;
+  usd?: number;
+  tokens: number;
+  seconds: number;
+}
+
+/** What evolving will cost and could show. The pilot is the start of the first batch, so `evolve` reuses its trials. */
+export async function planWork(setting: Setting, pilotTasks: number = PILOT.tasks): Promise<Plan> {
+  const { workspace, lab, splits } = setting;
+  const { config } = workspace;
+  await runPilot(setting, pilotTasks);
+  const trained = new Set(splits.train.map(({ hash }) => hash));
+  const trials = readTrials(workspace.trialsDir, config.reward).filter(
+    ({ modelHash, taskHash, fork }) => modelHash === lab.solver.hash && trained.has(taskHash) && !fork,
+  );
+  const rollout = rolloutCost(lab.solver, trials, config.max_steps);
+  const outlay = (rollouts: number): Outlay => ({
+    rollouts,
+    usd: rollout.usd && rollout.usd * rollouts,
+    tokens: rollout.tokens * rollouts,
+    seconds: (rollout.seconds * rollouts) / config.concurrency,
+  });
+
+  const full = fullRollouts(config, splits);
+  const evolving = Math.min(full, await holdingBack(setting, async () => affordableRollouts(setting)));
+  const perEdit = ROLLOUTS_PER_EDIT + (config.evolve.batch_tasks * config.evolve.attempts) / EDITS_PER_ROUND;
+  const edits = Math.max(0, Math.floor((evolving - splits.validation.length) / perEdit));
+  // Merging takes half of what is left, and the two arms of the sealed comparison share the rest.
+  const perArm = (affordableRollouts(setting) - evolving) / 4;
+  const tasks = splits.test;
+  const attempts = Math.min(MOST_EVAL_ATTEMPTS, Math.floor(perArm / tasks.length));
+  const families = unique(tasks.map(({ family }) => family)).length;
+  return {
+    simulated: lab.solver.simulated,
+    pilot: tally(trials),
+    rollout,
+    full: outlay(full),
+    evolve: { ...outlay(evolving), edits },
+    eval: { ...outlay(2 * attempts * tasks.length), tasks: tasks.length, families, attempts },
+    smallestGain: smallestShownGain({ tasks, attempts, passRates: passRatesOf(trials) }) ?? null,
+  };
+}
+
+/** Two tasks tell how many more the pilot's share of the budget covers. */
+async function runPilot(setting: Setting, tasks: number): Promise<void> {
+  const { workspace, lab, splits } = setting;
+  if (tasks === 0) return;
+  lab.refuseUnsupported([...splits.train, ...splits.validation, ...splits.test]);
+  const harness = await findHarness(workspace, "base");
+  const roll = (size: number, attempts: number): Promise<Trial[]> =>
+    rollOut(setting, harness, { batch: batchFrom(splits.train, 0, size, workspace.config.seed), attempts });
+  try {
+    await roll(Math.min(2, tasks), 1);
+    await roll(
+      Math.min(tasks, Math.floor((PILOT.share * affordableRollouts(setting)) / PILOT.attempts)),
+      PILOT.attempts,
+    );
+  } catch (error) {
+    if (!(error instanceof BudgetError)) throw error;
+  }
+}
+
+/** The assumed rates stay in, so that a handful of trials cannot make every task look alike. */
+function passRatesOf(trials: readonly Trial[]): number[] {
+  const byTask = groupBy(
+    trials.filter(({ outcome }) => outcome !== "unscored"),
+    ({ task }) => task,
+  );
+  const measured = [...byTask.values()].map((own) => (tally(own).passed + 0.15) / (own.length + 0.3));
+  return [...measured, ...ASSUMED_PASS_RATES];
+}

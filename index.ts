@@ -1,0 +1,35 @@
+// The library: what the commands do, as functions that return plain data. docs/library.md maps one to the other.
+
+export { screenCorpus } from "./corpus/review/screen.ts";
+export { findCandidates } from "./corpus/split/candidates.ts";
+export { validateTasks } from "./corpus/validate/validate.ts";
+export { evolveModule } from "./evolve/search/evolve.ts";
+export { gateUncommitted } from "./evolve/search/gate.ts";
+export { planWork } from "./evolve/search/plan.ts";
+export { evolveAll } from "./evolve/search/race.ts";
+export type { Edit, Harness } from "./kernel/harness/harness.ts";
+export { InputError, StoppedError } from "./kernel/support/errors.ts";
+export { findTasks } from "./kernel/task/read.ts";
+export type { Task } from "./kernel/task/task.ts";
+export type { Trial } from "./kernel/trial/trial.ts";
+export type { Finding } from "./mining/detect/finding.ts";
+export { MODULES, type ModuleName } from "./modules/contract.ts";
+export { evaluate } from "./release/eval/evaluate.ts";
+export { exportRelease } from "./release/export/export.ts";
+export { mergeBranches } from "./release/merge/merge.ts";
+export { promote } from "./release/promote.ts";
+export { gatherReport } from "./report/data/report.ts";
+export { statusOf } from "./report/status.ts";
+export { generateTasks } from "./taskgen/generate.ts";
+export { openSource } from "./taskgen/source/source.ts";
+export type { Config, Overrides } from "./workspace/config.ts";
+export { candidatesFor, synthesizeAll } from "./workspace/corpus/generate.ts";
+export { measureDifficulty, splitCorpus } from "./workspace/corpus/split.ts";
+export { corpusWorkspace, withValidator } from "./workspace/corpus/validate.ts";
+export { examine } from "./workspace/doctor.ts";
+export { type LogEvent, readLog } from "./workspace/log.ts";
+export { importJobs, mineWorkspace, searchWorkspace } from "./workspace/mine.ts";
+export { runTasks } from "./workspace/run.ts";
+export { type Setting, withSetting } from "./workspace/setting.ts";
+export { startWorker } from "./workspace/worker.ts";
+export { ensureWorkspace, findHarness, openWorkspace, type Workspace } from "./workspace/workspace.ts";

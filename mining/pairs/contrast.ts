@@ -1,0 +1,140 @@
+import { groupBy, mean, sum } from "../../kernel/support/collections.ts";
+import { DETECTORS, type Profile } from "../detect/detect.ts";
+import type { Detector } from "../detect/detector.ts";
+import type { Share } from "../detect/finding.ts";
+import { ranOut } from "../detect/loop.ts";
+
+/** What the detectors saw in one bucket. Trials that the harness crashed count as failures, scored or not. */
+export interface Evidence {
+  task: string;
+  /** The agent and model. */
+  solver: string;
+  failures: Profile[];
+  successes: Profile[];
+  /** Successes under other harnesses. */
+  borrowed: Profile[];
+  /** Bare trajectories. */
+  ungraded: Profile[];
+}
+
+/** A symptom that failures show more than successes do, or a grave one. */
+export interface Cause {
+  detector: Detector;
+  /** How many tasks' worth of trials it is blamed for. */
+  score: number;
+  contrast: { failures: Share; successes: Share };
+  beyondChance: boolean;
+  /** The failures that show it, on tasks whose successes show it less, the clearest first. */
+  showing: Profile[];
+}
+
+interface Suspect extends Omit<Cause, "score"> {
+  /** The share of the failures that show it which would not have, were it as rare as in successes. */
+  lift: number;
+  shows: Test;
+}
+
+type Test = (profile: Profile) => boolean;
+
+const IDLE_WEIGHT = 0.25;
+const MIN_LIFT = 0.1;
+/** A flaw that hits every rollout has no contrast: its successes are the lucky ones. A grave one gets even odds. */
+const GRAVE_LIFT = 0.5;
+/** In standard errors. */
+const MIN_GAP = 1;
+/** Successes often show a little of what failures drown in. */
+const HEAVY = { steps: 4, share: 0.25 };
+/** A later symptom may be a cause of its own, so it is never wholly excused. */
+const MIN_UNEXPLAINED = 0.1;
+
+export function causesIn(evidence: readonly Evidence[]): Cause[] {
+  const suspects = DETECTORS.flatMap((detector) => {
+    const doses = dosesOf(detector).flatMap((shows) => suspectOf(detector, shows, evidence) ?? []);
+    return doses.sort((a, b) => b.lift * b.showing.length - a.lift * a.showing.length).slice(0, 1);
+  });
+  const blame = new Map(
+    evidence.flatMap(({ failures }) => failures.map((one) => [one, blameFor(one, suspects)] as const)),
+  );
+  const byTask = [...groupBy(evidence, ({ task }) => task).values()];
+  return suspects.map(({ lift: _, shows: __, ...suspect }) => {
+    const lost = (bucket: Evidence): number =>
+      sum(bucket.failures.map((one) => blame.get(one)?.get(suspect.detector) ?? 0)) /
+      Math.max(1, bucket.failures.length + bucket.successes.length);
+    return { ...suspect, score: sum(byTask.map((buckets) => mean(buckets.map(lost)))) };
+  });
+}
+
+/** What costs only time explains little of a failure that had time to spare. */
+export function couldCause({ costsOnly }: Detector, { trial }: Profile): boolean {
+  return costsOnly === undefined || (costsOnly === "time" && ranOut(trial.ending));
+}
+
+function dosesOf(detector: Detector): Test[] {
+  const count = ({ signals }: Profile): number => signals.get(detector)?.count ?? 0;
+  return [(one) => count(one) > 0, (one) => count(one) >= Math.max(HEAVY.steps, HEAVY.share * one.turns)];
+}
+
+/** Compares each task's failures with its own successes, so that what merely goes with a hard task is no cause. */
+function suspectOf(detector: Detector, shows: Test, evidence: readonly Evidence[]): Suspect | undefined {
+  const share = (profiles: readonly Profile[]): Share => ({
+    showing: profiles.filter(shows).length,
+    of: profiles.length,
+  });
+  const rate = (profiles: readonly Profile[]): number => mean(profiles.map((profile) => Number(shows(profile))));
+  const failures = share(evidence.flatMap((bucket) => bucket.failures));
+  if (failures.showing === 0) return undefined;
+  const successes = share(evidence.flatMap(controlsOf));
+  const bySolver = groupBy(evidence, ({ solver }) => solver);
+  const usual = new Map([...bySolver].map(([solver, buckets]) => [solver, rate(buckets.flatMap(controlsOf))]));
+
+  const buckets = evidence.map((bucket) => {
+    const controls = controlsOf(bucket);
+    const expected = controls.length > 0 ? rate(controls) : (usual.get(bucket.solver) ?? 0);
+    const showing = bucket.failures.filter(shows);
+    const excess = showing.length - expected * bucket.failures.length;
+    const presumed = GRAVE_LIFT * showing.filter(({ signals }) => signals.get(detector)?.grave).length;
+    return { showing, presumed, excess: presumed > 0 ? Math.max(excess, presumed) : excess };
+  });
+  const [seen, excess] = [failures.showing, sum(buckets.map((one) => one.excess))];
+  if (excess < MIN_LIFT * seen) return undefined;
+  return {
+    detector,
+    shows,
+    // Half a trial more below the line keeps one sighting from counting as proof.
+    lift: excess / (seen + 0.5),
+    contrast: { failures, successes },
+    beyondChance: gapOf(failures, successes) >= MIN_GAP || sum(buckets.map((one) => one.presumed)) >= MIN_LIFT * seen,
+    showing: buckets
+      .filter((one) => one.excess > 0)
+      .sort((a, b) => b.excess - a.excess)
+      .flatMap((one) => one.showing)
+      .sort((a, b) => Number(couldCause(detector, b)) - Number(couldCause(detector, a))),
+  };
+}
+
+/** The first suspect in a trace takes its share of the blame, and the next a share of the rest: ruts and giving up follow from what came before. */
+function blameFor(failure: Profile, suspects: readonly Suspect[]): Map<Detector, number> {
+  const stepOf = ({ detector }: Suspect): number => failure.signals.get(detector)?.step ?? 0;
+  const present = suspects.filter(({ shows }) => shows(failure)).sort((a, b) => stepOf(a) - stepOf(b));
+  let unexplained = 1;
+  return new Map(
+    present.map(({ detector, lift }) => {
+      const share = lift * (couldCause(detector, failure) ? 1 : IDLE_WEIGHT);
+      const blame = detector.symptom === "harness-crash" ? 1 : share * Math.max(unexplained, MIN_UNEXPLAINED);
+      // Squared, because an ending such as a false claim is so rare in successes that it would outweigh its own cause.
+      unexplained *= (1 - share) ** 2;
+      return [detector, blame];
+    }),
+  );
+}
+
+function controlsOf({ successes, borrowed }: Evidence): Profile[] {
+  return [...successes, ...borrowed];
+}
+
+function gapOf(failures: Share, successes: Share): number {
+  if (successes.of === 0) return Number.POSITIVE_INFINITY;
+  const pooled = (failures.showing + successes.showing) / (failures.of + successes.of);
+  const error = Math.sqrt(pooled * (1 - pooled) * (1 / failures.of + 1 / successes.of));
+  return error === 0 ? 0 : (failures.showing / failures.of - successes.showing / successes.of) / error;
+}

@@ -1,0 +1,139 @@
+import { type Harness, mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
+import { groupBy, mean, sum, unique } from "../../kernel/support/collections.ts";
+import { HOOKS, type HookName, MODULES, type ModuleName } from "../../modules/contract.ts";
+import { DETECTORS, type Profile } from "../detect/detect.ts";
+import type { Detector } from "../detect/detector.ts";
+import { fewCitations, type RankedFinding } from "../detect/finding.ts";
+import { type Cause, causesIn, couldCause, type Evidence } from "./contrast.ts";
+
+export interface Target {
+  /** The one module that may change, if there is one. */
+  module?: ModuleName;
+  /** Lets findings name mechanisms. */
+  harness?: Harness;
+}
+
+/** With fewer failures than this, and a smaller share of the tasks at stake, a cause is only a risk. */
+const MIN_CAUSE = { failures: 3, share: 0.02 };
+/** A wasted step matters less than a failure, and a few are normal. */
+const WASTE_WEIGHT = 0.75;
+const MIN_WASTE = { steps: 3, share: 0.1 };
+/** Some rollout always strays. Waste is a finding from this share of all successes' steps. */
+const MIN_TOTAL_WASTE = 0.01;
+
+/** Each detector's finding, if any, as a cause of failures, as waste in successes, and as a risk where nothing was graded. */
+export function detectorFindings(
+  evidence: readonly Evidence[],
+  target: Target = {},
+): { findings: RankedFinding[]; unexplained: number } {
+  const causes = causesIn(evidence);
+  const findings = DETECTORS.flatMap((detector) => {
+    const cause = causes.find((one) => one.detector === detector);
+    const verdicts = [
+      causeOf(cause, evidence, target),
+      wasteOf(detector, evidence, target),
+      riskOf(detector, evidence),
+    ];
+    return verdicts.flatMap((verdict) => (verdict?.showing.length ? findingOf(detector, verdict, target) : []));
+  });
+  const explained = new Set(causes.filter((cause) => causeOf(cause, evidence, target)).flatMap(lostTo));
+  const failed = evidence.flatMap(({ failures }) => failures).filter(({ trial }) => trial.outcome === "failed");
+  return { findings, unexplained: failed.filter((failure) => !explained.has(failure)).length };
+}
+
+export function moduleOfHook(hook: HookName): ModuleName {
+  return MODULES.find((module) => (HOOKS[module] as readonly HookName[]).includes(hook)) as ModuleName;
+}
+
+interface Verdict
+  extends Pick<RankedFinding, "score">,
+    Partial<Pick<RankedFinding, "symptom" | "summary" | "basis" | "contrast">> {
+  /** The trials to cite, clearest first. */
+  showing: Profile[];
+}
+
+function causeOf(cause: Cause | undefined, evidence: readonly Evidence[], { module }: Target): Verdict | undefined {
+  if (!cause) return undefined;
+  const { detector, score, contrast, showing, beyondChance } = cause;
+  const tasks = unique(evidence.map(({ task }) => task)).length;
+  const lost = lostTo(cause).length;
+  const isWeighty = lost >= MIN_CAUSE.failures || (lost > 0 && score >= MIN_CAUSE.share * tasks);
+  if (detector.symptom === "harness-crash" || (beyondChance && isWeighty)) return { score, contrast, showing };
+  // Whoever must edit one module is better served by a hint than by nothing.
+  return module || contrast.failures.showing > 1 ? { score, contrast, showing, basis: "predicted" } : undefined;
+}
+
+function lostTo({ detector, showing }: Cause): Profile[] {
+  return showing.filter((failure) => couldCause(detector, failure));
+}
+
+function wasteOf(detector: Detector, evidence: readonly Evidence[], { module }: Target): Verdict | undefined {
+  if (!detector.waste) return undefined;
+  const wasted = ({ signals, turns }: Profile): number => {
+    const steps = signals.get(detector)?.count ?? 0;
+    return steps >= MIN_WASTE.steps && steps >= MIN_WASTE.share * turns ? steps / turns : 0;
+  };
+  const successes = evidence.flatMap((bucket) => bucket.successes);
+  if (!module && mean(successes.map(wasted)) < MIN_TOTAL_WASTE) return undefined;
+  const showing = successes.filter((profile) => wasted(profile) > 0).sort((a, b) => wasted(b) - wasted(a));
+  const byTask = [...groupBy(successes, ({ trial }) => trial.task).values()];
+  const percent = Math.round(100 * mean(showing.map(wasted)));
+  return {
+    symptom: "wasted-steps",
+    summary: `${showing.length} of ${successes.length} successes spend ${percent}% of their steps ${detector.waste}`,
+    score: WASTE_WEIGHT * sum(byTask.map((task) => mean(task.map(wasted)))),
+    showing,
+  };
+}
+
+function riskOf(detector: Detector, evidence: readonly Evidence[]): Verdict {
+  const showing = evidence.flatMap((bucket) => bucket.ungraded).filter(({ signals }) => signals.has(detector));
+  return { basis: "predicted", score: unique(showing.map(({ trial }) => trial.task)).length, showing };
+}
+
+function findingOf(
+  detector: Detector,
+  { showing, ...verdict }: Verdict,
+  { module: wanted, harness }: Target,
+): RankedFinding {
+  const { symptom, summary, advice, alsoAt } = detector;
+  const hook = alsoAt && moduleOfHook(alsoAt) === wanted ? alsoAt : detector.hook;
+  const module = moduleOfHook(hook);
+  const citations = showing.flatMap(({ trial, signals }) => {
+    const { step = 0, quote = "" } = signals.get(detector) ?? {};
+    return step > 0 ? { trial: trial.name, task: trial.task, step, quote } : [];
+  });
+  const mechanism =
+    harness &&
+    blamed(
+      showing.map(({ signals }) => signals.get(detector)?.suspects ?? []),
+      module,
+      harness,
+    );
+  const tasks = unique(showing.map(({ trial }) => trial.task)).sort();
+  return {
+    module,
+    hook,
+    mechanism,
+    symptom,
+    basis: "observed",
+    source: "detector",
+    summary,
+    advice,
+    error: symptom === "harness-crash" ? showing[0]?.trial.ending?.reason : undefined,
+    tasks,
+    citations: fewCitations(citations),
+    ...verdict,
+  };
+}
+
+/** The mechanism of the module that acted first in most sightings. */
+function blamed(suspects: readonly (readonly string[])[], module: ModuleName, harness: Harness): string | undefined {
+  const ids = new Set(
+    Object.keys(harness.files)
+      .filter((path) => moduleOf(path) === module)
+      .map(mechanismIdOf),
+  );
+  const firsts = groupBy(suspects, (fired) => fired.find((id) => ids.has(id)));
+  return [...firsts].find(([, group]) => group.length > suspects.length / 2)?.[0];
+}

@@ -1,0 +1,45 @@
+import { isHarnessFault } from "../../kernel/trial/trial.ts";
+import { type Profile, profileOf } from "../detect/detect.ts";
+import type { Store } from "../store/store.ts";
+import type { TrialSummary } from "../store/summary.ts";
+import { outlineOf } from "./align.ts";
+import { type Bucket, closestPair, latest, type Outlined, PAIR_CANDIDATES, type Pair } from "./buckets.ts";
+import type { Evidence } from "./contrast.ts";
+
+export interface Survey {
+  bucket: Bucket;
+  evidence: Evidence;
+  pair?: Pair;
+}
+
+/** Runs the detectors on a bucket and finds its closest pair, holding one trace at a time. */
+export function surveyBucket(store: Store, bucket: Bucket): Survey {
+  const borrowed = latest(bucket.borrowed, PAIR_CANDIDATES);
+  const successes = bucket.passed.length > 0 ? bucket.passed : borrowed;
+  const pairable = successes.length > 0 && bucket.failed.length > 0;
+  const candidates = new Set(
+    pairable ? [successes, bucket.failed].flatMap((side) => latest(side, PAIR_CANDIDATES)) : [],
+  );
+  const outlined: Outlined[] = [];
+
+  function read(trials: readonly TrialSummary[]): Profile[] {
+    return trials.flatMap((trial) => {
+      const steps = store.trace(trial);
+      if (candidates.has(trial)) outlined.push({ trial, outline: outlineOf(steps) });
+      return steps.length > 0 || trial.ending ? profileOf(trial, steps) : [];
+    });
+  }
+
+  const crashed = bucket.unscored.filter(({ ending }) => isHarnessFault(ending));
+  const [{ agent, model }] = [...bucket.passed, ...bucket.failed, ...bucket.unscored] as [TrialSummary];
+  const evidence: Evidence = {
+    task: bucket.task,
+    solver: `${agent}\n${model}`,
+    failures: read([...bucket.failed, ...crashed]),
+    successes: read(bucket.passed),
+    borrowed: read(borrowed),
+    ungraded: read(bucket.unscored.filter(({ graded }) => !graded)),
+  };
+  const side = (outcome: string): Outlined[] => outlined.filter(({ trial }) => trial.outcome === outcome);
+  return { bucket, evidence, pair: closestPair(side("passed"), side("failed")) };
+}

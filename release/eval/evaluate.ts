@@ -1,0 +1,127 @@
+import type { ScreenOptions } from "../../corpus/screen/screen.ts";
+import { sharedRepositories } from "../../corpus/split/repositories.ts";
+import { groupBy, unique } from "../../kernel/support/collections.ts";
+import { InputError, StoppedError } from "../../kernel/support/errors.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import { requireSolver } from "../../workspace/lab.ts";
+import { type EvalEvent, eventHead, readLog } from "../../workspace/log.ts";
+import type { Evaluation } from "../../workspace/outcomes.ts";
+import { lineageIn } from "../../workspace/seen.ts";
+import { affordableRollouts, logEvent, type Setting } from "../../workspace/setting.ts";
+import { storedSplits } from "../../workspace/tasks.ts";
+import { type Arm, changeOf, rollArms, sampleOf, scoredAlike, scoreOf, unscoredOf, verdictOf } from "./compare.ts";
+import { baseOf, type Found, findRelease, type Named } from "./find.ts";
+import { againstRival, readRival } from "./imported.ts";
+import { readLooks, takeLook } from "./looks.ts";
+import { screenForEval } from "./screening.ts";
+
+const DEFAULT_ATTEMPTS = 3;
+
+export interface EvalOptions extends ScreenOptions {
+  /** Any harness by name. Left out, `medium`. */
+  release?: string;
+  /** Left out, what the release grew from. */
+  base?: string;
+  /** Left out, the sealed split. */
+  tasks?: readonly Task[];
+  /** Left out, three, or as many as the budget covers. */
+  attempts?: number;
+  /** A Harbor job folder, or the name of an imported agent. */
+  against?: string;
+  /** Hears how many rollouts are planned, before any is paid for. */
+  onPlan?(rollouts: number): void;
+}
+
+/** Runs a frozen release beside its base on tasks that neither has seen. Reading the same result again is no new look. */
+export async function evaluate(setting: Setting, options: EvalOptions = {}): Promise<EvalEvent> {
+  const { workspace, lab, splits } = setting;
+  const { config } = workspace;
+  const { tasks = splits.test, against } = options;
+  requireSolver(config);
+  if (tasks.length === 0)
+    throw new InputError("There is no task to evaluate on. Give a benchmark with -p, or loosen -i and -x.");
+  const release = await findRelease(workspace, options.release);
+  const base = await baseOf(workspace, release, options.base);
+  lab.refuseUnsupported(tasks);
+  const rival = against === undefined ? undefined : await readRival(workspace, against, tasks);
+  const inherited = [release, base].flatMap(({ name }) => lineageIn(name));
+  const screening = await screenForEval(workspace, tasks, inherited, options);
+
+  const hashes = tasks.map(({ hash }) => hash).sort();
+  const harnesses = [release.harness.hash, base.harness.hash];
+  const comparison = hashOf(...harnesses, lab.solver.hash, config.reward, config.max_steps, hashes);
+  const earlier = readLooks(workspace).findLast((look) => look.comparison === comparison);
+  const attempts = options.attempts ?? earlier?.attempts ?? affordableAttempts(setting, tasks.length);
+  const looks = takeLook(workspace, { format: 1, comparison, attempts, tasks: hashes });
+  if (earlier?.attempts !== attempts) options.onPlan?.(2 * attempts * tasks.length);
+
+  // The base's label names no release, so several releases share its trials.
+  const arms = [
+    { harness: release.harness, label: "eval release" },
+    { harness: base.harness, label: "eval base" },
+  ];
+  const all = await rollArms(lab, arms, Array.from({ length: attempts }, () => tasks).flat());
+  const [ours = [], theirs = []] = scoredAlike(all);
+  if (ours.length === 0)
+    throw new StoppedError(
+      `No pair of trials was scored: ${all.flat().find(({ trial }) => trial.fault)?.trial.fault?.message}`,
+    );
+  const change = changeOf(ours, theirs);
+  const sealed = new Set(splits.test.map(({ hash }) => hash));
+  const repositories = sharedRepositories({
+    ...(storedSplits(workspace) ?? splits),
+    test: tasks.filter(({ hash }) => sealed.has(hash)),
+  });
+  const rivalIds = rival?.flatMap(({ id, outcome }) => (outcome === "unscored" ? [] : id));
+  const event: EvalEvent = {
+    ...eventHead(lab, `eval ${hashOf(comparison, attempts, ours.length, rivalIds)}`),
+    ...sampleOf(lab, ours),
+    type: "eval",
+    attempts,
+    looks,
+    screening,
+    change,
+    verdict: verdictOf(change.passRate, unscoredOf(all[0] ?? [], all[1] ?? [])),
+    sealed: hashes.every((hash) => sealed.has(hash)),
+    repositories: repositories.length > 0 ? repositories : undefined,
+    release: { name: release.name, harness: release.harness.hash, score: scoreOf(ours, all[0]) },
+    base: { name: base.name, harness: base.harness.hash, score: scoreOf(theirs, all[1]) },
+    validation: validationOf(release, base, lab.solver.hash, change.passRate.mean),
+    byFamily: byFamily(ours, theirs),
+    imported: rival && againstRival(all[0] ?? [], rival),
+  };
+  if (!readLog(workspace).some(({ key }) => key === event.key)) logEvent(setting, event);
+  return event;
+}
+
+function affordableAttempts(setting: Setting, tasks: number): number {
+  const left = affordableRollouts(setting);
+  if (left >= 2 * tasks) return Math.min(DEFAULT_ATTEMPTS, Math.floor(left / (2 * tasks)));
+  throw new StoppedError(
+    `Stopped by the budget: it covers ${left} more rollouts, and one attempt at each task by both harnesses takes ${2 * tasks}.\n` +
+      "Raise the cap and run the same command. No look was spent.",
+  );
+}
+
+/** Left out unless the merge compared the same two harnesses under the same model. */
+function validationOf(
+  { merge, release }: Found,
+  base: Named,
+  modelHash: string,
+  gain: number,
+): Evaluation["validation"] {
+  if (!release || merge?.modelHash !== modelHash || merge.base.harness !== base.harness.hash) return undefined;
+  const { mean } = release.change.passRate;
+  return { passRate: release.score.passRate, gain: mean, gap: mean - gain };
+}
+
+function byFamily(ours: Arm, theirs: Arm): Evaluation["byFamily"] {
+  const bases = groupBy(theirs, ({ task }) => task.family);
+  return [...groupBy(ours, ({ task }) => task.family)].map(([family, arm]) => ({
+    family,
+    tasks: unique(arm.map(({ task }) => task)).length,
+    base: scoreOf(bases.get(family) ?? []).passRate,
+    release: scoreOf(arm).passRate,
+  }));
+}

@@ -1,0 +1,96 @@
+import { tokensOf } from "../../kernel/model/model.ts";
+import { allFinished, unique } from "../../kernel/support/collections.ts";
+import { seedOf } from "../../kernel/support/hash.ts";
+import { seededRandom } from "../../kernel/support/random.ts";
+import type { Trial } from "../../kernel/trial/trial.ts";
+import { DOUBLING_PRICE } from "../../measure/decide/policy.ts";
+import { allCells, type Cell, factorialDesign } from "../../measure/factorial/design.ts";
+import { contrastsOf, type Measured, type Prior, predictor, termsOf } from "../../measure/factorial/effects.ts";
+import type { ModuleName } from "../../modules/contract.ts";
+import type { Merge, ModuleEffect } from "../../workspace/outcomes.ts";
+import type { Setting } from "../../workspace/setting.ts";
+import { intervalOf, ratioInterval } from "../eval/compare.ts";
+import { type Branches, combine } from "../integrate/branches.ts";
+import type { Witness } from "../integrate/silent.ts";
+import { type Point, standingOf } from "./select.ts";
+
+/** A branch passed the benefit gate, so thin evidence leaves it in and it takes clear evidence to drop it. */
+const PASS_PRIOR: Prior = { mean: 0.04, spread: 0.04, noise: 0.5 };
+const LOG_COST_PRIOR: Prior = { mean: 0, spread: 0.15, noise: 0.3 };
+
+/** A finalist that is much like the best would only thin the sample, and give luck a chance to displace it. */
+const DISTINCT: Point = { gain: 0.02, cost: 0.8 };
+
+export interface Combinations extends Pick<Merge, "design" | "effects" | "interactions"> {
+  /** The combination that is predicted to be worth the most. */
+  best: ModuleName[];
+  /** The cheapest and the strongest of the predicted Pareto front, where they differ enough from `best`, and all the branches. */
+  others: ModuleName[][];
+  witnesses: Witness[];
+}
+
+/** Measures combinations of the branches on validation tasks, in at most `rollouts` fresh rollouts. */
+export async function measureCombinations(
+  { lab, splits }: Setting,
+  branches: Branches,
+  label: string,
+  rollouts: number,
+): Promise<Combinations> {
+  const modules = [...branches.heads.keys()];
+  const namesOf = (cell: Cell): ModuleName[] => modules.filter((_, factor) => cell[factor]);
+  const design = factorialDesign(modules.length, splits.validation, rollouts, seededRandom(seedOf(label)));
+  const blocks = await allFinished(
+    design.map(async ({ task, cells }, block) => {
+      const runs = cells.map(async (cell, run) => {
+        const harness = combine(branches, namesOf(cell));
+        return { cell, harness, trial: await lab.trial(harness, task, `${label} block ${block}.${run}`) };
+      });
+      return { task, runs: (await allFinished(runs)).filter(({ trial }) => trial.outcome !== "unscored") };
+    }),
+  );
+  const measured = (measure: (trial: Trial) => number): Measured[] =>
+    blocks.map(({ task: { name: task, family }, runs }) => {
+      return { task, family, runs: runs.map(({ cell, trial }) => ({ cell, value: measure(trial) })) };
+    });
+  const passes = measured(({ outcome }) => Number(outcome === "passed"));
+  const logCosts = measured(({ usage }) => Math.log(usage.usd || tokensOf(usage) || 1));
+  const terms = effectsOf(modules, passes, logCosts);
+
+  const gainOf = predictor(passes, modules.length, PASS_PRIOR);
+  const logCostOf = predictor(logCosts, modules.length, LOG_COST_PRIOR);
+  const points = allCells(modules.length)
+    .slice(1)
+    .map((cell) => ({ modules: namesOf(cell), gain: gainOf(cell), cost: Math.exp(logCostOf(cell)) }));
+  const best = points.reduce((a, b) => (worthOf(b) > worthOf(a) ? b : a));
+  const front = points.filter((point) => standingOf(point, points) === "front").sort((a, b) => a.cost - b.cost);
+  const isDistinct = ({ gain, cost }: Point): boolean =>
+    cost <= DISTINCT.cost * best.cost || gain >= best.gain + DISTINCT.gain;
+  const ends = [front.at(0), front.at(-1)].filter((point) => point && isDistinct(point));
+  // One search may have tested all the branches together, on far more rollouts than this design has.
+  const others = unique([...ends, points.at(-1)]);
+  return {
+    design: { modules, cells: design[0]?.cells.length ?? 0, blocks: design.length },
+    effects: terms.filter((term) => term.modules.length === 1),
+    interactions: terms.filter((term) => term.modules.length === 2),
+    witnesses: blocks.flatMap(({ runs }) => runs),
+    best: best.modules,
+    others: others.flatMap((point) => (point && point !== best ? [point.modules] : [])),
+  };
+}
+
+function effectsOf(modules: readonly ModuleName[], passes: Measured[], logCosts: Measured[]): ModuleEffect[] {
+  return termsOf(modules.length).map((term) => {
+    // An interaction's contrast is half of what the second module does to the first's effect.
+    const scale = term.length;
+    const contrasts = contrastsOf(passes, term).map((one) => ({ ...one, difference: scale * one.difference }));
+    return {
+      modules: modules.filter((_, factor) => term.includes(factor)),
+      passRate: intervalOf(contrasts, scale),
+      cost: ratioInterval(contrastsOf(logCosts, term), scale),
+    };
+  });
+}
+
+function worthOf({ gain, cost }: Point): number {
+  return gain - DOUBLING_PRICE * Math.log2(cost);
+}

@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto";
+import { readText } from "../kernel/support/files.ts";
+import { packagePath } from "../kernel/support/package.ts";
+import { inert } from "../kernel/support/text.ts";
+import type { Report } from "./data/report.ts";
+
+/** The whole page in one file. Its policy runs no script but the page's own, and loads nothing. */
+export function pageOf(report: Report, { live = false } = {}): string {
+  const bundled = (file: string): string => readText(packagePath("dist/report/page", file));
+  const script = bundled("main.js");
+  const policy = [
+    "default-src 'none'",
+    `script-src 'sha256-${createHash("sha256").update(script).digest("base64")}'`,
+    "style-src 'unsafe-inline'",
+    "img-src data:",
+    ...(live ? ["connect-src 'self'"] : []),
+  ];
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Lorimer report</title>
+<link rel="icon" href="data:,">
+<style>${bundled("main.css")}</style>
+</head>
+<body${live ? " data-live" : ""}>
+<noscript>This report needs JavaScript. lorimer status and lorimer log give its results as text.</noscript>
+<div id="page"></div>
+<script type="application/json" id="report">${jsonOf(report)}</script>
+<!-- Bundles Observable Plot and D3 (ISC licence) and Preact (MIT licence). -->
+<script>${script}</script>
+</body>
+</html>
+`;
+}
+
+/** With no `<` and no control character, so that no trace can end the element or reorder the text around it. */
+export function jsonOf(report: Report): string {
+  const json = JSON.stringify(report, (_, value: unknown) => (typeof value === "string" ? inert(value) : value));
+  return json.replaceAll("<", "\\u003c");
+}

@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import { connectModel } from "../adapters/model/connect.ts";
+import { containerSandbox } from "../adapters/sandbox/container/provider.ts";
+import { embeddedSandbox } from "../adapters/sandbox/embedded/provider.ts";
+import type { Model, ModelInfo } from "../kernel/model/model.ts";
+import type { Rig } from "../kernel/rollout/job.ts";
+import { keepingJob, localQueue, type Queue } from "../kernel/rollout/queue.ts";
+import { InputError } from "../kernel/support/errors.ts";
+import type { Task } from "../kernel/task/task.ts";
+import { type Budget, DEFAULT_CAPS } from "../measure/budget.ts";
+import { Lab, type LabWatcher } from "../measure/lab.ts";
+import { simModel } from "../sim/solver/model.ts";
+import { describeStoredCap, keepCaps, openBudget } from "./caps.ts";
+import { CONFIG_FILE, type Config, modelFor } from "./config.ts";
+import { withLock } from "./lock.ts";
+import type { Workspace } from "./workspace.ts";
+
+const NO_MODEL = "No model is set. Give -m provider/model, or -m sim to try it out.";
+
+export interface LabOptions {
+  /** The tasks that the solver may be given. */
+  tasks: readonly Task[];
+  watcher?: LabWatcher;
+  /** Hears what the user should know at once, such as why a shared queue is waiting. */
+  notice?(text: string): void;
+}
+
+/** Locks the workspace and runs `work` with its lab. */
+export function withLab<T>(workspace: Workspace, options: LabOptions, work: (lab: Lab) => Promise<T>): Promise<T> {
+  return withLock(workspace, async () => {
+    const lab = await openLab(workspace, options);
+    try {
+      workspace.repository.notice = options.notice;
+      const kept = keepCaps(workspace).join(", ");
+      if (kept) options.notice?.(`${CONFIG_FILE} now has ${kept}, which holds for later commands too.`);
+      // Some work ends early at a cap without an error, so this is said in any case.
+      const isLate = Date.now() > (lab.budget.caps.deadline ?? Infinity);
+      if (isLate) options.notice?.(`No rollout or model call can start: ${describeStoredCap(workspace, "deadline")}`);
+      return await work(lab);
+    } finally {
+      await lab.close();
+    }
+  });
+}
+
+export function requireSolver({ solver }: Config): void {
+  if (!solver) throw new InputError(NO_MODEL);
+}
+
+export function mayCost({ price }: ModelInfo): boolean {
+  return !price || price.input > 0 || price.output > 0;
+}
+
+export async function connectSolver({ solver }: Pick<Config, "solver">, tasks: readonly Task[]): Promise<Model> {
+  if (!solver) return NO_SOLVER;
+  if (solver.name !== "sim") return connectModel(solver);
+  return simModel(tasks, { protocol: solver.protocol, contextTokens: solver.context_tokens });
+}
+
+export function sandboxChooser(config: Config): Rig["sandboxFor"] {
+  const { sandbox, solver, allow_env: allowEnv } = config;
+  const [container, embedded] = [
+    containerSandbox({ allowEnv, engine: engineOf(config) }),
+    embeddedSandbox({ allowEnv }),
+  ];
+  if (sandbox === "embedded") return () => embedded;
+  if (sandbox !== "auto" || (solver && solver.name !== "sim")) return () => container;
+  return (task) => (task.metadata.embedded === true ? embedded : container);
+}
+
+export function engineOf({ sandbox }: Config): string | undefined {
+  return sandbox === "docker" || sandbox === "podman" ? sandbox : undefined;
+}
+
+async function openLab(workspace: Workspace, { tasks, watcher, notice }: LabOptions): Promise<Lab> {
+  const { config, stateDir, trialsDir } = workspace;
+  const budget = openBudget(workspace);
+  const { usd, tokens, rollouts } = budget.caps;
+  const capped = (model: Model): Model => {
+    const unit = model.info.price ? "usd" : "tokens";
+    if ((usd ?? tokens ?? rollouts) === undefined && mayCost(model.info)) budget.caps[unit] ??= DEFAULT_CAPS[unit];
+    return model;
+  };
+  const solver = budget.meter(capped(await connectSolver(config, tasks)), "solver");
+  const rig: Rig = { model: solver, sandboxFor: sandboxChooser(config), trialsDir };
+  const connections = new Map<object, Promise<Model>>();
+  return new Lab({
+    rig,
+    queue: keepingJob(await openQueue(config, rig, budget, notice), trialsDir, config.reward),
+    budget,
+    scoring: config.reward,
+    maxSteps: config.max_steps,
+    repliesDir: join(stateDir, "replies"),
+    async connect(role) {
+      const settings = modelFor(config, role);
+      if (settings && !connections.has(settings)) connections.set(settings, connectModel(settings).then(capped));
+      return settings && connections.get(settings);
+    },
+    watcher,
+  });
+}
+
+async function openQueue(config: Config, rig: Rig, budget: Budget, notice: LabOptions["notice"]): Promise<Queue> {
+  if (!config.queue) return localQueue(rig, config.concurrency);
+  const { sharedQueue } = await import("../adapters/queue/coordinator.ts");
+  return sharedQueue({
+    url: config.queue,
+    rig,
+    solver: config.solver,
+    spend: (worst, call) => budget.spend("solver", worst, call),
+    charge: (usage) => budget.charge("solver", usage),
+    notice,
+  });
+}
+
+/** Stands in where only reference solutions and scripts run. */
+const NO_SOLVER: Model = {
+  info: { ...simModel([]).info, name: "", hash: "", simulated: false },
+  complete: () => Promise.reject(new InputError(NO_MODEL)),
+};

@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { readRecords, recordWriter } from "../kernel/support/files.ts";
+import { evidenceSchema } from "../measure/decide/evidence.ts";
+import type { Lab } from "../measure/lab.ts";
+import { MODULES } from "../modules/contract.ts";
+import { evalSchema, mergeSchema } from "./outcomes.ts";
+import type { Workspace } from "./workspace.ts";
+
+const common = {
+  format: z.literal(1),
+  /** An event with a key that is already in the log is not added, so a resumed command logs nothing twice. */
+  key: z.string(),
+  at: z.iso.datetime(),
+  simulated: z.boolean(),
+  /** The workspace's totals when it happened. */
+  spent: z.object({ usd: z.number(), tokens: z.number(), rollouts: z.number() }),
+};
+
+const findingSchema = z.object({ symptom: z.string(), hook: z.string(), summary: z.string(), tasks: z.number() });
+
+const roundEvent = z.object({
+  ...common,
+  type: z.literal("round"),
+  module: z.enum(MODULES),
+  round: z.number(),
+  /** The hash of the harness that was rolled out. */
+  harness: z.string(),
+  /** The batch's trials, by name. */
+  trials: z.array(z.string()),
+  passed: z.number(),
+  failed: z.number(),
+  unscored: z.number(),
+  findings: z.array(findingSchema),
+  proposed: z.number(),
+});
+
+export const editEventSchema = z.object({
+  ...common,
+  type: z.literal("edit"),
+  id: z.string(),
+  module: z.enum([...MODULES, "integration"]),
+  /** Left out for an edit made by hand. */
+  round: z.number().optional(),
+  proposer: z.string(),
+  title: z.string(),
+  rationale: z.string(),
+  finding: findingSchema.optional(),
+  diff: z.string(),
+  verdict: z.enum(["accepted", "rejected", "undecided", "pruned"]),
+  /** The gates that it met, in order. Unless it was accepted, the last one stopped it. */
+  gates: z.array(
+    z.object({
+      gate: z.enum(["static", "review", "live", "benefit"]),
+      passed: z.boolean(),
+      reasons: z.array(z.string()),
+    }),
+  ),
+  /** From the benefit gate. Selection inflates its estimates. */
+  evidence: evidenceSchema.optional(),
+  commit: z.string().optional(),
+});
+
+const mergeEvent = mergeSchema.extend({ ...common, type: z.literal("merge") });
+const evalEvent = evalSchema.extend({ ...common, type: z.literal("eval") });
+
+const eventSchema = z.discriminatedUnion("type", [roundEvent, editEventSchema, mergeEvent, evalEvent]);
+
+export type LogEvent = z.infer<typeof eventSchema>;
+export type RoundEvent = z.infer<typeof roundEvent>;
+export type EditEvent = z.infer<typeof editEventSchema>;
+export type MergeEvent = z.infer<typeof mergeEvent>;
+export type EvalEvent = z.infer<typeof evalEvent>;
+
+/** The fields that every event has. */
+export function eventHead(lab: Lab, key: string): Pick<LogEvent, keyof typeof common> {
+  const { usd, tokens, rollouts } = lab.budget.spent;
+  return {
+    format: 1,
+    key,
+    at: new Date().toISOString(),
+    simulated: lab.solver.simulated,
+    spent: { usd, tokens, rollouts },
+  };
+}
+
+export function readLog(workspace: Workspace): LogEvent[] {
+  return readRecords(logPath(workspace), eventSchema);
+}
+
+export function appendLog(workspace: Workspace, event: LogEvent): void {
+  if (!readLog(workspace).some(({ key }) => key === event.key)) recordWriter<LogEvent>(logPath(workspace))(event);
+}
+
+function logPath({ stateDir }: Workspace): string {
+  return join(stateDir, "log.jsonl");
+}

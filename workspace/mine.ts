@@ -1,0 +1,161 @@
+import { openEmbedder } from "../adapters/embedding/open.ts";
+import { findManifest } from "../corpus/manifest.ts";
+import { type Harness, readHarness } from "../kernel/harness/harness.ts";
+import type { Model } from "../kernel/model/model.ts";
+import { unique } from "../kernel/support/collections.ts";
+import { InputError } from "../kernel/support/errors.ts";
+import type { Progress } from "../kernel/support/progress.ts";
+import type { Task } from "../kernel/task/task.ts";
+import type { Trial } from "../kernel/trial/trial.ts";
+import { blinded } from "../mining/blind.ts";
+import type { Finding } from "../mining/detect/finding.ts";
+import { type Mined, mine } from "../mining/mine.ts";
+import { type Comparison, compare, trialNamed } from "../mining/pairs/compare.ts";
+import type { Grain } from "../mining/search/passages.ts";
+import type { Hit, Search } from "../mining/search/search.ts";
+import { type Imported, importTraces } from "../mining/store/import.ts";
+import { markMined } from "../mining/store/mined.ts";
+import { openStore, type Store } from "../mining/store/store.ts";
+import { type TrialSummary, taskKey } from "../mining/store/summary.ts";
+import type { Step } from "../mining/trace/trace.ts";
+import type { ModuleName } from "../modules/contract.ts";
+import { withLock } from "./lock.ts";
+import { membershipsOf } from "./membership.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface BatchOptions {
+  batch: readonly Trial[];
+  train: readonly Task[];
+  module?: ModuleName;
+  /** The diagnoser. Left out, the detectors work alone. */
+  model?: Model;
+  /** The harness that ran the batch. It lets findings name mechanisms. */
+  harness?: Harness;
+  /** No training content reaches a model or a finding. */
+  blind?: boolean;
+  progress?: Progress;
+}
+
+export interface WorkspaceOptions extends Pick<BatchOptions, "module" | "model" | "progress"> {
+  /** Only trials whose agent or model has this in its name. */
+  agent?: string;
+  maxCases?: number;
+}
+
+export interface WorkspaceFindings extends Mined {
+  /** Each agent and model that was mined. */
+  agents: string[];
+  /** Trials of validation and test tasks, which were left out. */
+  withheld: number;
+}
+
+export const DEFAULT_CASES = 20;
+
+export function storeOf({ stateDir, config }: Workspace): Store {
+  return openStore(stateDir, config.reward);
+}
+
+export function importJobs(workspace: Workspace, paths: readonly string[], progress?: Progress): Promise<Imported> {
+  return withLock(workspace, () => importTraces(storeOf(workspace), paths, progress));
+}
+
+/**
+ * A round's findings, best first, from training tasks alone: the batch, imports, and the workspace's own trials that
+ * had ended before the batch began. Later trials are left out, so that a resumed round finds the same again.
+ */
+export async function mineBatch(workspace: Workspace, options: BatchOptions): Promise<Finding[]> {
+  const { batch, train, blind, model, progress } = options;
+  const store = storeOf(workspace);
+  const training = new Set(train.map(({ name }) => taskKey(name)));
+  const stored = shownOf(workspace, store.list()).filter(({ task }) => training.has(task));
+  const names = new Set(batch.map(({ name }) => name));
+  const current = stored.filter(({ name }) => names.has(name));
+  const began = Math.min(...current.map(({ startedAt }) => startedAt));
+  const older = stored.filter(
+    ({ origin, name, finishedAt }) => origin === "own" && !names.has(name) && finishedAt < began,
+  );
+  const solvers = new Set(current.map(solverOf));
+  const sameSolver = older.filter((trial) => solvers.has(solverOf(trial)));
+  const trials = [...current, ...sameSolver, ...stored.filter(({ origin }) => origin === "imported")];
+  markMined(workspace.stateDir, trials);
+
+  const asksAbout = ({ name, origin }: TrialSummary): boolean => names.has(name) || origin === "imported";
+  const similarTrials = searchIn(workspace, "trials", trials, progress);
+  const diagnoser = model && !blind ? { model, similarTrials, asksAbout, maxCases: DEFAULT_CASES } : undefined;
+  const { findings } = await mine(store, { ...options, trials, older, diagnoser });
+  return blind ? blinded(findings) : findings;
+}
+
+/** Mines the imported trials, and the workspace's own under `harness/` as it stands, or under any harness if it has none. */
+export async function mineWorkspace(workspace: Workspace, options: WorkspaceOptions = {}): Promise<WorkspaceFindings> {
+  const { agent, model, progress, maxCases = DEFAULT_CASES } = options;
+  const store = storeOf(workspace);
+  const all = store.list();
+  const shown = shownOf(workspace, all);
+  const harness = readHarness(workspace.repository.dir);
+  const hasRun = shown.some((trial) => trial.agent === harness.hash);
+  const trials = shown.filter((trial) =>
+    agent ? solverOf(trial).includes(agent) : trial.origin === "imported" || !hasRun || trial.agent === harness.hash,
+  );
+  if (agent && trials.length === 0) {
+    throw new InputError(
+      `No trial's agent or model is called ${agent}. There are: ${unique(shown.map(solverOf)).join("; ") || "none"}.`,
+    );
+  }
+  markMined(workspace.stateDir, trials);
+  const diagnoser = model && { model, similarTrials: searchIn(workspace, "trials", trials, progress), maxCases };
+  const mined = await mine(store, { ...options, trials, older: shown, harness, diagnoser });
+  return { ...mined, agents: unique(trials.map(solverOf)).sort(), withheld: all.length - shown.length };
+}
+
+export function comparePair(workspace: Workspace, names: readonly string[]): Comparison {
+  const store = storeOf(workspace);
+  const comparison = compare(store, shownOf(workspace, store.list()), names);
+  markMined(workspace.stateDir, [comparison]);
+  return comparison;
+}
+
+export function readTrace(workspace: Workspace, name: string): { trial: TrialSummary; steps: Step[] } {
+  const store = storeOf(workspace);
+  const trial = trialNamed(shownOf(workspace, store.list()), name);
+  markMined(workspace.stateDir, [trial]);
+  return { trial, steps: store.trace(trial) };
+}
+
+export async function searchWorkspace(
+  workspace: Workspace,
+  text: string,
+  limit: number,
+  progress?: Progress,
+): Promise<Record<Grain, Hit[]>> {
+  const shown = shownOf(workspace, storeOf(workspace).list());
+  const steps = await searchIn(workspace, "steps", shown, progress)(text, { limit });
+  const trials = await searchIn(workspace, "trials", shown, progress)(text, { limit });
+  markMined(workspace.stateDir, [...steps, ...trials]);
+  return { steps, trials };
+}
+
+/** Whoever reads a trace may go on to edit the harness, so validation tasks are held back as well as test tasks. */
+function shownOf({ stateDir }: Workspace, trials: readonly TrialSummary[]): TrialSummary[] {
+  const memberships = membershipsOf(findManifest(stateDir));
+  return trials.filter(({ task }) => (memberships.get(task)?.split ?? "train") === "train");
+}
+
+function solverOf({ agent, model }: TrialSummary): string {
+  return `${agent} with ${model}`;
+}
+
+/** LanceDB and the embedder are slow to load, so they wait for the first query. */
+function searchIn(workspace: Workspace, grain: Grain, trials: readonly TrialSummary[], progress?: Progress): Search {
+  let search: Search | undefined;
+  return async (text, options) => {
+    const { searchOf } = await import("../mining/search/search.ts");
+    search ??= searchOf(storeOf(workspace), {
+      grain,
+      trials,
+      progress,
+      embedder: await openEmbedder(workspace.config.embedding),
+    });
+    return search(text, options);
+  };
+}

@@ -1,0 +1,60 @@
+import { readTrials } from "../kernel/trial/read.ts";
+import { rolloutCost, rolloutsLeft } from "../measure/forecast.ts";
+import type { Lab } from "../measure/lab.ts";
+import { withLab } from "./lab.ts";
+import { appendLog, type LogEvent } from "./log.ts";
+import { allTasks, type Splits, splitsOf, type TaskChoice } from "./tasks.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** What evolving, gating and merging work with. */
+export interface Setting {
+  workspace: Workspace;
+  lab: Lab;
+  splits: Splits;
+  /** Hears each event as it is logged. */
+  onEvent?(event: LogEvent): void;
+  /** Hears what became of the optimizer. */
+  onNote?(text: string): void;
+}
+
+/** Locks the workspace, and runs `work` with its lab and its splits. */
+export async function withSetting<T>(
+  workspace: Workspace,
+  options: TaskChoice & Pick<Setting, "onEvent" | "onNote">,
+  work: (setting: Setting) => Promise<T>,
+): Promise<T> {
+  const splits = await splitsOf(workspace, options);
+  const { onEvent, onNote } = options;
+  return withLab(workspace, { tasks: allTasks(splits) }, (lab) => work({ workspace, lab, splits, onEvent, onNote }));
+}
+
+export function logEvent({ workspace, onEvent }: Setting, event: LogEvent): void {
+  appendLog(workspace, event);
+  onEvent?.(event);
+}
+
+/** How many more rollouts the caps cover, at the mean cost of the stored ones. */
+export function affordableRollouts({ workspace, lab }: Setting): number {
+  const { trialsDir, config } = workspace;
+  const { usd, tokens, deadline } = lab.budget.caps;
+  const trials = (usd ?? tokens ?? deadline) === undefined ? [] : readTrials(trialsDir, config.reward);
+  return rolloutsLeft(lab.budget, rolloutCost(lab.solver, trials, config.max_steps), config.concurrency);
+}
+
+/** Runs `work` under caps that leave the held-back share for `merge` and `eval`. */
+export async function holdingBack<T>({ workspace, lab }: Setting, work: () => Promise<T>): Promise<T> {
+  const whole = lab.budget.caps;
+  const share = 1 - workspace.config.budget.held_back;
+  const { usd, tokens, rollouts, deadline } = whole;
+  lab.budget.caps = {
+    usd: usd && usd * share,
+    tokens: tokens && tokens * share,
+    rollouts: rollouts && Math.floor(rollouts * share),
+    deadline: deadline && Math.min(deadline, Date.now() + (deadline - Date.now()) * share),
+  };
+  try {
+    return await work();
+  } finally {
+    lab.budget.caps = whole;
+  }
+}
