@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { metered } from "../kernel/model/meter.ts";
+import type { ModelInfo } from "../kernel/model/model.ts";
 import { addUsage, type Cost, type Model, NO_USAGE, type Paid, tokensOf, type Usage } from "../kernel/model/model.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import { eachRecord, flush, recordWriter } from "../kernel/support/files.ts";
@@ -29,6 +30,11 @@ export const CAP_FLAGS: Record<keyof Caps, string> = {
 
 /** What holds when a model may cost money and no cap is set. */
 export const DEFAULT_CAPS = { usd: 10, tokens: 10_000_000 };
+
+/** In dollars if the model has a price, and else in tokens. */
+export function defaultCapFor({ price }: ModelInfo): Caps {
+  return price ? { usd: DEFAULT_CAPS.usd } : { tokens: DEFAULT_CAPS.tokens };
+}
 
 /**
  * The share of what is left that calls in flight may hold, since a kill loses it. It is smaller until a first answer

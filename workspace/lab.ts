@@ -7,7 +7,8 @@ import type { Rig } from "../kernel/rollout/job.ts";
 import { keepingJob, localQueue, type Queue } from "../kernel/rollout/queue.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import type { Task } from "../kernel/task/task.ts";
-import { type Budget, DEFAULT_CAPS } from "../measure/budget.ts";
+import type { Budget } from "../measure/budget.ts";
+import { defaultCapFor } from "../measure/budget.ts";
 import { Lab, type LabWatcher } from "../measure/lab.ts";
 import { simModel } from "../sim/solver/model.ts";
 import { describeStoredCap, keepCaps, openBudget } from "./caps.ts";
@@ -77,8 +78,8 @@ async function openLab(workspace: Workspace, { tasks, watcher, notice }: LabOpti
   const budget = openBudget(workspace);
   const { usd, tokens, rollouts } = budget.caps;
   const capped = (model: Model): Model => {
-    const unit = model.info.price ? "usd" : "tokens";
-    if ((usd ?? tokens ?? rollouts) === undefined && mayCost(model.info)) budget.caps[unit] ??= DEFAULT_CAPS[unit];
+    if ((usd ?? tokens ?? rollouts) === undefined && mayCost(model.info))
+      Object.assign(budget.caps, defaultCapFor(model.info));
     return model;
   };
   const solver = budget.meter(capped(await connectSolver(config, tasks)), "solver");

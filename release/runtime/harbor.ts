@@ -14,7 +14,7 @@ import { InfrastructureError, InputError, messageOf } from "../../kernel/support
 import { checked, writeText } from "../../kernel/support/files.ts";
 import { DEFAULT_AGENT_SECONDS } from "../../kernel/task/stages.ts";
 import { EXCEPTIONS } from "../../kernel/trial/result.ts";
-import { Budget, BudgetError, type Caps, DEFAULT_CAPS } from "../../measure/budget.ts";
+import { Budget, BudgetError, type Caps, defaultCapFor } from "../../measure/budget.ts";
 import { runAgent } from "./agent.ts";
 
 const startSchema = z.object({
@@ -79,11 +79,10 @@ async function serve(harness: Harness, start: Start, relay: Relay, report: Repor
 }
 
 /** With neither cap given, a trial gets what a workspace would. */
-function capsFor({ name, price }: ModelInfo, usd?: number, tokens?: number): Caps {
-  if (usd !== undefined && !price)
-    throw new InputError(`No price is known for ${name}. Give price, or max_total_tokens in place of max_usd.`);
-  if (usd !== undefined || tokens !== undefined) return { usd, tokens };
-  return price ? { usd: DEFAULT_CAPS.usd } : { tokens: DEFAULT_CAPS.tokens };
+function capsFor(model: ModelInfo, usd?: number, tokens?: number): Caps {
+  if (usd !== undefined && !model.price)
+    throw new InputError(`No price is known for ${model.name}. Give price, or max_total_tokens in place of max_usd.`);
+  return (usd ?? tokens) === undefined ? defaultCapFor(model) : { usd, tokens };
 }
 
 /** From the journal, so that a rollout which was cut short has one too. */
