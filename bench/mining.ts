@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { globSync } from "tinyglobby";
-import { openEmbedder } from "../adapters/embedding/open.ts";
+import { openEmbedder } from "../adapters/embedding/embedder.ts";
 import { mean } from "../kernel/support/collections.ts";
 import { pick, seededRandom } from "../kernel/support/random.ts";
 import { mine } from "../mining/mine.ts";

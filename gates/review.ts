@@ -5,7 +5,7 @@ import { converse, modelTool } from "../kernel/model/converse.ts";
 import type { Model } from "../kernel/model/model.ts";
 import { StoppedError } from "../kernel/support/errors.ts";
 import { hashOf } from "../kernel/support/hash.ts";
-import { renderPrompt } from "../kernel/support/prompt.ts";
+import { renderPrompt } from "../kernel/support/package.ts";
 import { BudgetError } from "../measure/budget.ts";
 import { NoVerdictError, type Verdict } from "./verdict.ts";
 

@@ -1,7 +1,7 @@
 import { applyEdits, type Edit, editBetween, type Harness, moduleOf } from "../kernel/harness/harness.ts";
 import { describeHarness } from "../kernel/harness/load.ts";
-import { HarnessError } from "../kernel/isolate/harness-error.ts";
 import { unique } from "../kernel/support/collections.ts";
+import { HarnessError } from "../kernel/support/errors.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { MODULES, type ModuleName } from "../modules/contract.ts";
 import { leaksIn } from "./static/leaks.ts";

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Progress } from "../kernel/support/progress.ts";
+import type { Progress } from "../kernel/support/format.ts";
 import { type Tally, tally } from "../kernel/trial/trial.ts";
 import { bestFirst, type RankedFinding } from "./detect/finding.ts";
 import { type Diagnoser, diagnose } from "./diagnose/diagnose.ts";

@@ -6,7 +6,7 @@ import { PRIMER_FAMILIES } from "./primer/families.ts";
 import { STARTER_FAMILIES } from "./starter/families.ts";
 import { drawFor, MAX_PER_FAMILY } from "./tasks/draw.ts";
 import type { Draft, Family } from "./tasks/family.ts";
-import { REFERENCE_FILE, referenceSchema } from "./tasks/reference.ts";
+import { REFERENCE_FILE, referenceSchema } from "./tasks/family.ts";
 import { lines, text } from "./tasks/shell.ts";
 
 export { STARTER_FAMILIES };

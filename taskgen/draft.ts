@@ -16,6 +16,7 @@ import {
 import { dirname, join } from "node:path";
 import { stringify } from "smol-toml";
 import { InputError } from "../kernel/support/errors.ts";
+import { MIB, plainText } from "../kernel/support/files.ts";
 import { listFolder } from "../kernel/task/folder.ts";
 import { readTask } from "../kernel/task/read.ts";
 import type { Task } from "../kernel/task/task.ts";
@@ -81,12 +82,12 @@ export function headOf(file: DraftFile, length: number): Buffer {
 }
 
 export function fits(file: DraftFile): boolean {
-  return sizeOf(file) <= MAX_FILE_MB * 2 ** 20;
+  return sizeOf(file) <= MAX_FILE_MB * MIB;
 }
 
 /** Empty if there is no such file, or it is too large to read. */
 export function textOf(file: DraftFile | undefined): string {
-  return file && fits(file) ? new TextDecoder().decode(bytesOf(file)).replaceAll("\r\n", "\n") : "";
+  return file && fits(file) ? plainText(bytesOf(file)) : "";
 }
 
 /** Whether a path stays inside the folder that it is relative to, on any system. */

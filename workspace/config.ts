@@ -1,12 +1,12 @@
 import { stringify } from "smol-toml";
 import { z } from "zod";
-import { embeddingSettingsSchema } from "../adapters/embedding/settings.ts";
+import { embeddingSettingsSchema } from "../adapters/embedding/embedder.ts";
 import { type ModelSettings, modelSettingsSchema } from "../adapters/model/settings.ts";
 import { MOST_STEPS } from "../kernel/driver/driver.ts";
 import { unique } from "../kernel/support/collections.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { checked } from "../kernel/support/files.ts";
-import { likelyMeant } from "../kernel/support/suggest.ts";
+import { likelyMeant } from "../kernel/support/text.ts";
 import { readToml } from "../kernel/support/toml.ts";
 
 export const CONFIG_FILE = "lorimer.toml";

@@ -1,10 +1,10 @@
-import { openEmbedder } from "../adapters/embedding/open.ts";
+import { openEmbedder } from "../adapters/embedding/embedder.ts";
 import { findManifest } from "../corpus/manifest.ts";
 import { type Harness, readHarness } from "../kernel/harness/harness.ts";
 import type { Model } from "../kernel/model/model.ts";
 import { unique } from "../kernel/support/collections.ts";
 import { InputError } from "../kernel/support/errors.ts";
-import type { Progress } from "../kernel/support/progress.ts";
+import type { Progress } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import { blinded } from "../mining/blind.ts";

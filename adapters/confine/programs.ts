@@ -2,7 +2,7 @@ import { accessSync, closeSync, constants, existsSync, openSync, readSync, realp
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, normalize } from "node:path";
 import { unique } from "../../kernel/support/collections.ts";
-import { KIB } from "../../kernel/support/size.ts";
+import { KIB } from "../../kernel/support/files.ts";
 
 /** Programs whose first argument, flags and `run` apart, is itself a program. */
 const LAUNCHER = /^(exec|env|(ba|da|z)?sh|node|tsx|bun|deno|uv|python[\d.]*|ruby|perl)$/;

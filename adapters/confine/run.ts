@@ -15,7 +15,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../kernel/support/errors.ts";
-import { KIB } from "../../kernel/support/size.ts";
+import { KIB } from "../../kernel/support/files.ts";
 import { type Access, isWithin, type View, viewFor } from "./access.ts";
 import { CONFINER } from "./sandboxes.ts";
 

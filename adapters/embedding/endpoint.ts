@@ -4,8 +4,7 @@ import { hashOf } from "../../kernel/support/hash.ts";
 import { resolveEndpoint } from "../model/endpoint.ts";
 import { httpFetch } from "../model/http.ts";
 import { attempt, withRetries } from "../model/retry.ts";
-import type { Embedder } from "./embedder.ts";
-import type { EndpointSettings } from "./settings.ts";
+import type { Embedder, EndpointSettings } from "./embedder.ts";
 import { addScaled, evenPieces, normalize } from "./vectors.ts";
 
 /** About 400 tokens of prose: many embedding servers refuse more than 512. */

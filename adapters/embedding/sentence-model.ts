@@ -5,8 +5,9 @@ import { Tokenizer } from "@huggingface/tokenizers";
 import { z } from "zod";
 import { InputError, messageOf } from "../../kernel/support/errors.ts";
 import { readJson } from "../../kernel/support/files.ts";
+import type { Embedder } from "./embedder.ts";
 import { hubFile } from "./hub.ts";
-import { evenPieces } from "./vectors.ts";
+import { direction, evenPieces } from "./vectors.ts";
 
 export interface SentenceModel {
   /** A hash of the weights. */
@@ -77,4 +78,18 @@ async function modelFile(model: string, files: readonly string[]): Promise<strin
     if (path && existsSync(path)) return path;
   }
   throw new Error(`it has no ${files.join(" or ")}`);
+}
+
+/** A sentence model with mean pooling over the whole text, however long. */
+export async function localEmbedder(name: string): Promise<Embedder> {
+  const { id, dimensions, tokenize, read } = await loadSentenceModel(name);
+  return {
+    id: `local-2-${id}`,
+    dimensions,
+    async embed(texts) {
+      const vectors: Float32Array[] = [];
+      for (const text of texts) vectors.push(direction(await read(tokenize(text)), dimensions));
+      return vectors;
+    },
+  };
 }

@@ -7,7 +7,7 @@ import { InputError, messageOf, StoppedError } from "../../kernel/support/errors
 import { checked, parseJson, readText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 
-export const HARBOR_REGISTRY = "https://raw.githubusercontent.com/laude-institute/harbor/main/registry.json";
+const HARBOR_REGISTRY = "https://raw.githubusercontent.com/laude-institute/harbor/main/registry.json";
 
 export interface DatasetOptions {
   /** Where datasets are kept. One that is here is not fetched again. */

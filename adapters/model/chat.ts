@@ -1,8 +1,7 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { APICallError, type JSONObject, type LanguageModelV3Content } from "@ai-sdk/provider";
+import { APICallError, type LanguageModelV3Content } from "@ai-sdk/provider";
 import { z } from "zod";
-import { encodeBody } from "./body.ts";
-import type { Call, Client, Generated } from "./client.ts";
+import type { Client, Generated } from "./client.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { httpFetch } from "./http.ts";
 import type { ModelSettings } from "./settings.ts";
@@ -38,27 +37,14 @@ const extrasSchema = z.object({
 
 /** Chat Completions, which every OpenAI-compatible server speaks. */
 export function chatClient(endpoint: Endpoint, settings: ModelSettings): Client {
-  // The SDK would encode the whole history twice a call. It gets an empty body, and ours is sent in its place.
-  const bodies = new WeakMap<AbortSignal, Buffer<ArrayBuffer>>();
   const model = createOpenAICompatible({
     name: "chat",
     baseURL: endpoint.url,
     apiKey: endpoint.key?.value,
-    transformRequestBody({ call, ...built }) {
-      const { abortSignal, conversation } = call as Call;
-      bodies.set(
-        abortSignal,
-        encodeBody({ ...adapted(built, endpoint, settings), ...settings.extra_body }, conversation),
-      );
-      return {};
-    },
-    fetch: (url, init) => httpFetch(url, { ...init, body: bodies.get(init?.signal as AbortSignal) }),
+    transformRequestBody: (body) => ({ ...adapted(body, endpoint, settings), ...settings.extra_body }),
+    fetch: httpFetch,
   }).chatModel(endpoint.id);
-  return async (call) => {
-    // Options that the SDK does not know reach `transformRequestBody` as they are.
-    const chat = { call } as unknown as JSONObject;
-    return withExtras(await model.doGenerate({ ...call, providerOptions: { chat } }), endpoint);
-  };
+  return async (call) => withExtras(await model.doGenerate(call), endpoint);
 }
 
 function adapted(body: Body, { provider, id }: Endpoint, { reasoning_effort: effort }: ModelSettings): Body {

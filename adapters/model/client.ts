@@ -8,10 +8,7 @@ export type Client = (call: Call) => Promise<Generated>;
 
 export type Call = Pick<LanguageModelV3CallOptions, "prompt" | "tools" | "temperature"> & {
   maxOutputTokens: number;
-  /** A new one for each attempt. */
   abortSignal: AbortSignal;
-  /** The same object for every request of one conversation. */
-  conversation: object;
 };
 
 export interface Generated extends LanguageModelV3GenerateResult {

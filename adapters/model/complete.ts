@@ -69,7 +69,6 @@ async function sender(
     const call = {
       prompt: toPrompt(request.messages, endpoint.api === "messages"),
       tools: request.tools.length > 0 ? request.tools.map(toFunction) : undefined,
-      conversation: request.messages[0] ?? request,
       temperature: settings.temperature,
     };
     const send = (maxOutputTokens: number): Promise<Attempted<Answer>> => {

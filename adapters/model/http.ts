@@ -1,6 +1,6 @@
 import { Agent, type Dispatcher, EnvHttpProxyAgent, errors, request } from "undici";
 import { InfrastructureError } from "../../kernel/support/errors.ts";
-import { MIB, sizeName } from "../../kernel/support/size.ts";
+import { MIB, sizeName } from "../../kernel/support/files.ts";
 
 const MAX_ANSWER_BYTES = 8 * MIB;
 // A slow model sends no header for longer than undici's 300 s. The caller's signal is the only timeout.
@@ -13,7 +13,7 @@ export async function httpFetch(url: string | URL | Request, init: RequestInit =
   const { statusCode, headers, body } = await request(String(url), {
     method: init.body ? "POST" : "GET",
     headers: init.headers as Record<string, string>,
-    body: init.body as string | Buffer | undefined,
+    body: init.body as string | undefined,
     signal: init.signal,
     dispatcher: dispatcherFor(String(url)),
   });

@@ -11,12 +11,11 @@ import { checked } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { ModelSettings } from "../model/settings.ts";
-import { FolderSource } from "./folders.ts";
+import { FolderSource, scratchFolder } from "./folders.ts";
 import { Lease, type Order } from "./lease.ts";
 import { Mailbox } from "./mailbox.ts";
 import { type Assignment, LEASE_ENDED, type Question, questionSchema, type Ticket } from "./protocol.ts";
 import { addressOf, ignore, presenceKey, QUEUE_NAME } from "./redis.ts";
-import { scratchFolder } from "./scratch.ts";
 import { identityOf, VERSION } from "./solver.ts";
 import { progressOf, storeJournal, storeResults } from "./trial-files.ts";
 

@@ -1,5 +1,17 @@
-import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readlinkSync, readSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readlinkSync,
+  readSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { appendFile, rename, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { create, extract } from "tar";
 import { z } from "zod";
@@ -148,4 +160,15 @@ function withPaths(task: Task, change: (path: string) => string): Task {
     },
   }));
   return { ...task, dir: change(task.dir), environment: moved(task.environment), stages: stages as Task["stages"] };
+}
+
+/** A private folder that goes when this process exits, if not before. */
+export function scratchFolder(): { dir: string; remove(): void } {
+  const dir = mkdtempSync(join(tmpdir(), "lorimer-queue-"));
+  const remove = (): void => {
+    process.off("exit", remove);
+    rmSync(dir, { recursive: true, force: true });
+  };
+  process.on("exit", remove);
+  return { dir, remove };
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { likelyMeant } from "../../kernel/support/suggest.ts";
+import { likelyMeant } from "../../kernel/support/text.ts";
 import { amount, moment, money, positiveInteger } from "../../kernel/support/values.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import type { Overrides } from "../../workspace/config.ts";

@@ -1,5 +1,5 @@
+import type { Progress } from "../../kernel/support/format.ts";
 import { duration, percent } from "../../kernel/support/format.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
 import { inert, oneLine } from "../../kernel/support/text.ts";
 import { type Trial, tally } from "../../kernel/trial/trial.ts";
 import type { Spend } from "../../measure/budget.ts";

@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { resolve } from "node:path";
-import type { Progress } from "../../kernel/support/progress.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import type { FoundTasks } from "../../kernel/task/read.ts";
 import type { Benchmark } from "../manifest.ts";
 import { readEntries } from "../screen/entries.ts";

@@ -5,8 +5,7 @@ import { InputError } from "../../kernel/support/errors.ts";
 import { checked, writeText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { readToml } from "../../kernel/support/toml.ts";
-import { type Choice, choiceSchema } from "./decisions.ts";
-import { type Case, describeCase } from "./queue.ts";
+import { type Case, type Choice, choiceSchema, describeCase } from "./decisions.ts";
 
 const HEADER = `# Set each decision to "accept" (keep the task) or "reject" (leave it out), or leave it empty for later.
 # Then run: lorimer corpus review CORPUS --import THIS_FILE

@@ -1,7 +1,7 @@
 import { dot } from "../../adapters/embedding/vectors.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
 import { describesTask } from "./duplicates.ts";
 import type { Sighting } from "./evidence.ts";
 import { passageLike } from "./passage.ts";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
+import { DEFAULT_SENTENCE_MODEL } from "../../adapters/embedding/embedder.ts";
 import { userCacheDir } from "../../adapters/embedding/hub.ts";
-import { DEFAULT_SENTENCE_MODEL } from "../../adapters/embedding/settings.ts";
 import { groupBy, sum, unique } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import { counted } from "../../kernel/support/format.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
 import { whileReadingAhead } from "./ahead.ts";
 import { compareMeanings, DEFAULT_THRESHOLD, type SemanticResult } from "./compare.ts";
 import { type Alike, findAlike, mergedGroups } from "./duplicates.ts";

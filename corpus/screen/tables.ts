@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { InputError, messageOf } from "../../kernel/support/errors.ts";
-import { parseJson } from "../../kernel/support/files.ts";
+import { MIB, parseJson } from "../../kernel/support/files.ts";
 
 /** A row of a file of tasks, with its place for an error to name. */
 export interface Row {
@@ -20,7 +20,7 @@ const MAX_FILE_MB = 500;
 
 /** Every row of a file, or an `InputError`. A file of no known type is taken for JSON lines. */
 export async function readRows(path: string): Promise<Row[]> {
-  if (statSync(path).size > MAX_FILE_MB * 2 ** 20) {
+  if (statSync(path).size > MAX_FILE_MB * MIB) {
     throw new InputError(`${path} is over the limit of ${MAX_FILE_MB} MB. Keep only each task's id and instruction.`);
   }
   const type = TABLE_FILE.exec(path)?.[1]?.toLowerCase() ?? "jsonl";
@@ -28,7 +28,7 @@ export async function readRows(path: string): Promise<Row[]> {
     values.map((value, index) => ({ source: `${path}:${index + 1}`, value }));
   try {
     const stored = readFileSync(path);
-    const bytes = /\.gz$/i.test(path) ? gunzipSync(stored, { maxOutputLength: MAX_FILE_MB * 2 ** 20 }) : stored;
+    const bytes = /\.gz$/i.test(path) ? gunzipSync(stored, { maxOutputLength: MAX_FILE_MB * MIB }) : stored;
     if (type === "parquet") return numbered(await parquetRows(bytes));
     const text = decoded(bytes);
     if (type === "csv" || type === "tsv") return numbered(await csvRows(text, type === "csv" ? "," : "\t"));

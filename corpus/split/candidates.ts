@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { InputError } from "../../kernel/support/errors.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import { findTasks } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Benchmark, Exclusion, Join } from "../manifest.ts";

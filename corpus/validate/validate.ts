@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import { allFinished } from "../../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { checkTask } from "./check.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../kernel/support/errors.ts";
-import { checked, readText, writeJson } from "../../kernel/support/files.ts";
+import { checked, readJsonIfSound, readText, writeJson } from "../../kernel/support/files.ts";
 import { parsed } from "../../kernel/support/json.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { stateDirOf } from "../state.ts";
@@ -53,8 +53,7 @@ export function storedVerdict(corpus: string, task: Pick<Task, "hash">): Verdict
 
 /** The stored verdict if it is sound, and was reached under these settings. */
 export function reusableVerdict(corpus: string, task: Pick<Task, "hash">, settings: string): Verdict | undefined {
-  const path = verdictPath(corpus, task);
-  const stored = existsSync(path) ? fileSchema.safeParse(parsed(readText(path))).data : undefined;
+  const stored = readJsonIfSound(verdictPath(corpus, task), fileSchema);
   return stored?.settings === settings ? stored.verdict : undefined;
 }
 

@@ -1,6 +1,6 @@
 import { tokensOf } from "../../kernel/model/model.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { opaqueId } from "../../mining/blind.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { modelTool } from "../../kernel/model/converse.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import type { Aid } from "../propose/proposer.ts";
 import { type Optimizer, partOf } from "./folder.ts";
 import { withMechanisms } from "./hooks.ts";

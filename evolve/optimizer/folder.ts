@@ -6,7 +6,7 @@ import { editBetween, type Harness, harnessOf } from "../../kernel/harness/harne
 import { sum } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { readText, writeText } from "../../kernel/support/files.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import { initGit } from "../../workspace/git.ts";
 import { Repository } from "../../workspace/repository.ts";
 

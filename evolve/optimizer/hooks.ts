@@ -3,9 +3,9 @@ import type { Answer } from "../../kernel/driver/journal.ts";
 import { Run, type Steps } from "../../kernel/driver/run.ts";
 import type { Harness } from "../../kernel/harness/harness.ts";
 import { loadHarness } from "../../kernel/harness/load.ts";
-import { HarnessError } from "../../kernel/isolate/harness-error.ts";
 import { watched } from "../../kernel/isolate/watchdog.ts";
 import type { ModelTool, ToolOutcome } from "../../kernel/model/converse.ts";
+import { HarnessError } from "../../kernel/support/errors.ts";
 import type { ToolCall } from "../../modules/contract.ts";
 
 const MAX_RESULT_CHARACTERS = 20_000;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { applyEdits } from "../../kernel/harness/harness.ts";
 import { converse, modelTool } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import { contractText } from "../propose/brief.ts";
 import { openDraft } from "../propose/draft.ts";
 import type { Conduct } from "./aid.ts";

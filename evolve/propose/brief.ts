@@ -1,8 +1,7 @@
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
 import { readText } from "../../kernel/support/files.ts";
-import { packagePath } from "../../kernel/support/package.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { packagePath, renderPrompt } from "../../kernel/support/package.ts";
 import { HOOKS, POWERS } from "../../modules/contract.ts";
 import type { Brief, Proposal } from "./proposer.ts";
 

@@ -14,7 +14,7 @@ import {
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { readJson, readText, writeJson, writeText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import { briefText, type Stopped } from "./brief.ts";
 import type { Brief, Proposal, Proposer } from "./proposer.ts";
 

@@ -4,7 +4,7 @@ import { type Conversation, converse, type ModelTool, modelTool } from "../../ke
 import type { Model } from "../../kernel/model/model.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import { SYMPTOMS } from "../../mining/detect/finding.ts";
 import { briefText, type Stopped } from "./brief.ts";
 import { type Draft, openDraft } from "./draft.ts";

@@ -1,5 +1,5 @@
 import type { Message, Rewrite } from "../../modules/contract.ts";
-import { HarnessError } from "../isolate/harness-error.ts";
+import { HarnessError } from "../support/errors.ts";
 import { hashOf } from "../support/hash.ts";
 
 const CHARACTERS_PER_TOKEN = 3.5;

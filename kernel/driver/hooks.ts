@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type HookName, type HookPoints, POWERS } from "../../modules/contract.ts";
 import type { LoadedHarness, LoadedMechanism } from "../harness/load.ts";
 import type { Lookup } from "../isolate/guest.ts";
-import { HarnessError } from "../isolate/harness-error.ts";
+import { HarnessError } from "../support/errors.ts";
 import { describeIssue } from "../support/files.ts";
 import { seedOf } from "../support/hash.ts";
 import type { Answer } from "./journal.ts";

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Harness } from "../harness/harness.ts";
 import { type LoadedHarness, loadHarness, releaseIsolate } from "../harness/load.ts";
-import { HarnessError } from "../isolate/harness-error.ts";
 import { watched } from "../isolate/watchdog.ts";
 import { sum } from "../support/collections.ts";
+import { HarnessError } from "../support/errors.ts";
 import type { Ending } from "../trial/trial.ts";
 import { drive } from "./driver.ts";
 import { Hooks } from "./hooks.ts";

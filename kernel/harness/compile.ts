@@ -1,10 +1,9 @@
 import { posix } from "node:path";
 import type { Message } from "esbuild";
-import { HarnessError } from "../isolate/harness-error.ts";
 import type { Compiled } from "../isolate/isolate.ts";
-import { readText } from "../support/files.ts";
+import { HarnessError } from "../support/errors.ts";
+import { readText, sizeName } from "../support/files.ts";
 import { packagePath } from "../support/package.ts";
-import { sizeName } from "../support/size.ts";
 import { type Harness, MAX_SOURCE_BYTES, mechanismIdOf, moduleOf } from "./harness.ts";
 
 const MAX_MECHANISMS = 200;

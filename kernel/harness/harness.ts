@@ -2,10 +2,9 @@ import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { unique } from "../support/collections.ts";
-import { readText } from "../support/files.ts";
+import { KIB, readText, requireSmallFile } from "../support/files.ts";
 import { hashOf } from "../support/hash.ts";
 import { packagePath } from "../support/package.ts";
-import { KIB, requireSmallFile } from "../support/size.ts";
 
 /** Of one file of a harness. */
 export const MAX_SOURCE_BYTES: number = 256 * KIB;

@@ -8,10 +8,10 @@ import {
   type QuickJSRuntime,
   type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
-import { messageOf } from "../support/errors.ts";
+import { HarnessError, messageOf } from "../support/errors.ts";
+import { MIB } from "../support/files.ts";
 import { seededRandom } from "../support/random.ts";
 import { type Envelope, guestRuntime, type Lookup, type ToGuest } from "./guest.ts";
-import { HarnessError } from "./harness-error.ts";
 import { snapshot, useNativeText } from "./memory.ts";
 import { watched } from "./watchdog.ts";
 
@@ -77,7 +77,7 @@ export class Isolate {
 
   /** Once it has grown, it is cheaper to replace than to reuse. */
   get isWorn(): boolean {
-    return this.memory.buffer.byteLength > FIRST_MB * 2 ** 20 || this.guests.size > MAX_GUESTS;
+    return this.memory.buffer.byteLength > FIRST_MB * MIB || this.guests.size > MAX_GUESTS;
   }
 
   /** The mechanisms in their first state, whatever happened here before. After a throw the isolate is unusable. */

@@ -1,5 +1,5 @@
 import { createContext, Script } from "node:vm";
-import { HarnessError } from "./harness-error.ts";
+import { HarnessError } from "../support/errors.ts";
 
 const TIMEOUT_MS = 15_000;
 const scope = createContext({ work: undefined });

@@ -2,8 +2,9 @@ import { z } from "zod";
 import type { Message, Reply, Tool } from "../../modules/contract.ts";
 import { messageOf, StoppedError } from "../support/errors.ts";
 import { describeIssue } from "../support/files.ts";
+import { parsed } from "../support/json.ts";
+import { renderPrompt } from "../support/package.ts";
 import type { Model } from "./model.ts";
-import { callsInText, offerInText } from "./text-calls.ts";
 
 const GO_ON = "Go on by calling one of the tools.";
 const TOO_LONG = "Your reply hit the length limit, so its last call did not run. Call a tool with a shorter reply.";
@@ -88,4 +89,22 @@ async function useTool<Answer>(
 ): Promise<ToolOutcome<Answer>> {
   const found = tools.find(({ tool }) => tool.name === call.name);
   return found ? found.use(call.json) : `There is no tool named ${call.name}.`;
+}
+
+const writtenCall = z.object({ name: z.string(), arguments: z.unknown().optional() });
+
+/** A system prompt that offers tools to a model whose server has no native calls. */
+export function offerInText(system: string, tools: readonly Tool[]): string {
+  const described = tools.map((tool) => ({ ...tool, schema: JSON.stringify(tool.parameters) }));
+  return renderPrompt("kernel/model/prompts/text-tools.md", { system, tools: described });
+}
+
+/** The calls in `<tool_call>` tags. One that is not valid JSON keeps its text, so that its tool can say what is wrong. */
+export function callsInText(text: string): Reply["calls"] {
+  return [...text.matchAll(/<tool_call>(.*?)(?:<\/tool_call>|$)/gs)].map(([, json = ""], index) => {
+    const id = `text_${index}`;
+    const call = writtenCall.safeParse(parsed(json)).data;
+    if (call) return { id, name: call.name, json: JSON.stringify(call.arguments ?? {}) };
+    return { id, name: /"name"\s*:\s*"([^"]*)"/.exec(json)?.[1] ?? "(none given)", json };
+  });
 }

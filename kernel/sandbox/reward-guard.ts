@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { InfrastructureError } from "../support/errors.ts";
-import { MIB } from "../support/size.ts";
+import { MIB } from "../support/files.ts";
 import { listUpload } from "../task/folder.ts";
 import type { Task } from "../task/task.ts";
 import { VERIFIER_DIR } from "./rewards.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { unique } from "../support/collections.ts";
 import { InfrastructureError } from "../support/errors.ts";
+import { MIB } from "../support/files.ts";
 import { parsed } from "../support/json.ts";
-import { MIB } from "../support/size.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 export const VERIFIER_DIR = "/logs/verifier";

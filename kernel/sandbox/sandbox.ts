@@ -1,6 +1,6 @@
 import type { CommandResult, TerminalAction } from "../../modules/contract.ts";
 import { InfrastructureError } from "../support/errors.ts";
-import { KIB, MIB, sizeName } from "../support/size.ts";
+import { KIB, MIB, sizeName } from "../support/files.ts";
 import type { Phase, Task, Variables, Verifier } from "../task/task.ts";
 
 /** Of one command's output, this many bytes are kept: half from the head, half from the tail. */

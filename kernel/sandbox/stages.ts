@@ -45,7 +45,7 @@ export async function beginStage(task: Task, sandbox: Sandbox, stage: Stage): Pr
   if (stage.healthcheck) await awaitHealth(sandbox, stage.healthcheck);
 }
 
-export function reachesMinimum(stage: Stage, rewards: Rewards): boolean {
+function reachesMinimum(stage: Stage, rewards: Rewards): boolean {
   return Object.entries(stage.minRewards).every(([key, minimum]) => (rewards[key] ?? -Infinity) >= minimum);
 }
 

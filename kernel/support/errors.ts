@@ -6,6 +6,9 @@ const FULL_BELOW_BYTES = 1 << 20;
 /** Bad usage or input. The message names the file or setting and the fix. Exit status 2. */
 export class InputError extends Error {}
 
+/** The harness's own code is at fault. On loading that is bad input; in a rollout it fails the trial. */
+export class HarnessError extends InputError {}
+
 /** A budget, an outage or an interrupt ended the work, and running the command again resumes it. Exit status 3. */
 export class StoppedError extends Error {}
 

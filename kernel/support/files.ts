@@ -19,9 +19,31 @@ import type { z } from "zod";
 import { explainFullDisk, InputError, messageOf } from "./errors.ts";
 import { checkInterrupt } from "./interrupt.ts";
 
-/** UTF-8 text without a byte-order mark, with LF line ends. */
+export const KIB = 1024;
+export const MIB: number = 1024 * KIB;
+export const GIB: number = 1024 * MIB;
+
+/** A limit as the docs write it, such as "64 KiB". */
+export function sizeName(bytes: number): string {
+  if (bytes >= GIB) return `${bytes / GIB} GiB`;
+  return bytes >= MIB ? `${bytes / MIB} MiB` : `${bytes / KIB} KiB`;
+}
+
+/** Throws an `InputError`, without reading it, unless `path` is an ordinary file of at most `maxBytes`. */
+export function requireSmallFile(path: string, maxBytes: number): void {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw new InputError(`${path}: not a file.`);
+  if (stats.size > maxBytes) throw new InputError(`${path}: over the limit of ${sizeName(maxBytes)}. Make it shorter.`);
+}
+
 export function readText(path: string): string {
-  return new TextDecoder().decode(readFileSync(path)).replaceAll("\r\n", "\n");
+  return plainText(readFileSync(path));
+}
+
+/** Well-formed UTF-8 text without a byte-order mark, with LF line ends. */
+export function plainText(content: string | Uint8Array): string {
+  const bytes = typeof content === "string" ? Buffer.from(content) : content;
+  return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
 }
 
 interface Writing {
@@ -86,6 +108,11 @@ export function readJson<T>(path: string, schema: z.ZodType<T>): T {
 export function readJsonIfWhole<T>(path: string, schema: z.ZodType<T>): T | undefined {
   const value = existsSync(path) ? jsonIfWhole(readText(path)) : undefined;
   return value === undefined ? undefined : checked(schema, value, path);
+}
+
+/** For a stored answer that can be asked for again. Gives `undefined` if the file is absent or has any fault. */
+export function readJsonIfSound<T>(path: string, schema: z.ZodType<T>): T | undefined {
+  return existsSync(path) ? schema.safeParse(jsonIfWhole(readText(path))).data : undefined;
 }
 
 export function writeJson(path: string, value: unknown): void {

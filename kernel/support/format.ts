@@ -1,3 +1,6 @@
+/** Hears how far long work has come. */
+export type Progress = (label: string, done: number, total: number) => void;
+
 export function percent(share: number): string {
   return `${Math.round(100 * share)}%`;
 }

@@ -1,3 +1,5 @@
+import { closest, distance } from "fastest-levenshtein";
+
 /** Control characters, and those that reorder or break the line around them. */
 const ACTIVE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
@@ -18,4 +20,10 @@ export function inertJson(data: object): string {
 /** For a title or a cell, whose text must not pass for the next line of output. */
 export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ");
+}
+
+/** The known word that `typed` most likely stands for, if any is near. */
+export function likelyMeant(typed: string, known: readonly string[]): string | undefined {
+  const best = closest(typed, known);
+  return best && distance(typed, best) <= Math.max(2, best.length / 3) ? best : undefined;
 }

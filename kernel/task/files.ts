@@ -1,6 +1,5 @@
 import { InputError } from "../support/errors.ts";
-import { readText } from "../support/files.ts";
-import { GIB, MIB, requireSmallFile, sizeName } from "../support/size.ts";
+import { GIB, MIB, readText, requireSmallFile, sizeName } from "../support/files.ts";
 import { type FolderEntry, strayLinkAt, walkFolder } from "./folder.ts";
 
 /** What is copied into a running sandbox passes through memory. */

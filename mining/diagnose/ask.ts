@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Harness, mechanismIdOf } from "../../kernel/harness/harness.ts";
 import { converse, modelTool } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import { HOOKS } from "../../modules/contract.ts";
 import { type Citation, type Finding, SYMPTOMS } from "../detect/finding.ts";
 import { moduleOfHook } from "../pairs/rank.ts";

@@ -5,11 +5,11 @@ import { z } from "zod";
 import type { Harness } from "../../kernel/harness/harness.ts";
 import type { Model } from "../../kernel/model/model.ts";
 import { allFinished, groupBy, unique } from "../../kernel/support/collections.ts";
-import { readText, writeJson } from "../../kernel/support/files.ts";
+import { readJsonIfSound, writeJson } from "../../kernel/support/files.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import { parsed } from "../../kernel/support/json.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
 import { type Finding, fewCitations, firstOfEachTask, type RankedFinding } from "../detect/finding.ts";
+import { latest } from "../pairs/buckets.ts";
 import type { Survey } from "../pairs/survey.ts";
 import { troubleOf } from "../search/passages.ts";
 import type { Search } from "../search/search.ts";
@@ -17,7 +17,6 @@ import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../store/summary.ts";
 import { excerpt } from "../trace/trace.ts";
 import { askForClaims, checkedFinding, claimSchema, type Question } from "./ask.ts";
-import { casesOf } from "./cases.ts";
 import type { Case, Traces } from "./digest.ts";
 
 export interface Diagnoser {
@@ -67,7 +66,7 @@ export async function diagnose(
       "diagnoses",
       `${hashOf(diagnoser.model.info.hash, one.rollouts.failure?.id, one.rollouts.success?.id)}.json`,
     );
-    const stored = existsSync(path) ? diagnosisSchema.safeParse(parsed(readText(path))).data : undefined;
+    const stored = readJsonIfSound(path, diagnosisSchema);
     const isDamaged = !stored && existsSync(path);
     let diagnosis = stored?.saw.every((task) => visible.has(task)) ? stored : undefined;
     if (!diagnosis && !isDamaged && !asked.has(one)) return [];
@@ -127,4 +126,31 @@ function clustered(findings: readonly Finding[]): RankedFinding[] {
       score: tasks.length * (first.symptom === "wasted-steps" ? TASK_SHARE.waste : TASK_SHARE.failure),
     };
   });
+}
+
+/** One case a bucket, the most telling first: close pairs, then lone failures, then successes that waste steps. */
+export function casesOf(surveys: readonly Survey[]): Case[] {
+  const paired = surveys.filter(({ pair }) => pair).sort((a, b) => (b.pair?.closeness ?? 0) - (a.pair?.closeness ?? 0));
+  const rest = surveys.filter(({ pair }) => !pair);
+  return [...paired.map(pairCase), ...rest.flatMap(failureCase), ...rest.flatMap(wasteCase)];
+}
+
+function pairCase({ bucket, pair }: Survey): Case {
+  const failure = bucket.failed.find(({ name }) => name === pair?.failure);
+  const success = [...bucket.passed, ...bucket.borrowed].find(({ name }) => name === pair?.success);
+  return { task: bucket.task, subject: "failure", rollouts: { failure, success }, parting: pair?.parting };
+}
+
+function failureCase({ bucket, evidence }: Survey): Case[] {
+  const traced = evidence.failures.filter(({ turns }) => turns > 0).map(({ trial }) => trial);
+  return latest(traced, 1).map((failure) => ({ task: bucket.task, subject: "failure", rollouts: { failure } }));
+}
+
+function wasteCase({ bucket, evidence }: Survey): Case[] {
+  if (bucket.failed.length > 0) return [];
+  const [longest, ...others] = evidence.successes.toSorted((a, b) => b.turns - a.turns);
+  if (!longest) return [];
+  const wasteful =
+    [...longest.signals.keys()].some(({ waste }) => waste) || others.some(({ turns }) => 2 * turns < longest.turns);
+  return wasteful ? [{ task: bucket.task, subject: "success", rollouts: { success: longest.trial } }] : [];
 }

@@ -4,7 +4,7 @@ import { connect, Index, type Table } from "@lancedb/lancedb";
 import * as arrow from "apache-arrow";
 import { readCache, writeCache } from "../../adapters/embedding/cache.ts";
 import type { Embedder } from "../../adapters/embedding/embedder.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../store/summary.ts";
 import { excerpt } from "../trace/trace.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { InputError, messageOf } from "../../kernel/support/errors.ts";
-import { parseJson } from "../../kernel/support/files.ts";
+import { MIB, parseJson } from "../../kernel/support/files.ts";
 import { counted } from "../../kernel/support/format.ts";
 import { isInside } from "../../kernel/task/folder.ts";
 import { checkAtif, referencesOf, stepsOf, withEmbedded } from "../trace/atif.ts";
@@ -31,7 +31,7 @@ export function readParts(paths: readonly string[], skip: Skip): Part[] {
     const documents = withEmbedded(document);
     const step = documents.reduce((count, one) => count + listOf(one.steps).length, used.step);
     used = {
-      megabyte: used.megabyte + bytes.length / 2 ** 20,
+      megabyte: used.megabyte + bytes.length / MIB,
       step: withinLimit(step, "step"),
       document: withinLimit(used.document + documents.length, "document"),
     };
@@ -79,7 +79,7 @@ function readBytes(path: string, megabytesBefore: number): Buffer {
   const stats = statSync(path);
   // Reading a pipe or a device may never end.
   if (!stats.isFile()) throw new InputError("not a regular file");
-  withinLimit(megabytesBefore + stats.size / 2 ** 20, "megabyte");
+  withinLimit(megabytesBefore + stats.size / MIB, "megabyte");
   return readFileSync(path);
 }
 

@@ -1,6 +1,6 @@
 import { describeHarness } from "../../kernel/harness/load.ts";
 import { counted, percent } from "../../kernel/support/format.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import type { EditEvent, EvalEvent, LogEvent } from "../../workspace/log.ts";
 import { labels, points, times, WITHHELD } from "../../workspace/wording.ts";
 import type { Found, Named } from "../eval/find.ts";

@@ -1,8 +1,8 @@
 import { applyPatch, createPatch } from "diff";
 import { applyEdits, type Edit, editBetween, type Harness, mechanismIdOf } from "../../kernel/harness/harness.ts";
 import { describeHarness, excludes } from "../../kernel/harness/load.ts";
-import { HarnessError } from "../../kernel/isolate/harness-error.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
+import { HarnessError } from "../../kernel/support/errors.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import type { Merge } from "../../workspace/outcomes.ts";
 import { BASE_BRANCH, branchOf, type Repository } from "../../workspace/repository.ts";

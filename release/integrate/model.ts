@@ -7,7 +7,7 @@ import { describeHarness } from "../../kernel/harness/load.ts";
 import { converse, modelTool } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
 import { percent } from "../../kernel/support/format.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import type { Idea } from "./idea.ts";

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { findManifest, type Manifest } from "../../corpus/manifest.ts";
 import { corpusFunnel, type Funnel } from "../../corpus/split/funnel.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import { type Tally, tally } from "../../kernel/trial/trial.ts";
 import { Budget, type Caps, type Spend } from "../../measure/budget.ts";
 import { importedDir } from "../../mining/store/store.ts";

@@ -1,6 +1,6 @@
 import { groupBy, unique } from "../../kernel/support/collections.ts";
+import type { Progress } from "../../kernel/support/format.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import type { Progress } from "../../kernel/support/progress.ts";
 import { firstOfEachTask, type RankedFinding } from "../../mining/detect/finding.ts";
 import { mine } from "../../mining/mine.ts";
 import type { Pair } from "../../mining/pairs/buckets.ts";

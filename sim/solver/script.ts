@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { readJson } from "../../kernel/support/files.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { REFERENCE_FILE, type Reference, referenceSchema } from "../tasks/reference.ts";
+import { REFERENCE_FILE, type Reference, referenceSchema } from "../tasks/family.ts";
 
 /** Every command that `sim` can write for one task. */
 export interface Script {

@@ -3,7 +3,7 @@ import { Runs } from "../../corpus/validate/runs.ts";
 import { shellWord } from "../../corpus/validate/text.ts";
 import { type Validator, validateTask } from "../../corpus/validate/validate.ts";
 import { InputError } from "../../kernel/support/errors.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import { APP, below, configFile, type Draft, type DraftFile, isPlainPath, saveDraft, textFile } from "../draft.ts";
 import type { Candidate, Outcome } from "../generate.ts";
 import { filesAt } from "../source/git.ts";

@@ -3,11 +3,12 @@ import { dirname } from "node:path";
 import { execa } from "execa";
 import { sum } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
+import { MIB } from "../../kernel/support/files.ts";
 import type { Draft, DraftFile } from "../draft.ts";
 
 const MAX_TREE_MB = 200;
 /** Node holds no longer string. */
-const MAX_OUTPUT_BYTES = 500 * 2 ** 20;
+const MAX_OUTPUT_BYTES = 500 * MIB;
 
 /** Runs a git command that only reads, and gives its output. */
 export async function git(dir: string, args: readonly string[], input?: string): Promise<Buffer> {
@@ -53,7 +54,7 @@ export async function filesAt(dir: string, commit: string, isWanted = (_: string
   const entries = [...listing.matchAll(/(?<=^|\0)(\d+) blob (\w+) +(\d+)\t([^\0]*)\0/g)]
     .map(([, mode, id, size, path = ""]) => ({ mode, id, size: Number(size), path }))
     .filter(({ path }) => isWanted(path));
-  if (sum(entries.map(({ size }) => size)) > MAX_TREE_MB * 2 ** 20) {
+  if (sum(entries.map(({ size }) => size)) > MAX_TREE_MB * MIB) {
     throw new InputError(
       `${dir} holds over ${MAX_TREE_MB} MB at ${commit}, and each task keeps a copy. Use a smaller repository.`,
     );

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { sum } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
+import { MIB } from "../../kernel/support/files.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom, shuffled } from "../../kernel/support/random.ts";
 import { type Draft, type DraftFile, fits, headOf, MAX_FILE_MB, sizeOf } from "../draft.ts";
@@ -18,7 +19,7 @@ const BY_LINES = /\.(csv|tsv|jsonl|ndjson|log|txt)$/i;
 const ABOUT = /^(readme(\.\w+)?|dataset[-_](metadata|infos?)\.json)$/i;
 const CANARY = /canary GUID|BENCHMARK DATA SHOULD NEVER APPEAR/i;
 const FILES_PER_TASK = 3;
-const CUT_BYTES = 2 * 2 ** 20;
+const CUT_BYTES = 2 * MIB;
 
 /** What most of the files are. */
 export function materialOf(files: Draft): Material {

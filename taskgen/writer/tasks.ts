@@ -1,7 +1,7 @@
 import type { Validator } from "../../corpus/validate/validate.ts";
 import { converse } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import { seededRandom, shuffled } from "../../kernel/support/random.ts";
 import { APP, below, configFile, type Draft, textFile } from "../draft.ts";
 import type { Candidate, Outcome } from "../generate.ts";

@@ -8,7 +8,7 @@ import type { Flaw } from "../../corpus/validate/verdicts.ts";
 import { converse } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
 import { readText, writeText } from "../../kernel/support/files.ts";
-import { renderPrompt } from "../../kernel/support/prompt.ts";
+import { renderPrompt } from "../../kernel/support/package.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { type Draft, draftOf, textFile, textOf, writeFiles } from "../draft.ts";
 import { type Desk, deskTools, listing } from "./desk.ts";

@@ -4,7 +4,7 @@ import type { Sandbox, SandboxProvider } from "../../kernel/sandbox/sandbox.ts";
 import { runSolution, verify } from "../../kernel/sandbox/verify.ts";
 import { readJson } from "../../kernel/support/files.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { REFERENCE_FILE, referenceSchema } from "../../sim/tasks/reference.ts";
+import { REFERENCE_FILE, referenceSchema } from "../../sim/tasks/family.ts";
 
 export const referenceOf = (task: Task) => readJson(join(task.dir, REFERENCE_FILE), referenceSchema);
 export const type = (sandbox: Sandbox, command: string) =>

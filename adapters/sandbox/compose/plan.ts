@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sum, unique } from "../../../kernel/support/collections.ts";
-import { sizeName } from "../../../kernel/support/size.ts";
+import { sizeName } from "../../../kernel/support/files.ts";
 import { MAIN_SERVICE } from "../../../kernel/task/config.ts";
 import { MAX_UPLOAD_BYTES } from "../../../kernel/task/files.ts";
 import { listUpload, strayLinkAt } from "../../../kernel/task/folder.ts";

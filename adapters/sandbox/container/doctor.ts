@@ -1,6 +1,7 @@
 import { existsSync, statfsSync } from "node:fs";
 import { z } from "zod";
 import { unique } from "../../../kernel/support/collections.ts";
+import { MIB } from "../../../kernel/support/files.ts";
 import type { Task } from "../../../kernel/task/task.ts";
 import { planOf } from "../compose/plan.ts";
 import { type Engine, findEngine, mustCall, NO_ENGINE } from "../engine.ts";
@@ -24,7 +25,6 @@ type Machine = z.infer<typeof machineSchema>;
 /** What is assumed of a task that does not say. */
 const USUAL_MEMORY_MB = 512;
 const USUAL_STORAGE_MB = 2048;
-const MB = 1024 * 1024;
 const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64" };
 
 const machineSchema = z.union([
@@ -51,8 +51,8 @@ export async function checkContainers(tasks: readonly Task[], options: CheckOpti
 
 function checkMemory({ bytes }: Machine, tasks: readonly Task[], concurrency: number): ContainerCheck {
   const eachMb = largest(tasks.map(({ environment }) => environment.memoryMb)) || USUAL_MEMORY_MB;
-  const fitting = Math.floor(bytes / MB / eachMb);
-  const found = `${gigabytes(bytes / MB)} for ${concurrency} rollouts of up to ${gigabytes(eachMb)}`;
+  const fitting = Math.floor(bytes / MIB / eachMb);
+  const found = `${gigabytes(bytes / MIB)} for ${concurrency} rollouts of up to ${gigabytes(eachMb)}`;
   if (fitting >= concurrency) return { name: "memory", found };
   const fewer = fitting > 0 ? `Run with -n ${fitting}` : "Leave out the largest tasks with -x";
   const more = "Docker Desktop: Settings, Resources; Podman: podman machine set --memory";
@@ -62,7 +62,7 @@ function checkMemory({ bytes }: Machine, tasks: readonly Task[], concurrency: nu
 function checkDisk({ command }: Engine, { storage }: Machine, tasks: readonly Task[]): ContainerCheck {
   if (!existsSync(storage)) return { name: "disk", found: "not checked, as the engine runs on another machine" };
   const { bavail, bsize } = statfsSync(storage);
-  const freeMb = (bavail * bsize) / MB;
+  const freeMb = (bavail * bsize) / MIB;
   const neededMb = largest(tasks.map(({ environment }) => environment.storageMb)) || USUAL_STORAGE_MB;
   const found = `${gigabytes(freeMb)} free in ${storage}`;
   if (freeMb >= neededMb) return { name: "disk", found };

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { Parser, type ReadEntry } from "tar";
+import { MIB } from "../../../kernel/support/files.ts";
 import { MAIN_SERVICE } from "../../../kernel/task/config.ts";
 import { mustCall } from "../engine.ts";
 import { type Change, digestOf, fingerprintOf, IGNORED, type Lifetime } from "../fingerprint.ts";
@@ -14,7 +15,7 @@ export interface Process {
 }
 
 /** A larger file is compared byte for byte, and is never held in memory. */
-const MAX_TEXT_BYTES = 16 * 1024 * 1024;
+const MAX_TEXT_BYTES = 16 * MIB;
 
 /** A hash of what differs from the image. The engine does not track `volumes`, so all that is in them counts. */
 export async function changedFiles(

@@ -1,7 +1,7 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { posix } from "node:path";
 import type { DirectoryEntry, FileEntry, SymlinkEntry } from "just-bash";
-import { MIB } from "../../../kernel/support/size.ts";
+import { MIB } from "../../../kernel/support/files.ts";
 import type { FolderEntry } from "../../../kernel/task/folder.ts";
 import type { Change } from "../fingerprint.ts";
 

@@ -1,8 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { sum } from "../../../kernel/support/collections.ts";
-import { readText } from "../../../kernel/support/files.ts";
-import { sizeName } from "../../../kernel/support/size.ts";
+import { readText, sizeName } from "../../../kernel/support/files.ts";
 import { type FolderEntry, listFolder } from "../../../kernel/task/folder.ts";
 import type { Variables } from "../../../kernel/task/task.ts";
 import { variableIn } from "../variables.ts";

@@ -1,7 +1,6 @@
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
-import { type Choice, storeChoice } from "../../../corpus/review/decisions.ts";
-import { type Case, describeCase, reviewCases } from "../../../corpus/review/queue.ts";
+import { type Case, type Choice, describeCase, reviewCases, storeChoice } from "../../../corpus/review/decisions.ts";
 import { readSheet, writeSheet } from "../../../corpus/review/sheet.ts";
 import { counted } from "../../../kernel/support/format.ts";
 import { next, quoted, typed } from "../../terminal/hints.ts";

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { encodeBody } from "../../../adapters/model/body.ts";
 import { toPrompt } from "../../../adapters/model/history.ts";
 import type { Message } from "../../../modules/contract.ts";
 import { OPENING, scripted } from "./support.ts";
@@ -46,16 +45,4 @@ test("results follow their calls, and the rest is user text", async () => {
     { role: "tool", tool_call_id: "b", content: "Of b." },
     { role: "user", content: "A note.\n\nOutput of bash:\nOf a call in text." },
   ]);
-});
-
-test("a body is right however the history changed since the last request", () => {
-  const item = fc.oneof(message, fc.constantFrom({}, [], { a: [] }, { a: {} }, { a: null }, { a: [1] }, { a: [1, 2] }));
-  const property = fc.property(fc.array(fc.array(item, { maxLength: 4 })), (histories) => {
-    const conversation = {};
-    for (const messages of histories) {
-      const body = { model: "m", messages };
-      expect(encodeBody(body, conversation).toString()).toBe(JSON.stringify(body));
-    }
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { resolveEndpoint } from "../../../adapters/model/endpoint.ts";
 import { classify } from "../../../adapters/model/faults.ts";
 import { replySchema } from "../../../kernel/driver/schemas.ts";
-import { callsInText } from "../../../kernel/model/text-calls.ts";
+import { callsInText } from "../../../kernel/model/converse.ts";
 import { usageSchema } from "../../../kernel/trial/trial.ts";
 import type { Protocol, Reply } from "../../../modules/contract.ts";
 import { OPENING, scripted } from "../../adapters/model/support.ts";
