@@ -3,10 +3,9 @@
 export { screenCorpus } from "./corpus/review/screen.ts";
 export { findCandidates } from "./corpus/split/candidates.ts";
 export { validateTasks } from "./corpus/validate/validate.ts";
-export { evolveModule } from "./evolve/search/evolve.ts";
+export { evolveAll, evolveModule } from "./evolve/search/evolve.ts";
 export { gateUncommitted } from "./evolve/search/gate.ts";
 export { planWork } from "./evolve/search/plan.ts";
-export { evolveAll } from "./evolve/search/race.ts";
 export type { Edit, Harness } from "./kernel/harness/harness.ts";
 export { InputError, StoppedError } from "./kernel/support/errors.ts";
 export { findTasks } from "./kernel/task/read.ts";

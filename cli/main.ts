@@ -46,15 +46,8 @@ try {
   else if (!isInterrupted()) {
     process.exitCode = exitStatusOf(error);
     const stack = process.env.LORIMER_DEBUG && error instanceof Error && error.stack;
-    say(stack || `lorimer: ${addressed(program, await explained(error))}`);
+    say(stack || `lorimer: ${addressed(program, messageOf(error))}`);
   }
-}
-
-/** A command that plans ahead stops before it meets any one cap, and the caps may be an earlier command's. */
-async function explained(error: unknown): Promise<string> {
-  const message = messageOf(error);
-  if (!message.startsWith("Stopped by the budget")) return message;
-  return [message, ...(await import("./terminal/lab.ts")).storedCaps()].join("\n");
 }
 
 /** Whatever is not known to be the input's fault, such as a full disk, can be resumed once it is put right. */

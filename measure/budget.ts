@@ -1,16 +1,10 @@
-import { z } from "zod";
 import { metered } from "../kernel/model/meter.ts";
-import type { ModelInfo } from "../kernel/model/model.ts";
-import { addUsage, type Cost, type Model, NO_USAGE, type Paid, tokensOf, type Usage } from "../kernel/model/model.ts";
+import type { Cost, Model, ModelInfo, Paid, Spender, Usage } from "../kernel/model/model.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
-import { eachRecord, flush, recordWriter } from "../kernel/support/files.ts";
 import { counted, dollars } from "../kernel/support/format.ts";
 import { awaitOnInterrupt, checkInterrupt } from "../kernel/support/interrupt.ts";
-import { usageSchema } from "../kernel/trial/trial.ts";
-import { costIn, costOfUsage, NO_COST, totalCost, UNITS, unitOver } from "./cost.ts";
-
-export const ROLES = ["solver", "diagnoser", "proposer", "reviewer", "writer"] as const;
-export type Role = (typeof ROLES)[number];
+import { Account, type Role, type Spend } from "./account.ts";
+import { costIn, totalCost, UNITS, unitOver } from "./cost.ts";
 
 /** Totals for the workspace's whole life, so a resumed command never gets a second allowance. */
 export interface Caps {
@@ -42,64 +36,63 @@ export function defaultCapFor({ price }: ModelInfo): Caps {
  */
 const AT_RISK = { atFirst: 1 / 4, later: 1 / 2 };
 
-export interface Spend {
-  usd: number;
-  tokens: number;
-  rollouts: number;
-  byRole: Partial<Record<Role, Usage>>;
-  /** The most that calls whose answers never came, or have not come yet, can have cost besides. Caps count it. */
-  unanswered: Cost;
-}
-
 /** A cap was reached. Unlike after an outage, the caller may still settle on the evidence that it has. */
 export class BudgetError extends StoppedError {}
 
-const format = z.literal(1).default(1);
-const entrySchema = z.discriminatedUnion("type", [
-  /** Written before each attempt at a call, with the most that it can cost. */
-  z.object({ format, type: z.literal("start"), id: z.number(), usd: z.number(), tokens: z.number() }),
-  z.object({ format, type: z.literal("call"), id: z.number().optional(), role: z.enum(ROLES), usage: usageSchema }),
-  z.object({ format, type: z.literal("rollout"), name: z.string() }),
-]);
-type Entry = z.input<typeof entrySchema>;
-
-/** Counts what is spent, on disk, and holds it under the caps. */
+/** Holds an account under caps. A part of the work gets a child, which draws on the same account under tighter ones. */
 export class Budget {
-  readonly spent: Spend = { usd: 0, tokens: 0, rollouts: 0, byRole: {}, unanswered: NO_COST };
-  private readonly started = new Set<string>();
-  /** The calls with a start and no end, by id: those in flight, and those whose answer was lost. */
-  private readonly unanswered = new Map<number, Cost>();
-  private readonly inFlight = new Map<Promise<unknown>, Cost>();
-  /** The dearest call that cost more than was held for it, as hidden reasoning can. Later calls hold this besides. */
-  private margin = NO_COST;
-  private lastId = 0;
-  private hasRealModel = false;
-  private append?: (entry: Entry) => void;
+  readonly spent: Spend;
+  private readonly account: Account;
+  private readonly defaults: Caps = {};
+  /** The calls that `guard` has let go. */
+  private readonly guarded = new Map<Promise<unknown>, Cost>();
 
   constructor(
-    private readonly path: string,
-    public caps: Caps = {},
-    /** Says where a cap comes from, and how to lift it. */
-    private readonly advise: (cap: keyof Caps) => string = () => "Raise it and run the same command to go on.",
+    account: string | Account,
+    private readonly given: Readonly<Caps> = {},
+    /** Says where a cap comes from, and how to lift it. Without one, it speaks of all that are set. */
+    private readonly advise: (cap?: keyof Caps) => string = () => "Raise the cap and run the same command to go on.",
   ) {
-    for (const entry of eachRecord(path, entrySchema)) this.count(entry);
-    this.spent.unanswered = totalCost(this.unanswered.values());
+    this.account = typeof account === "string" ? new Account(account) : account;
+    this.spent = this.account.spent;
+  }
+
+  get caps(): Readonly<Caps> {
+    const { usd, tokens, rollouts } = this.given;
+    return (usd ?? tokens ?? rollouts) === undefined ? { ...this.given, ...this.defaults } : this.given;
+  }
+
+  /** Notes a model that may cost money. Its default cap holds if none is given on dollars, tokens or rollouts. */
+  expect(model: ModelInfo): void {
+    Object.assign(this.defaults, defaultCapFor(model));
   }
 
   /** What the caps leave for the calls in flight and for later ones. */
   get left(): Cost {
     const { caps, spent } = this;
-    const held = totalCost(this.inFlight.values());
+    const held = totalCost(this.account.inFlight.values());
     return costIn((unit) => (caps[unit] ?? Infinity) - spent[unit] - (spent.unanswered[unit] - held[unit]));
+  }
+
+  /** A budget with `share` of each cap, and of the time that is left. `mostRollouts` tightens a cap on rollouts further. */
+  child(share: number, mostRollouts: number = Infinity): Budget {
+    const { usd, tokens, rollouts, deadline } = this.caps;
+    const caps = {
+      usd: usd && usd * share,
+      tokens: tokens && tokens * share,
+      rollouts: rollouts && Math.min(mostRollouts, Math.floor(rollouts * share)),
+      deadline: deadline && Math.min(deadline, Date.now() + (deadline - Date.now()) * share),
+    };
+    return new Budget(this.account, caps, this.advise);
   }
 
   /** Counts rollouts as they start, all or none. One that was counted before and is being resumed is free. */
   admit(names: readonly string[]): void {
-    const fresh = names.filter((name) => !this.started.has(name));
+    const fresh = names.filter((name) => !this.account.started.has(name));
     const { rollouts = Infinity } = this.caps;
     if (fresh.length > 0 && this.spent.rollouts + fresh.length > rollouts) throw this.stop("rollouts");
     this.checkTime();
-    for (const name of fresh) this.record({ type: "rollout", name });
+    for (const name of fresh) this.account.record({ type: "rollout", name });
   }
 
   /** A model whose calls are counted, and start only if the most that they could cost still fits. */
@@ -109,39 +102,49 @@ export class Budget {
         `No price is known for ${model.info.name}, so a dollar cap cannot hold. Set its price in lorimer.toml, or cap by --max-tokens.`,
       );
     }
-    this.hasRealModel ||= !model.info.simulated;
+    this.account.isFlushed ||= !model.info.simulated;
     return metered(model, (worst, call) => this.spend(role, worst, call));
   }
 
   /** Holds `worst` back, on disk, until `call` says what it really used. */
   async spend<T>(role: Role, worst: Cost, call: () => Promise<Paid<T>>): Promise<Paid<T>> {
-    while (this.isTooMuchAtRisk(worst)) await Promise.race(this.inFlight.keys()).catch(() => {});
+    while (this.isTooMuchAtRisk(worst)) await Promise.race(this.account.inFlight.keys()).catch(() => {});
     this.checkTime();
-    const hold = totalCost([worst, this.margin]);
+    const hold = totalCost([worst, this.account.margin]);
     this.require(hold, "The next call may cost up to");
-    const id = this.lastId + 1;
-    this.record({ type: "start", id, ...hold });
-    // Whatever later lines a power cut takes, this one keeps the call counted.
-    if (this.hasRealModel) flush(this.path);
+    const id = this.account.hold(hold);
     const running: Promise<Paid<T>> = call().then(
       (paid) => {
-        this.inFlight.delete(running);
-        if (paid.usage) this.record({ type: "call", id, role, usage: paid.usage });
+        this.account.inFlight.delete(running);
+        if (paid.usage) this.account.record({ type: "call", id, role, usage: paid.usage });
         return paid;
       },
       (error) => {
-        this.inFlight.delete(running);
+        this.account.inFlight.delete(running);
         throw error;
       },
     );
-    this.inFlight.set(running, hold);
+    this.account.inFlight.set(running, hold);
     awaitOnInterrupt(running);
     return running;
   }
 
+  /** Holds calls that a parent's meter counts under this budget's caps too. */
+  readonly guard: Spender = async (worst, call) => {
+    const { guarded } = this;
+    while (guarded.size > 0 && unitOver(totalCost([...guarded.values(), worst]), this.left)) {
+      await Promise.race(guarded.keys()).catch(() => {});
+    }
+    this.checkTime();
+    this.require(worst, "The next call may cost up to");
+    const running: ReturnType<typeof call> = call().finally(() => guarded.delete(running));
+    guarded.set(running, worst);
+    return running;
+  };
+
   /** Counts a call that was started by an earlier command. */
   charge(role: Role, usage: Usage): void {
-    this.record({ type: "call", role, usage });
+    this.account.record({ type: "call", role, usage });
   }
 
   /** Throws unless `cost` is left. `need` is the start of a sentence that ends with the amount. */
@@ -150,11 +153,16 @@ export class Budget {
     if (unit) throw this.stop(unit, `${need} ${amountOf(cost, unit)}. `);
   }
 
+  /** The error of work that plans ahead, and so stops before it meets any one cap. */
+  shortOf(why: string): BudgetError {
+    return new BudgetError(`Stopped by the budget: ${why}.\n${this.advise()}`);
+  }
+
   private isTooMuchAtRisk(worst: Cost): boolean {
-    if (this.inFlight.size === 0) return false;
+    if (this.account.inFlight.size === 0) return false;
     const { left } = this;
     const share = this.spent.tokens > 0 ? AT_RISK.later : AT_RISK.atFirst;
-    const held = totalCost([...this.inFlight.values(), worst, this.margin]);
+    const held = totalCost([...this.account.inFlight.values(), worst, this.account.margin]);
     return UNITS.some((unit) => held[unit] > share * left[unit]);
   }
 
@@ -173,32 +181,6 @@ export class Budget {
       return `Stopped by ${CAP_FLAGS[cap]}: this workspace has spent ${spent}${more}.\n${need}${this.advise(cap)}`;
     };
     return Object.defineProperty(new BudgetError(get()), "message", { get });
-  }
-
-  private record(entry: Entry): void {
-    this.append ??= recordWriter(this.path, { flush: false });
-    this.append({ format: 1, ...entry });
-    this.count(entry);
-    // Summed afresh, since adding and subtracting dollars would leave a remainder.
-    this.spent.unanswered = totalCost(this.unanswered.values());
-  }
-
-  private count(entry: Entry): void {
-    if (entry.type === "rollout") this.spent.rollouts = this.started.add(entry.name).size;
-    else if (entry.type === "start") {
-      this.lastId = entry.id;
-      this.unanswered.set(entry.id, entry);
-    } else {
-      const { id = 0, role, usage } = entry;
-      const cost = costOfUsage(usage);
-      const hold = this.unanswered.get(id);
-      if (hold && unitOver(cost, hold)) this.margin = costIn((unit) => Math.max(this.margin[unit], cost[unit]));
-      this.unanswered.delete(id);
-      if (tokensOf(usage) === 0) return;
-      this.spent.usd += cost.usd;
-      this.spent.tokens += cost.tokens;
-      this.spent.byRole[role] = addUsage(this.spent.byRole[role] ?? NO_USAGE, usage);
-    }
   }
 }
 

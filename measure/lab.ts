@@ -12,7 +12,8 @@ import { hashOf } from "../kernel/support/hash.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { readTrial, readTrials } from "../kernel/trial/read.ts";
 import type { Scoring, Trial } from "../kernel/trial/trial.ts";
-import type { Budget, Role } from "./budget.ts";
+import type { Role } from "./account.ts";
+import type { Budget } from "./budget.ts";
 import { costOfUsage, totalCost } from "./cost.ts";
 import { type RolloutCost, rolloutCost } from "./forecast.ts";
 import { isWorthRetryingLater, isWorthRetryingNow, OutageWatch } from "./outage.ts";
@@ -49,20 +50,31 @@ export interface LabWatcher {
 export class Lab {
   readonly solver: ModelInfo;
   readonly budget: Budget;
-  private readonly jobs = new Map<string, Promise<Trial[] | undefined>>();
-  private readonly replays = new Map<string, Promise<Replay>>();
+  private readonly jobs: Map<string, Promise<Trial[] | undefined>>;
+  private readonly replays: Map<string, Promise<Replay>>;
   /** Replays take turns, so that one isolate serves them all. */
   private readonly inTurn = pLimit(1);
-  private readonly outages = new OutageWatch();
+  private readonly outages: OutageWatch;
   private readonly pacer: Pacer;
   /** The stored trials by name, and their mean cost. Both are worked out only under a cap that needs them. */
   private known?: Map<string, Trial>;
   private forecast?: RolloutCost;
 
-  constructor(private readonly setup: LabSetup) {
+  constructor(
+    private readonly setup: LabSetup,
+    private readonly parent?: Lab,
+  ) {
+    this.jobs = parent?.jobs ?? new Map();
+    this.replays = parent?.replays ?? new Map();
+    this.outages = parent?.outages ?? new OutageWatch();
     this.solver = setup.rig.model.info;
     this.budget = setup.budget;
     this.pacer = new Pacer(setup.budget, () => this.meanCost());
+  }
+
+  /** The same lab under a child of its budget. It needs no closing. */
+  within(budget: Budget): Lab {
+    return new Lab({ ...this.setup, budget }, this);
   }
 
   /** One rollout. A new `attempt` label gives a fresh one. Call it many times at once: the queue limits concurrency. */
@@ -242,7 +254,8 @@ export class Lab {
     };
     const admit = (): Spender => {
       this.outages.check();
-      return chained(this.pacer.admit(runner), unlessOutage);
+      const paced = chained(this.pacer.admit(runner), unlessOutage);
+      return this.parent ? chained(paced, this.budget.guard) : paced;
     };
     for (;;) {
       try {

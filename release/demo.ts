@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { evolveAll, type RaceResult } from "../evolve/search/race.ts";
+import type { RaceResult } from "../evolve/search/evolve.ts";
+import { evolveAll } from "../evolve/search/evolve.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { writeText } from "../kernel/support/files.ts";
 import type { EvalEvent, MergeEvent } from "../workspace/log.ts";

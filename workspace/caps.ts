@@ -12,8 +12,12 @@ import type { Workspace } from "./workspace.ts";
 const KEYS = { usd: "max_usd", tokens: "max_tokens", rollouts: "max_rollouts", deadline: "deadline" } as const;
 
 export function openBudget(workspace: Workspace): Budget {
-  const advise = (cap: keyof Caps): string =>
-    describeStoredCap(workspace, cap) ?? `With no cap set, a default holds. Give ${CAP_FLAGS[cap]} to go on.`;
+  const advise = (cap?: keyof Caps): string => {
+    const stored = (cap ? [cap] : (Object.keys(KEYS) as (keyof Caps)[])).flatMap(
+      (one) => describeStoredCap(workspace, one) ?? [],
+    );
+    return stored.join("\n") || `With no cap set, a default holds. Give ${CAP_FLAGS[cap ?? "usd"]} to go on.`;
+  };
   return new Budget(spendPath(workspace), capsOf(workspace.config), advise);
 }
 

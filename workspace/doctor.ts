@@ -8,7 +8,7 @@ import { unique } from "../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import { compact, counted } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
-import type { Role } from "../measure/budget.ts";
+import type { Role } from "../measure/account.ts";
 import { openBudget } from "./caps.ts";
 import { modelFor } from "./config.ts";
 import { engineOf, sandboxChooser } from "./lab.ts";

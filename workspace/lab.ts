@@ -8,7 +8,6 @@ import { keepingJob, localQueue, type Queue } from "../kernel/rollout/queue.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import type { Task } from "../kernel/task/task.ts";
 import type { Budget } from "../measure/budget.ts";
-import { defaultCapFor } from "../measure/budget.ts";
 import { Lab, type LabWatcher } from "../measure/lab.ts";
 import { simModel } from "../sim/solver/model.ts";
 import { describeStoredCap, keepCaps, openBudget } from "./caps.ts";
@@ -76,10 +75,8 @@ export function engineOf({ sandbox }: Config): string | undefined {
 async function openLab(workspace: Workspace, { tasks, watcher, notice }: LabOptions): Promise<Lab> {
   const { config, stateDir, trialsDir } = workspace;
   const budget = openBudget(workspace);
-  const { usd, tokens, rollouts } = budget.caps;
   const capped = (model: Model): Model => {
-    if ((usd ?? tokens ?? rollouts) === undefined && mayCost(model.info))
-      Object.assign(budget.caps, defaultCapFor(model.info));
+    if (mayCost(model.info)) budget.expect(model.info);
     return model;
   };
   const solver = budget.meter(capped(await connectSolver(config, tasks)), "solver");

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { findManifest } from "../corpus/manifest.ts";
 import { describesTask } from "../corpus/screen/duplicates.ts";
 import { minedTest } from "../corpus/split/split.ts";
 import { readJson } from "../kernel/support/files.ts";
@@ -8,6 +9,7 @@ import { hashOf } from "../kernel/support/hash.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { readTrials } from "../kernel/trial/read.ts";
 import { minedTasks } from "../mining/store/mined.ts";
+import { readLog } from "./log.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Of an exported release. */
@@ -21,10 +23,17 @@ const lineageSchema = z.object({
 });
 export type Ancestor = z.infer<typeof ancestorSchema>;
 
-/** The names of tasks that were mined or gated on, and so can no longer be sealed. A plain run numbers its attempts. */
-export function seenTasks({ stateDir, trialsDir, config }: Workspace): Set<string> {
+/**
+ * The names of tasks that can no longer be sealed: those that were mined, and those that a model has run as training or
+ * validation tasks. If the split is gone but the log shows a search, any task that a model has run may be one of those.
+ */
+export function seenTasks(workspace: Workspace): Set<string> {
+  const { stateDir, trialsDir, config } = workspace;
+  const splits = findManifest(stateDir)?.tasks;
+  const unsealed = new Set(splits?.filter(({ split }) => split !== "test").map(({ name }) => name));
+  const hasLostSplit = !splits && readLog(workspace).some(({ type }) => type !== "eval");
   const used = readTrials(trialsDir, config.reward).filter(
-    ({ attempt, model }) => model && !/^(\d+$|eval )/.test(attempt),
+    ({ task, model }) => model && (hasLostSplit || unsealed.has(task)),
   );
   return new Set([...minedTasks(stateDir), ...used.map(({ task }) => task)]);
 }

@@ -13,7 +13,9 @@ export interface Setting {
   splits: Splits;
   /** Hears each event as it is logged. */
   onEvent?(event: LogEvent): void;
-  /** Hears what became of the optimizer. */
+  /** Hears, before any is paid for, how many rollouts the work would take and how many its budget covers. */
+  onPlan?(rollouts: number, covered?: number): void;
+  /** Hears what became of the warm-up and the optimizer. */
   onNote?(text: string): void;
 }
 
@@ -41,20 +43,8 @@ export function affordableRollouts({ workspace, lab }: Setting): number {
   return rolloutsLeft(lab.budget, rolloutCost(lab.solver, trials, config.max_steps), config.concurrency);
 }
 
-/** Runs `work` under caps that leave the held-back share for `merge` and `eval`. */
-export async function holdingBack<T>({ workspace, lab }: Setting, work: () => Promise<T>): Promise<T> {
-  const whole = lab.budget.caps;
-  const share = 1 - workspace.config.budget.held_back;
-  const { usd, tokens, rollouts, deadline } = whole;
-  lab.budget.caps = {
-    usd: usd && usd * share,
-    tokens: tokens && tokens * share,
-    rollouts: rollouts && Math.floor(rollouts * share),
-    deadline: deadline && Math.min(deadline, Date.now() + (deadline - Date.now()) * share),
-  };
-  try {
-    return await work();
-  } finally {
-    lab.budget.caps = whole;
-  }
+/** The setting of `evolve` and `gate`, whose budget leaves the held-back share for `merge` and `eval`. */
+export function forSearch(setting: Setting): Setting {
+  const { lab, workspace } = setting;
+  return { ...setting, lab: lab.within(lab.budget.child(1 - workspace.config.budget.held_back)) };
 }

@@ -1,23 +1,15 @@
 import { compact, counted, dollars } from "../../kernel/support/format.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { readTrials } from "../../kernel/trial/read.ts";
-import { CAP_FLAGS, type Caps, type Spend } from "../../measure/budget.ts";
+import type { Spend } from "../../measure/account.ts";
 import { rolloutCost, rolloutsLeft } from "../../measure/forecast.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { describeCaps, describeSpend } from "../../report/data/wording.ts";
-import { capsOf, describeStoredCap } from "../../workspace/caps.ts";
+import { capsOf } from "../../workspace/caps.ts";
 import { mayCost, withLab } from "../../workspace/lab.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { say } from "./output.ts";
 import { type LiveLine, rolloutWatcher, withLiveLine } from "./progress.ts";
-
-let latest: Workspace | undefined;
-
-/** A sentence on each cap that is stored in the workspace which this command spent in. */
-export function storedCaps(): string[] {
-  const caps = Object.keys(CAP_FLAGS) as (keyof Caps)[];
-  return caps.flatMap((cap) => (latest && describeStoredCap(latest, cap)) ?? []);
-}
 
 /** Runs `work` with the workspace's lab, showing its rollouts on a live line. */
 export function inLab<T>(
@@ -25,7 +17,6 @@ export function inLab<T>(
   tasks: readonly Task[],
   work: (lab: Lab, line: LiveLine) => Promise<T>,
 ): Promise<T> {
-  latest = workspace;
   return withLiveLine((line) => {
     let spent: Spend | undefined;
     return withLab(workspace, { tasks, watcher: rolloutWatcher(line, () => spent), notice: say }, (lab) => {

@@ -2,7 +2,7 @@ import type { Progress } from "../../kernel/support/format.ts";
 import { duration, percent } from "../../kernel/support/format.ts";
 import { inert, oneLine } from "../../kernel/support/text.ts";
 import { type Trial, tally } from "../../kernel/trial/trial.ts";
-import type { Spend } from "../../measure/budget.ts";
+import type { Spend } from "../../measure/account.ts";
 import type { LabWatcher } from "../../measure/lab.ts";
 import { describeCost } from "../../report/data/wording.ts";
 import { CAN_REDRAW, clearLiveLine, say } from "./output.ts";

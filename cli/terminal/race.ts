@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { RaceResult } from "../../evolve/search/race.ts";
+import type { RaceResult } from "../../evolve/search/evolve.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
-import type { Spend } from "../../measure/budget.ts";
+import type { Spend } from "../../measure/account.ts";
 import { describeSpend, SIMULATED } from "../../report/data/wording.ts";
 import { next, withSameFlags } from "./hints.ts";
 import { show, table } from "./output.ts";
@@ -22,9 +22,7 @@ export function showRace(command: Command, { result, spent }: { result: RaceResu
     ...(result.simulated ? [SIMULATED] : []),
     next(command, result.accepted > 0 ? withSameFlags(command, "merge") : "log"),
   ]);
-  if (result.modules.some(({ ending }) => ending === "unprobed")) {
-    throw new StoppedError("Stopped by the budget before every module was probed. Raise the cap and run it again.");
-  }
+  if (result.stopped) throw new StoppedError(result.stopped);
 }
 
 export function describeRace({ modules }: RaceResult): string[] {

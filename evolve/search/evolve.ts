@@ -1,24 +1,17 @@
 import { checkEnclosure } from "../../adapters/confine/run.ts";
-import { harnessOf } from "../../kernel/harness/harness.ts";
-import { describeHarness } from "../../kernel/harness/load.ts";
-import { BudgetError } from "../../measure/budget.ts";
+import { sum } from "../../kernel/support/collections.ts";
+import { counted, percent } from "../../kernel/support/format.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import { affordableRollouts, holdingBack, type Setting } from "../../workspace/setting.ts";
+import { MODULES } from "../../modules/contract.ts";
+import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { accessIn, allTasks } from "../../workspace/tasks.ts";
+import { advance, settle } from "./advance.ts";
 import { checkSetting } from "./proposers.ts";
-import { playRound, rollOut } from "./round.ts";
-import { batchFrom, type Ending, endingOf, leastRollouts, planLastRound, planRound } from "./schedule.ts";
-import {
-  type Candidate,
-  editsTried,
-  latestRound,
-  openSearch,
-  type RoundPlan,
-  roundsPlayed,
-  type Search,
-  saveSearch,
-  searchesFor,
-} from "./state.ts";
+import { type Ending, fullRollouts, leastRollouts } from "./schedule.ts";
+import { ALL, type Candidate, editsTried, openSearch, roundsPlayed, type Search } from "./state.ts";
+import { byPromise, hasPlateaued, turnsOf } from "./turns.ts";
+import type { WarmUpResult } from "./warm-up.ts";
+import { warmUpIfSet } from "./warm-up.ts";
 
 export interface EvolveResult extends Record<Exclude<Candidate["verdict"], "pending">, number> {
   module: ModuleName;
@@ -28,7 +21,23 @@ export interface EvolveResult extends Record<Exclude<Candidate["verdict"], "pend
   edits: Pick<Candidate, "id" | "title" | "verdict">[];
   /** Set when the budget ended it: how many rollouts are left, and how many the smallest round takes. */
   shortfall?: { left: number; needed: number };
+  /** With `shortfall`: why it stopped, and how to go on. */
+  stopped?: string;
+  warmUp?: WarmUpResult;
 }
+
+type ModuleEnding = Ending | "probed" | "unprobed";
+
+export interface RaceResult extends Pick<EvolveResult, "stopped" | "warmUp"> {
+  /** Most promising first. `probed` had no turn after its probe, and `unprobed` found no budget even for that. */
+  modules: (Omit<EvolveResult, "ending"> & { ending: ModuleEnding })[];
+  accepted: number;
+  rejected: number;
+  simulated: boolean;
+}
+
+/** The modules share their batches and their pairs, so five take little more than one. */
+const ALL_MODULES_COST = 1.3;
 
 /** Evolves one module on its branch until the epochs, the ideas or the budget run out. */
 export async function evolveModule(setting: Setting, module: ModuleName): Promise<EvolveResult> {
@@ -36,50 +45,68 @@ export async function evolveModule(setting: Setting, module: ModuleName): Promis
   return { ...summarize(setting, module), ...end };
 }
 
-/** Plays a search's rounds to the end, within the budget that is not held back. */
-export async function runSearch(
-  setting: Setting,
+/** Evolves the five modules in one search. They share its batches and its pool, and each keeps its own branch. */
+export async function evolveAll(setting: Setting): Promise<RaceResult> {
+  const { search, ending, warmUp } = await runSearch(setting, ALL, MODULES);
+  const modules = byPromise(search).map((module) => ({
+    ...summarize(setting, module),
+    ending: endingFor(search, module, ending),
+  }));
+  const total = (verdict: "accepted" | "rejected"): number => sum(modules.map((module) => module[verdict]));
+  const { budget, solver } = setting.lab;
+  const isCutShort = modules.some((module) => module.ending === "unprobed");
+  const stopped = isCutShort ? budget.shortOf("not every module has had a turn").message : undefined;
+  return {
+    modules,
+    accepted: total("accepted"),
+    rejected: total("rejected"),
+    simulated: solver.simulated,
+    warmUp,
+    stopped,
+  };
+}
+
+/** Plays the warm-up, if one is set, and then a search's rounds to the end, within the budget that is not held back. */
+async function runSearch(
+  whole: Setting,
   name: Search["name"],
   modules: readonly ModuleName[],
-): Promise<{ search: Search } & Pick<EvolveResult, "ending" | "shortfall">> {
-  await checkSetting(setting);
-  return holdingBack(setting, async () => {
-    let { search, ending } = await advance(setting, await openSearch(setting.workspace, name, modules));
-    // A last round may spend less than was kept for it, and then there is room to propose again.
-    while (!ending || !search.settled) {
-      ({ search, ending } = await advance(setting, ending ? await settle(setting, search) : search));
-    }
-    const shortfall = { left: affordableRollouts(setting), needed: leastRollouts(search, setting.splits) };
-    return { search, ending, ...(ending === "budget" && { shortfall }) };
-  });
-}
-
-/** Plays the next round that proposes, within `share` of the budget that is left, or says why there is none. */
-export async function advance(
-  setting: Setting,
-  search: Search,
-  share = 1,
-): Promise<{ search: Search; ending?: Ending }> {
-  const { workspace, splits } = setting;
+): Promise<{ search: Search } & Pick<EvolveResult, "ending" | "shortfall" | "stopped" | "warmUp">> {
+  await checkSetting(whole);
+  const setting = forSearch(whole);
+  const { workspace, lab, splits } = setting;
   const command = workspace.config.evolve.proposer_command;
   if (command) await checkEnclosure(command, accessIn(workspace, allTasks(splits)));
-  try {
-    if (search.plan) return { search: await play(setting, search, search.plan) };
-    await pilot(setting, search);
-    const left = share * affordableRollouts(setting);
-    const ending = endingOf(search, workspace.config, splits, left);
-    return ending
-      ? { search, ending }
-      : { search: await play(setting, search, planRound(search, workspace.config, splits, left)) };
-  } catch (error) {
-    if (!(error instanceof BudgetError)) throw error;
-    return { search, ending: "budget" };
+  const rollouts = (name === ALL ? ALL_MODULES_COST : 1) * fullRollouts(workspace.config, splits);
+  setting.onPlan?.(rollouts, affordableRollouts(setting));
+
+  const warmUp = await warmUpIfSet(setting, modules);
+  let { search, ending } = await advance(setting, await openSearch(workspace, name, modules));
+  // A last round may spend less than was kept for it, and then there is room to propose again.
+  while (!ending || !search.settled) {
+    ({ search, ending } = await advance(setting, ending ? await settle(setting, search) : search));
   }
+  if (ending !== "budget") return { search, ending, warmUp };
+  const [left, needed] = [affordableRollouts(setting), leastRollouts(search, splits)];
+  const why =
+    left < needed
+      ? `it covers ${counted(left, "more rollout")} and a round needs ${needed}`
+      : "the next model call might pass the cap";
+  const held = `${percent(workspace.config.budget.held_back)} is held back for merge and eval`;
+  return {
+    search,
+    ending,
+    warmUp,
+    shortfall: { left, needed },
+    stopped: lab.budget.shortOf(`${why} (${held})`).message,
+  };
 }
 
-/** Decides the edits that still wait, within `share` of the budget that is left. */
-export async function settle(setting: Setting, search: Search, share = 1): Promise<Search> {
-  return search.settled ? search : play(setting, search, planLastRound(search, share * affordableRollouts(setting)));
+function endingFor(search: Search, module: ModuleName, ending: Ending): ModuleEnding {
+  const [probe, second] = turnsOf(search, module);
+  if (probe === undefined) return "unprobed";
+  if (second === undefined && search.turns.some(({ round }) => round > probe)) return "probed";
+  return hasPlateaued(search, module) ? "plateau" : ending;
 }
 
 /** What all the workspace's searches have done for a module. */
@@ -96,26 +123,4 @@ export function summarize({ workspace, lab }: Setting, module: ModuleName): Omit
     simulated: lab.solver.simulated,
     edits: candidates.map(({ id, title, verdict }) => ({ id, title, verdict })),
   };
-}
-
-async function play(setting: Setting, before: Search, plan: RoundPlan): Promise<Search> {
-  const { workspace } = setting;
-  // A round's number names its edits and experiments, so two searches never use one number for one module.
-  const others = searchesFor(workspace, before.modules).filter(({ name }) => name !== before.name);
-  const search = before.plan ? before : { ...before, round: Math.max(before.round, ...others.map(latestRound)) };
-  saveSearch(workspace, { ...search, plan });
-  const next = await playRound(setting, search, plan);
-  saveSearch(workspace, next);
-  return next;
-}
-
-/** The first two rollouts of the first batch, so that the plan rests on a measured cost. */
-async function pilot(setting: Setting, search: Search): Promise<void> {
-  if (search.seen > 0) return;
-  const harness = harnessOf(search.harness);
-  await describeHarness(harness);
-  await rollOut(setting, harness, {
-    batch: batchFrom(setting.splits.train, 0, 2, setting.workspace.config.seed),
-    attempts: 1,
-  });
 }

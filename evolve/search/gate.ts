@@ -15,7 +15,7 @@ import type { Trial } from "../../kernel/trial/trial.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import type { EditEvent } from "../../workspace/log.ts";
 import { branchOf, type Repository } from "../../workspace/repository.ts";
-import { affordableRollouts, holdingBack, type Setting } from "../../workspace/setting.ts";
+import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { allTasks } from "../../workspace/tasks.ts";
 import { isShipped } from "../catalog/edits.ts";
 import type { Proposal } from "../propose/proposer.ts";
@@ -55,9 +55,13 @@ export async function gateUncommitted(
   await checkSetting(setting);
   const proposal = { title: options.title ?? `Edit ${Object.keys(edit).join(", ")}`, rationale: "", edit };
   const destination = { module, branch };
-  const result = await holdingBack(setting, () =>
-    gateEdit(setting, destination, parent, proposal, { proposer: "hand", ...options }),
+  const searching = forSearch(setting);
+  const { allowance = DEFAULT_ALLOWANCE } = options;
+  setting.onPlan?.(
+    setting.workspace.config.evolve.batch_tasks + setting.splits.validation.length + allowance,
+    affordableRollouts(searching),
   );
+  const result = await gateEdit(searching, destination, parent, proposal, { proposer: "hand", allowance });
   if (result.accepted) await repository.switchTo(branch);
   return result;
 }

@@ -5,7 +5,7 @@ import { BudgetError } from "../../measure/budget.ts";
 import { ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
 import { type RolloutCost, rolloutCost } from "../../measure/forecast.ts";
 import { smallestShownGain } from "../../measure/stats/power.ts";
-import { affordableRollouts, holdingBack, type Setting } from "../../workspace/setting.ts";
+import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { findHarness } from "../../workspace/workspace.ts";
 import { rollOut } from "./round.ts";
 import { batchFrom, EDITS_PER_ROUND, fullRollouts } from "./schedule.ts";
@@ -54,7 +54,7 @@ export async function planWork(setting: Setting, pilotTasks: number = PILOT.task
   });
 
   const full = fullRollouts(config, splits);
-  const evolving = Math.min(full, await holdingBack(setting, async () => affordableRollouts(setting)));
+  const evolving = Math.min(full, affordableRollouts(forSearch(setting)));
   const perEdit = ROLLOUTS_PER_EDIT + (config.evolve.batch_tasks * config.evolve.attempts) / EDITS_PER_ROUND;
   const edits = Math.max(0, Math.floor((evolving - splits.validation.length) / perEdit));
   // Merging takes half of what is left, and the two arms of the sealed comparison share the rest.

@@ -1,12 +1,12 @@
 import { type Edit, editBetween, harnessOf } from "../../kernel/harness/harness.ts";
 import { excludes } from "../../kernel/harness/load.ts";
+import { InputError } from "../../kernel/support/errors.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { readLog } from "../../workspace/log.ts";
 import { BASE_BRANCH, BEFORE_WARM_UP, branchOf } from "../../workspace/repository.ts";
-import { holdingBack, type Setting } from "../../workspace/setting.ts";
+import type { Setting } from "../../workspace/setting.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { advance, settle } from "./evolve.ts";
-import { checkSetting } from "./proposers.ts";
+import { advance, settle } from "./advance.ts";
 import { openSearch, type Search, searchesFor, WARM_UP } from "./state.ts";
 
 export interface WarmUpResult {
@@ -21,36 +21,38 @@ const SEEDS = 3;
 /** Of the budget that is left, a warm-up round may plan for this share. */
 const SHARE = 0.25;
 
-/** A warm-up makes the base that the modules share, so it can only come before any of them. */
-export async function canWarmUp(workspace: Workspace): Promise<boolean> {
-  const branches = await Promise.all(MODULES.map((module) => workspace.repository.resolve(branchOf(module))));
-  return !branches.some(Boolean) && searchesFor(workspace, MODULES).every(({ name }) => name === WARM_UP);
-}
-
-export async function hasWarmedUp({ repository }: Workspace): Promise<boolean> {
-  return (await repository.resolve(seedBranch(0))) !== undefined;
-}
-
 /** Ordinary rounds with probes added, on one branch that `modules` share. Its best harness becomes the base. */
-export async function warmUp(
-  setting: Setting,
-  modules: readonly [ModuleName, ...ModuleName[]],
-  rounds: number,
-): Promise<WarmUpResult> {
-  await checkSetting(setting);
-  const search = await holdingBack(setting, async () => {
-    let search = await openSearch(setting.workspace, WARM_UP, modules);
-    while (search.plan || search.round < rounds) {
-      const next = await advance(setting, search, SHARE);
-      search = next.search;
-      if (next.ending) break;
-    }
-    return settle(setting, search, SHARE);
-  });
+export async function warmUpIfSet(setting: Setting, modules: readonly ModuleName[]): Promise<WarmUpResult | undefined> {
+  const { workspace, lab } = setting;
+  const rounds = workspace.config.evolve.warm_up;
+  if (!rounds || (await workspace.repository.resolve(seedBranch(0)))) return undefined;
+  if (await hasModuleBegun(workspace)) {
+    throw new InputError(
+      "A warm-up makes the base that modules share, and one has begun already. Give --warm-up 0, or use a new workspace.",
+    );
+  }
+  let search = await openSearch(workspace, WARM_UP, modules);
+  while (search.plan || search.round < rounds) {
+    const next = await advance(setting, search, SHARE);
+    search = next.search;
+    if (next.ending) break;
+  }
+  search = await settle(setting, search, SHARE);
+  // Once a module has begun there can be no warm-up, so going on would lose it for good.
+  if (search.round === 0) throw lab.budget.shortOf("it covers no round of warm-up, which --warm-up 0 leaves out");
   const titles = (wanted: string): string[] =>
     search.candidates.filter(({ verdict }) => verdict === wanted).map(({ title }) => title);
-  const seeds = search.round > 0 ? await keepSeeds(setting.workspace, search) : [];
-  return { rounds: search.round, accepted: titles("accepted"), underExplored: titles("undecided"), seeds };
+  const [accepted, underExplored] = [titles("accepted"), titles("undecided")];
+  const seeds = await keepSeeds(workspace, search);
+  setting.onNote?.(
+    `Warm-up: ${accepted.length} accepted, ${underExplored.length} under-explored. Seeds: ${seeds.join(", ")}.`,
+  );
+  return { rounds: search.round, accepted, underExplored, seeds };
+}
+
+async function hasModuleBegun(workspace: Workspace): Promise<boolean> {
+  const branches = await Promise.all(MODULES.map((module) => workspace.repository.resolve(branchOf(module))));
+  return branches.some(Boolean) || searchesFor(workspace, MODULES).some(({ name }) => name !== WARM_UP);
 }
 
 /** The best seed holds every edit that passed the gates. Each other adds one edit that nearly did. */

@@ -98,9 +98,8 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
 function affordableAttempts(setting: Setting, tasks: number): number {
   const left = affordableRollouts(setting);
   if (left >= 2 * tasks) return Math.min(DEFAULT_ATTEMPTS, Math.floor(left / (2 * tasks)));
-  throw new StoppedError(
-    `Stopped by the budget: it covers ${left} more rollouts, and one attempt at each task by both harnesses takes ${2 * tasks}.\n` +
-      "Raise the cap and run the same command. No look was spent.",
+  throw setting.lab.budget.shortOf(
+    `it covers ${left} more rollouts, and one attempt at each task by both harnesses takes ${2 * tasks}. No look was spent`,
   );
 }
 

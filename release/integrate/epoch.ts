@@ -129,12 +129,7 @@ async function weigh(
   proposed: readonly Tried[],
   allowance: number,
 ): Promise<Decision[]> {
-  const { caps } = lab.budget;
-  if (caps.rollouts !== undefined)
-    lab.budget.caps = { ...caps, rollouts: Math.min(caps.rollouts, ceiling ?? caps.rollouts) };
-  try {
-    return (await weighUpToCap(newBenefitState(), { lab, tasks, base, proposed, allowance, last: true })).decisions;
-  } finally {
-    lab.budget.caps = caps;
-  }
+  const share = lab.within(lab.budget.child(1, ceiling));
+  return (await weighUpToCap(newBenefitState(), { lab: share, tasks, base, proposed, allowance, last: true }))
+    .decisions;
 }

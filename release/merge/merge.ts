@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { checkSetting } from "../../evolve/search/proposers.ts";
-import { InputError, StoppedError } from "../../kernel/support/errors.ts";
+import { InputError } from "../../kernel/support/errors.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { eventHead, type MergeEvent, readLog } from "../../workspace/log.ts";
@@ -104,8 +104,8 @@ function planOf(setting: Setting, label: string, allowance?: number): z.infer<ty
     Math.max(FEWEST_ROLLOUTS, Math.min(ROLLOUTS_PER_TASK * splits.validation.length, Math.floor(left / 2)));
   const needed = allowance ?? FEWEST_ROLLOUTS + Math.min(FEWEST_ROLLOUTS, 2 * splits.test.length);
   if (left < needed) {
-    throw new StoppedError(
-      `Stopped by the budget: it covers ${left} more rollouts, and merge${allowance ? " needs" : " and eval need"} ${needed}.\nRaise the cap and run the same command.`,
+    throw lab.budget.shortOf(
+      `it covers ${left} more rollouts, and merge${allowance ? " needs" : " and eval need"} ${needed}`,
     );
   }
   const reserve = allowance === undefined ? Math.min(rollouts, Math.floor((left - rollouts) / 3)) : 0;

@@ -1,7 +1,8 @@
-import type { Spend } from "../../measure/budget.ts";
+import type { Spend } from "../../measure/account.ts";
 import type { Interval } from "../../measure/stats/paired.ts";
 import type { LogEvent } from "../../workspace/log.ts";
 import type { Change, Score } from "../../workspace/outcomes.ts";
+
 import { batchesOf } from "./batches.ts";
 import { costOf, passRateOf, type Row } from "./rows.ts";
 

@@ -4,13 +4,15 @@ import { findManifest, type Manifest } from "../../corpus/manifest.ts";
 import { corpusFunnel, type Funnel } from "../../corpus/split/funnel.ts";
 import type { Progress } from "../../kernel/support/format.ts";
 import { type Tally, tally } from "../../kernel/trial/trial.ts";
-import { Budget, type Caps, type Spend } from "../../measure/budget.ts";
+import type { Spend } from "../../measure/account.ts";
+import { Budget, type Caps } from "../../measure/budget.ts";
 import { importedDir } from "../../mining/store/store.ts";
 import { capsOf, spendPath } from "../../workspace/caps.ts";
 import { CONFIG_FILE } from "../../workspace/config.ts";
 import { type EvalEvent, type MergeEvent, readLog } from "../../workspace/log.ts";
 import { storeOf } from "../../workspace/mine.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+
 import { batchesOf } from "./batches.ts";
 import { editsOf, type ReportedEdit, tagOf } from "./edits.ts";
 import { type Grid, gridOf } from "./grid.ts";

@@ -1,5 +1,6 @@
 import { compact, counted, dollars } from "../../kernel/support/format.ts";
-import type { Caps, Spend } from "../../measure/budget.ts";
+import type { Spend } from "../../measure/account.ts";
+import type { Caps } from "../../measure/budget.ts";
 
 // Words that the terminal and the page share.
 

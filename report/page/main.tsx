@@ -15,7 +15,6 @@ import { Lineage } from "./sections/lineage.tsx";
 import { Pairs } from "./sections/pairs.tsx";
 import { Progress } from "./sections/progress.tsx";
 import { Releases } from "./sections/releases.tsx";
-import { Spend } from "./sections/spend.tsx";
 
 const POLL_MS = 2000;
 

@@ -2,7 +2,6 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { canWarmUp } from "../../evolve/search/warm-up.ts";
 import { writeStarterTasks } from "../../sim/write.ts";
 import { readLog } from "../../workspace/log.ts";
 import { openWorkspace } from "../../workspace/workspace.ts";
@@ -30,7 +29,9 @@ test("a warm-up that the cap does not cover stops before any module begins", asy
     "60",
   ]);
   expect(stopped).toMatchObject({ exitCode: 3, stderr: expect.stringContaining("no round of warm-up") });
-  expect(await canWarmUp(await openWorkspace(dir))).toBe(true);
+  // No module has begun, so the warm-up is still to be had.
+  const again = await lorimer(dir, ["evolve", "observation", "--warm-up", "1"]);
+  expect(again).toMatchObject({ exitCode: 3, stderr: expect.stringContaining("no round of warm-up") });
 });
 
 test("a trial with no agent is not replayed as if it had done nothing", async () => {

@@ -92,3 +92,15 @@ test("a dollar cap needs a price", () => {
   const unpriced = scriptedModel(() => "", { price: undefined });
   expect(() => new Budget(newPath(), { usd: 1 }).meter(unpriced, "solver")).toThrow(/No price is known/);
 });
+
+test("a child stops at its share, draws on its parent's account, and leaves the parent's caps as they are", async () => {
+  const budget = new Budget(newPath(), { rollouts: 10, tokens: 1000 });
+  const child = budget.child(0.5, 3);
+  child.admit(["a", "b", "c"]);
+  expect(() => child.admit(["d"])).toThrow(/--max-rollouts/);
+  const call = async () => ({ result: "done" });
+  await expect(child.guard({ usd: 0, tokens: 600 }, call)).rejects.toThrow(/--max-tokens/);
+  budget.admit(["d"]);
+  await budget.spend("solver", { usd: 0, tokens: 600 }, call);
+  expect([budget.caps, child.spent.rollouts]).toEqual([{ rollouts: 10, tokens: 1000 }, 4]);
+});

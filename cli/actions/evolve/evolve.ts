@@ -1,17 +1,14 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { type EvolveResult, evolveModule } from "../../../evolve/search/evolve.ts";
-import { evolveAll } from "../../../evolve/search/race.ts";
-import { fullRollouts } from "../../../evolve/search/schedule.ts";
-import { canWarmUp, hasWarmedUp, type WarmUpResult, warmUp } from "../../../evolve/search/warm-up.ts";
+import { type EvolveResult, evolveAll, evolveModule } from "../../../evolve/search/evolve.ts";
 import { InputError, StoppedError } from "../../../kernel/support/errors.ts";
 import { counted } from "../../../kernel/support/format.ts";
-import type { Spend } from "../../../measure/budget.ts";
+import type { Spend } from "../../../measure/account.ts";
 import { MODULES, type ModuleName } from "../../../modules/contract.ts";
 import { describeSpend, SIMULATED } from "../../../report/data/wording.ts";
 import type { Overrides } from "../../../workspace/config.ts";
 import { BASE_BRANCH, branchOf } from "../../../workspace/repository.ts";
-import { affordableRollouts, holdingBack, type Setting } from "../../../workspace/setting.ts";
+import type { Setting } from "../../../workspace/setting.ts";
 import { sayEvent } from "../../terminal/events.ts";
 import { next, withSameFlags } from "../../terminal/hints.ts";
 import { announceCost, inLab } from "../../terminal/lab.ts";
@@ -20,8 +17,6 @@ import { say, show } from "../../terminal/output.ts";
 import { showRace } from "../../terminal/race.ts";
 import { splitsFor } from "../../terminal/splits.ts";
 import { sayUncommitted, workspaceFor } from "../../terminal/workspace.ts";
-
-type Modules = readonly [ModuleName, ...ModuleName[]];
 
 interface Flags {
   all?: boolean;
@@ -38,9 +33,6 @@ interface Flags {
   optimizer?: string;
 }
 
-/** The modules share their batches and their pairs, so five take little more than one. */
-const ALL_MODULES_COST = 1.3;
-
 const ENDINGS: Record<EvolveResult["ending"], string> = {
   epochs: "All epochs are done; --epochs adds more.",
   plateau: "The proposer has nothing more to try.",
@@ -53,18 +45,17 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
   const workspace = await workspaceFor(flags, settingsOf(flags));
   const splits = await splitsFor(workspace, flags);
   await sayUncommitted(command, workspace);
-  const modules: Modules = module ? [module] : MODULES;
   const evolving = <T>(work: (setting: Setting) => Promise<T>): Promise<{ result: T; spent: Spend }> =>
     inLab(workspace, [...splits.train, ...splits.validation], async (lab) => {
-      const setting = { workspace, lab, splits, onEvent: sayEvent, onNote: say };
-      const rollouts = (module ? 1 : ALL_MODULES_COST) * fullRollouts(workspace.config, splits);
-      announceCost(workspace, lab, rollouts, await holdingBack(setting, async () => affordableRollouts(setting)));
-      const warmed = await warmUpIfAsked(setting, modules);
-      return { result: { ...(await work(setting)), warmUp: warmed }, spent: lab.budget.spent };
+      const onPlan = (rollouts: number, covered?: number): void => announceCost(workspace, lab, rollouts, covered);
+      return {
+        result: await work({ workspace, lab, splits, onEvent: sayEvent, onNote: say, onPlan }),
+        spent: lab.budget.spent,
+      };
     });
   if (!module) return showRace(command, await evolving(evolveAll));
   const { result, spent } = await evolving((setting) => evolveModule(setting, module));
-  const { rounds, accepted, rejected, undecided, pruned, ending, shortfall } = result;
+  const { rounds, accepted, rejected, undecided, pruned, ending, stopped } = result;
   const branch = (await workspace.repository.resolve(branchOf(module))) ? branchOf(module) : BASE_BRANCH;
   show(command, { ...result, spent }, [
     `${module}, after ${counted(rounds, "round")}: ${accepted} accepted, ${rejected} rejected, ${undecided} undecided, ${pruned} pruned.`,
@@ -76,14 +67,7 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
       ? next(command, ...["merge", "evolve --all"].map((words) => withSameFlags(command, words)))
       : next(command, "log"),
   ]);
-  if (!shortfall) return;
-  const held = `${Math.round(100 * workspace.config.budget.held_back)}% is held back for merge and eval`;
-  const { left, needed } = shortfall;
-  const why =
-    left < needed
-      ? `it covers ${counted(left, "more rollout")} and a round needs ${needed}`
-      : "the next model call might pass the cap";
-  throw new StoppedError(`Stopped by the budget: ${why} (${held}).\nRaise the cap and run the same command to go on.`);
+  if (stopped) throw new StoppedError(stopped);
 }
 
 function settingsOf(flags: Flags): Overrides["evolve"] {
@@ -100,24 +84,4 @@ function settingsOf(flags: Flags): Overrides["evolve"] {
     self_evolve: flags.selfEvolve,
     optimizer: flags.optimizer && resolve(flags.optimizer),
   };
-}
-
-async function warmUpIfAsked(setting: Setting, modules: Modules): Promise<WarmUpResult | undefined> {
-  const rounds = setting.workspace.config.evolve.warm_up;
-  if (!rounds || (await hasWarmedUp(setting.workspace))) return undefined;
-  if (!(await canWarmUp(setting.workspace))) {
-    throw new InputError(
-      "A warm-up makes the base that modules share, and one has begun already. Give --warm-up 0, or use a new workspace.",
-    );
-  }
-  const result = await warmUp(setting, modules, rounds);
-  // Once a module has begun there can be no warm-up, so going on would lose it for good.
-  if (result.rounds === 0) {
-    throw new StoppedError("Stopped by the budget: it covers no round of warm-up. Raise the cap, or give --warm-up 0.");
-  }
-  const { accepted, underExplored, seeds } = result;
-  say(
-    `Warm-up: ${accepted.length} accepted, ${underExplored.length} under-explored. Seeds: ${seeds.join(", ") || "none"}.`,
-  );
-  return result;
 }

@@ -1,11 +1,10 @@
 import type { Command } from "commander";
-import { DEFAULT_ALLOWANCE, gateUncommitted } from "../../../evolve/search/gate.ts";
+import { gateUncommitted } from "../../../evolve/search/gate.ts";
 import { NoVerdictError } from "../../../gates/verdict.ts";
 import type { ModuleName } from "../../../modules/contract.ts";
 import { SIMULATED } from "../../../report/data/wording.ts";
 import type { LogEvent } from "../../../workspace/log.ts";
 import { branchOf } from "../../../workspace/repository.ts";
-import { affordableRollouts, holdingBack } from "../../../workspace/setting.ts";
 import { describeEvent } from "../../terminal/events.ts";
 import { next, withSameFlags } from "../../terminal/hints.ts";
 import { announceCost, inLab } from "../../terminal/lab.ts";
@@ -19,12 +18,11 @@ export async function gate(command: Command, module: ModuleName): Promise<void> 
   const workspace = await existingWorkspace(flags);
   const splits = await splitsFor(workspace, flags);
   const events: LogEvent[] = [];
-  const { title, allowance = DEFAULT_ALLOWANCE } = flags;
+  const { title, allowance } = flags;
   const unchanged = `Your edit is still in harness/, and the branch ${branchOf(module)} is unchanged.`;
   const result = await inLab(workspace, [...splits.train, ...splits.validation], async (lab) => {
-    const setting = { workspace, lab, splits, onEvent: (event: LogEvent) => events.push(event) };
-    const rollouts = workspace.config.evolve.batch_tasks + splits.validation.length + allowance;
-    announceCost(workspace, lab, rollouts, await holdingBack(setting, async () => affordableRollouts(setting)));
+    const onPlan = (rollouts: number, covered?: number): void => announceCost(workspace, lab, rollouts, covered);
+    const setting = { workspace, lab, splits, onEvent: (event: LogEvent) => events.push(event), onPlan };
     return gateUncommitted(setting, module, { title, allowance });
   }).catch((error: unknown) => {
     if (error instanceof NoVerdictError) {

@@ -5,7 +5,7 @@ import type { Report } from "../../data/report.ts";
 import { bars, Chart } from "../parts/chart.tsx";
 import { amount, Heading, Table } from "../parts/text.tsx";
 
-export function Spend({ report: { spent, units, simulated } }: { report: Report }): JSX.Element {
+export function Spending({ report: { spent, units, simulated } }: { report: Report }): JSX.Element {
   const unit = units.spend;
   const roles = Object.entries(spent.byRole);
   const shares = roles.map(([name, usage]) => {

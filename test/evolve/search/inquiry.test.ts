@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { afterAll, describe, expect, test } from "vitest";
 import { findManifest } from "../../../corpus/manifest.ts";
 import { evolveModule } from "../../../evolve/search/evolve.ts";
-import { warmUp } from "../../../evolve/search/warm-up.ts";
+import { warmUpIfSet } from "../../../evolve/search/warm-up.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
 import { writeText } from "../../../kernel/support/files.ts";
 import { withLab } from "../../../workspace/lab.ts";
@@ -167,8 +167,8 @@ describe("a run that is cut by an outage and resumed", async () => {
 });
 
 test("a blind warm-up shows no word of any task, probes the module, and makes its best harness the base", async () => {
-  const { workspace, run, sent } = await openRun({ blind: true, self_evolve: true });
-  const result = await run((setting) => warmUp(setting, ["observation"], 1));
+  const { workspace, run, sent } = await openRun({ blind: true, self_evolve: true, warm_up: 1 });
+  const result = await run((setting) => warmUpIfSet(setting, ["observation"]));
   expect(sent().join()).toMatch(/ended by crash \(thrower\).*It crashes at step/s);
   expect(sent().join()).not.toMatch(/SEEN\d|GRADERMARK/i);
 

@@ -1,8 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
-import { evolveModule } from "../../../evolve/search/evolve.ts";
-import { evolveAll } from "../../../evolve/search/race.ts";
+import { evolveAll, evolveModule } from "../../../evolve/search/evolve.ts";
 import { moduleOf } from "../../../kernel/harness/harness.ts";
 import { unique } from "../../../kernel/support/collections.ts";
 import { MODULES } from "../../../modules/contract.ts";
@@ -119,4 +118,10 @@ it("runs the demo in a new folder or its own, and leaves any other alone", async
   writeFileSync(join(other, "notes.txt"), "Mine.");
   await expect(async () => demoWorkspace(other)).rejects.toThrow(/not empty/);
   expect(readdirSync(other)).toEqual(["notes.txt"]);
+});
+
+it("the library runs the warm-up that the settings ask for", async () => {
+  const settings = { solver: { name: "sim" }, budget: { max_rollouts: 60 }, evolve: { warm_up: 1 } };
+  const workspace = await ensureWorkspace(scratchDir(), settings);
+  await expect(withSetting(workspace, {}, (setting) => evolveAll(setting))).rejects.toThrow("no round of warm-up");
 });
