@@ -28,7 +28,7 @@ const SECTIONS: [name: string, View: (props: { report: Report }) => JSX.Element,
   ["Tasks", TaskGrid, ({ grid }) => grid.tasks.length],
   ["Effects", Effects, ({ merge }) => merge?.effects.length],
   ["Releases", Releases, ({ merge, evaluations }) => merge ?? evaluations.length],
-  ["Spend", Spend, ({ spent }) => spent.tokens],
+  ["Spend", Spending, ({ spent }) => spent.tokens],
   ["Corpus", Corpus, ({ corpus }) => corpus],
 ];
 
