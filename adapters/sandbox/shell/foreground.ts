@@ -1,3 +1,5 @@
+const DYING_SECONDS = 5;
+
 /** The shell's foreground process group, as `$6` of its status line. Its state is `$1`. */
 function readStatus(shellPid: number): string {
   return `read -r stat </proc/${shellPid}/stat && set -- \${stat##*) } && (($6 > 1))`;
@@ -12,6 +14,7 @@ export function killForeground(shellPid: number): string {
  * A script that kills the foreground group, everything descended from it, and the shell, which would otherwise go on
  * to the rest of its command line. Each process is frozen when found, so that none forks out of reach.
  * Background jobs stay, except those that the shell sits in `wait` for: its children with ids above `awaitedAbove`.
+ * The shell must be dead before the rest are looked for: until then, every background job counts as its descendant.
  */
 export function killCommand(shellPid: number, awaitedAbove?: number): string {
   const eachProcess = (body: string): string => `for file in /proc/[0-9]*/stat; do
@@ -21,7 +24,8 @@ export function killCommand(shellPid: number, awaitedAbove?: number): string {
     ${eachProcess(`(($2 == ${shellPid} && pid > ${awaitedAbove})) && groups+="$3 "`)}`;
   return `(${readStatus(shellPid)} || exit; groups=" $6 "; pids=" "
     ${awaitedAbove === undefined ? "" : addAwaited}
-    kill -9 ${shellPid}
+    kill -9 ${shellPid}; SECONDS=0
+    while read -r stat </proc/${shellPid}/stat && [[ \${stat##*) } != Z* ]] && ((SECONDS < ${DYING_SECONDS})); do :; done
     until [[ $pids = "\${before-}" ]]; do
       before=$pids
       ${eachProcess(`[[ $pids != *" $pid "* && ($groups = *" $3 "* || $pids = *" $2 "*) ]] || continue

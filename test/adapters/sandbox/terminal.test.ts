@@ -172,6 +172,8 @@ RUN useradd other && mkdir /home/other && echo 'export READS=y$READS' > /home/ot
       expect([await sandbox.read("rest"), await sandbox.read("queued")]).toEqual([undefined, undefined]);
 
       await typeAhead(sandbox, `${job("earlier")} &`);
+      // A shell with much memory to free is slow to die, as any is on a busy machine.
+      await run(sandbox, "printf -v ballast %100000000s");
       await typeAhead(sandbox, `${job("awaited")} & wait`, 0.1);
       await expect.poll(() => living("earlier", "awaited"), { timeout: 10_000 }).toHaveLength(2);
       await sandbox.stopAgent();
