@@ -2,14 +2,11 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "smol-toml";
 import { InputError } from "../kernel/support/errors.ts";
-import { PRIMER_FAMILIES } from "./primer/families.ts";
-import { STARTER_FAMILIES } from "./starter/families.ts";
+import { PRIMER_FAMILIES, STARTER_FAMILIES } from "./families.ts";
 import { drawFor, MAX_PER_FAMILY } from "./tasks/draw.ts";
 import type { Draft, Family } from "./tasks/family.ts";
 import { REFERENCE_FILE, referenceSchema } from "./tasks/family.ts";
 import { lines, text } from "./tasks/shell.ts";
-
-export { STARTER_FAMILIES };
 
 export interface StarterOptions {
   /** 4 if left out. */

@@ -1,8 +1,8 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { stateDirOf } from "../corpus/state.ts";
+import type { Assessment } from "../corpus/validate/assessments.ts";
 import type { Validator } from "../corpus/validate/validate.ts";
-import type { Verdict } from "../corpus/validate/verdicts.ts";
 import { allFinished } from "../kernel/support/collections.ts";
 import { StoppedError } from "../kernel/support/errors.ts";
 
@@ -16,7 +16,7 @@ export interface Candidate {
   make(dir: string): Promise<Outcome>;
 }
 
-export type Outcome = Verdict | { status?: never; flaw: string; reason: string };
+export type Outcome = Assessment | { status?: never; flaw: string; reason: string };
 
 export interface Dropped {
   task: string;

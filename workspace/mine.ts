@@ -9,10 +9,10 @@ import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import { blinded } from "../mining/blind.ts";
 import type { Finding } from "../mining/detect/finding.ts";
+import type { Hit, Search } from "../mining/lookup/lookup.ts";
+import type { Grain } from "../mining/lookup/passages.ts";
 import { type Mined, mine } from "../mining/mine.ts";
 import { type Comparison, compare, trialNamed } from "../mining/pairs/compare.ts";
-import type { Grain } from "../mining/search/passages.ts";
-import type { Hit, Search } from "../mining/search/search.ts";
 import { type Imported, importTraces } from "../mining/store/import.ts";
 import { markMined } from "../mining/store/mined.ts";
 import { openStore, type Store } from "../mining/store/store.ts";
@@ -149,7 +149,7 @@ function solverOf({ agent, model }: TrialSummary): string {
 function searchIn(workspace: Workspace, grain: Grain, trials: readonly TrialSummary[], progress?: Progress): Search {
   let search: Search | undefined;
   return async (text, options) => {
-    const { searchOf } = await import("../mining/search/search.ts");
+    const { searchOf } = await import("../mining/lookup/lookup.ts");
     search ??= searchOf(storeOf(workspace), {
       grain,
       trials,

@@ -1,5 +1,5 @@
+import { Display } from "./display.ts";
 import { capped } from "./output.ts";
-import { Screen } from "./screen.ts";
 
 const TITLE_CHARACTERS = 60;
 
@@ -8,7 +8,7 @@ const TITLE_CHARACTERS = 60;
  * terminal's input, where the running program could swallow them and a long one would block Ctrl-C.
  */
 export class TypedAhead {
-  readonly screen: Screen = new Screen();
+  readonly display: Display = new Display();
   private readonly commands: string[] = [];
   /** What has happened since the last report: a command's last output, and the note that follows it. */
   private readonly past: { written: string; note: string }[] = [];
@@ -48,11 +48,11 @@ export class TypedAhead {
     this.dropped = [];
     let earlier = "";
     for (const { written, note } of this.past.splice(0)) {
-      earlier += withNote(await this.screen.show(written), note);
-      this.screen.clear();
+      earlier += withNote(await this.display.show(written), note);
+      this.display.clear();
     }
-    const shown = await this.screen.show(written);
-    if (!isRunning) this.screen.clear();
+    const shown = await this.display.show(written);
+    if (!isRunning) this.display.clear();
     return notes.reduce(withNote, earlier ? capped(earlier + shown) : shown);
   }
 }

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeText } from "../../kernel/support/files.ts";
-import { PRIMER_FAMILIES } from "../../sim/primer/families.ts";
+import { PRIMER_FAMILIES } from "../../sim/families.ts";
 import { writeStarterTasks } from "../../sim/write.ts";
 import { branchOf } from "../../workspace/repository.ts";
 import { splitsOf } from "../../workspace/tasks.ts";

@@ -68,9 +68,9 @@ export class MeaningReader {
     for (const part of partsOf(paragraphs, read)) {
       // Read with the rest of a long text, a part takes on its neighbours' topics.
       const words = distinct.length < LONG_TEXT ? part.words : (await this.readWords([part.text])).flat();
-      parts.push({ text: part.text, paragraph: part.paragraph, vector: this.pool(distinctWords(words)) });
+      parts.push({ text: part.text, paragraph: part.paragraph, vector: this.vectorOf(distinctWords(words)) });
     }
-    return { whole: this.pool(distinct), parts, size: distinct.length };
+    return { whole: this.vectorOf(distinct), parts, size: distinct.length };
   }
 
   private detailsOf(text: string, distinct?: readonly Word[]): Promise<Detail[]> {
@@ -83,7 +83,7 @@ export class MeaningReader {
    * Each distinct word counts once. A plain mean of tokens is ruled by the few words that name the topic, and so
    * finds two tasks on one topic nearly as alike as a task and its rewording.
    */
-  private pool(distinct: readonly Word[]): Float32Array {
+  private vectorOf(distinct: readonly Word[]): Float32Array {
     const total = new Float32Array(this.model.dimensions);
     for (const { vector, weight } of distinct) addScaled(total, vector, weight);
     return normalize(total);

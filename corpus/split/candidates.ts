@@ -7,7 +7,7 @@ import type { Benchmark, Exclusion, Join } from "../manifest.ts";
 import { storedChoices } from "../review/decisions.ts";
 import { entryOf } from "../screen/entries.ts";
 import { rememberedScreen, screenWith } from "../screen/settings.ts";
-import { storedVerdict } from "../validate/verdicts.ts";
+import { storedAssessment } from "../validate/assessments.ts";
 import { joinFamilies, joinsOf, type LikenessOptions, screenForSplit } from "./families.ts";
 
 /** What validation, screening and review leave of a corpus. */
@@ -38,8 +38,8 @@ export async function findCandidates(
 
   function exclusionOf(task: Task): Exclusion | undefined {
     const { name } = task;
-    const verdict = storedVerdict(corpus, task);
-    if (verdict?.status === "rejected") return { name, stage: "validate", reason: verdict.reason ?? "rejected" };
+    const assessment = storedAssessment(corpus, task);
+    if (assessment?.status === "rejected") return { name, stage: "validate", reason: assessment.reason ?? "rejected" };
     if (!task.hasTests) return { name, stage: "validate", reason: "it has no tests" };
     const overlap = flagged.get(name);
     const choice = choiceOf(entryOf(task), overlap);
@@ -62,6 +62,6 @@ export async function findCandidates(
     byMeaning,
     excluded: [...unreadable, ...exclusions.flatMap((exclusion) => exclusion ?? [])],
     screenedAgainst: screening?.benchmarks ?? [],
-    unvalidated: kept.filter((task) => !storedVerdict(corpus, task)).length,
+    unvalidated: kept.filter((task) => !storedAssessment(corpus, task)).length,
   };
 }

@@ -32,17 +32,17 @@ export function chooseMix(tasks: readonly Task[], { passRates, size, seed, kept 
   const [old, fresh] = [order.filter(({ name }) => kept?.has(name)), order.filter(({ name }) => !kept?.has(name))];
   const medium = tasks.filter((task) => kindOf(task) === "medium").length;
   const wanted = size ?? Math.max(2 * medium, tasks.length / 2, SMALL_CORPUS, old.length);
-  const [oldPools, freshPools] = [groupBy(old, kindOf), groupBy(fresh, kindOf)];
+  const [oldGroups, freshGroups] = [groupBy(old, kindOf), groupBy(fresh, kindOf)];
   const drawn: Record<Difficulty, number> = { easy: 0, medium: 0, hard: 0 };
   const [families, categories] = [new Map<unknown, number>(), new Map<unknown, number>()];
   const crowding = ({ family, metadata }: Task): number =>
     (families.get(family) ?? 0) * tasks.length + (categories.get(metadata.category) ?? 0);
   const chosen: Task[] = [];
   while (chosen.length < Math.min(wanted, tasks.length)) {
-    const open = [...(chosen.length < old.length ? oldPools : freshPools)].filter(([, pool]) => pool.length > 0);
-    const [difficulty, pool] = least(open, ([kind]) => (drawn[kind] + 0.5) / SHARES[kind]);
-    const task = least(pool, crowding);
-    pool.splice(pool.indexOf(task), 1);
+    const open = [...(chosen.length < old.length ? oldGroups : freshGroups)].filter(([, group]) => group.length > 0);
+    const [difficulty, group] = least(open, ([kind]) => (drawn[kind] + 0.5) / SHARES[kind]);
+    const task = least(group, crowding);
+    group.splice(group.indexOf(task), 1);
     drawn[difficulty]++;
     families.set(task.family, (families.get(task.family) ?? 0) + 1);
     categories.set(task.metadata.category, (categories.get(task.metadata.category) ?? 0) + 1);

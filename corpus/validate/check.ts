@@ -1,18 +1,18 @@
 import { failedDownloadIn } from "../../kernel/sandbox/rewards.ts";
 import { allFinished } from "../../kernel/support/collections.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
+import { type Assessment, type Rejection, rejection } from "./assessments.ts";
 import { DONE, damagedSolutions, type Suspicion, stopperOf } from "./damage.ts";
 import { outputOf, type Run, type Runs } from "./runs.ts";
 import { emptyFiles, shortcuts } from "./shortcuts.ts";
 import { readSurvey, type Survey, surveyScript } from "./survey.ts";
 import { mentions, onlyDictates, pathsIn, type Texts, textsOf } from "./text.ts";
-import { type Rejection, rejection, type Verdict } from "./verdicts.ts";
 
 const PROBE_SECONDS = 120;
 const MISSING_TOOL = /^.*(: command not found|No module named ).*$/m;
 
 /** Puts a task through its trials, and stops at the first flaw. Throws `StoppedError` if the machine is at fault. */
-export async function checkTask(runs: Runs, attempts: number): Promise<Verdict> {
+export async function checkTask(runs: Runs, attempts: number): Promise<Assessment> {
   const { task } = runs;
   const texts = textsOf(task);
   const untouched = await runs.of("nop");

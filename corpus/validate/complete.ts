@@ -4,7 +4,7 @@ import { readText } from "../../kernel/support/files.ts";
 import { hashEntries, listFolder } from "../../kernel/task/folder.ts";
 import { COMPOSE_FILE } from "../../kernel/task/stages.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { type Rejection, rejection } from "./verdicts.ts";
+import { type Rejection, rejection } from "./assessments.ts";
 
 /** The key in `[metadata]` that holds the hash of synthesized tests. */
 export const FROZEN_KEY = "synthesized_tests_hash";

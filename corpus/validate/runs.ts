@@ -1,10 +1,9 @@
-import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
 import type { Agent } from "../../kernel/rollout/job.ts";
-import { failedDownloadIn } from "../../kernel/sandbox/rewards.ts";
+import { readOutputs } from "../../kernel/rollout/record.ts";
+import { failedDownloadIn, NO_REWARD } from "../../kernel/sandbox/rewards.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
-import { readJson, readText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { listUpload } from "../../kernel/task/folder.ts";
 import type { Stage, Task } from "../../kernel/task/task.ts";
@@ -18,12 +17,17 @@ const REFERENCE = "lorimer-reference.sh";
 export const RUN_REFERENCE = `/solution/${REFERENCE} > /dev/null 2>&1`;
 
 /** The faults that a task can cause. Any other is the machine's. */
-const TASK_FAULT = /^(SandboxBuildFailed|Healthcheck|Runtime|VerifierTimeout|VerifierOutputParse|Reward\w+)Error$/;
+const TASK_FAULTS = [
+  "SandboxBuildFailedError",
+  "HealthcheckError",
+  "RuntimeError",
+  "VerifierTimeoutError",
+  "RewardKeyError",
+  ...NO_REWARD,
+];
 const OUTAGE =
   /no such host|dial tcp|i\/o timeout|TLS handshake|x509: |certificate verif|network is unreachable|could not resolve|temporary failure|failed to establish a new connection|toomanyrequests|50[234] (bad gateway|service|gateway)|no space left|cannot connect to|pinging container registry|short-name|exit (status|code:?) 137/i;
 const OUTPUT_CHARACTERS = 2500;
-
-const commandsSchema = z.array(z.object({ output: z.string(), running: z.boolean().optional() }));
 
 /** A trial of a script, with what it printed. */
 export interface Run {
@@ -79,17 +83,14 @@ export class Runs {
     const trial = await this.lab.trial(agent, task, `validation ${attempt}`);
     const { fault } = trial;
     if (fault && isOutage(fault)) throw new StoppedError(fault.message);
-    const [log, tests] = ["agent/commands.json", "verifier/test-stdout.txt"].map((file) =>
-      join(this.lab.dirOf(trial), file),
-    ) as [string, string];
-    const commands = existsSync(log) ? readJson(log, commandsSchema) : [];
+    const { commands, testOutput } = readOutputs(this.lab.dirOf(trial));
     return {
       passed: trial.outcome === "passed",
       fault,
       seconds: trial.seconds,
       timedOut: commands.some(({ running }) => running),
       scriptOutput: commands.map(({ output }) => output).join("\n"),
-      testOutput: existsSync(tests) ? readText(tests) : "",
+      testOutput,
     };
   }
 }
@@ -102,7 +103,7 @@ export function outputOf({ scriptOutput, testOutput }: Run): string {
 }
 
 function isOutage({ kind, message }: NonNullable<Trial["fault"]>): boolean {
-  if (!TASK_FAULT.test(kind)) return true;
+  if (!TASK_FAULTS.includes(kind)) return true;
   return kind === "SandboxBuildFailedError" && (OUTAGE.test(message) || failedDownloadIn(message) !== undefined);
 }
 

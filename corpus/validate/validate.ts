@@ -5,29 +5,29 @@ import type { Progress } from "../../kernel/support/format.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Lab } from "../../measure/lab.ts";
+import { type Assessment, reusableAssessment, storeAssessment } from "./assessments.ts";
 import { checkTask } from "./check.ts";
 import { missingPart } from "./complete.ts";
 import { Runs } from "./runs.ts";
-import { reusableVerdict, storeVerdict, type Verdict } from "./verdicts.ts";
 
-/** Raise it when a check changes, so that stored verdicts are reached again. */
+/** Raise it when a check changes, so that stored assessments are reached again. */
 const CHECKS_VERSION = 1;
 
 export interface Validator {
   lab: Lab;
-  /** The folder whose state holds the verdicts. */
+  /** The folder whose state holds the assessments. */
   corpus: string;
   /** How many times the reference solution must pass. */
   attempts: number;
   /** How many tasks are worked on at once. */
   concurrency: number;
-  /** Whatever else can change a verdict, such as the sandbox and the reward's threshold. */
+  /** Whatever else can change an assessment, such as the sandbox and the reward's threshold. */
   settings: unknown;
 }
 
 export type Validation = { task: string } & (
-  | (Verdict & { /** The verdict was known, and nothing ran. */ stored: boolean })
-  /** No verdict: an outage or a cap stopped the trials, or this sandbox cannot run the task. */
+  | (Assessment & { /** The assessment was known, and nothing ran. */ stored: boolean })
+  /** No assessment: an outage or a cap stopped the trials, or this sandbox cannot run the task. */
   | { status: "unchecked"; cause: "stopped" | "unsupported"; reason: string }
 );
 
@@ -58,16 +58,16 @@ export async function validateTasks(
 export async function validateTask(
   { lab, corpus, attempts, settings }: Validator,
   task: Task,
-): Promise<{ task: string; stored: boolean } & Verdict> {
+): Promise<{ task: string; stored: boolean } & Assessment> {
   const key = hashOf(CHECKS_VERSION, attempts, settings);
-  const known = reusableVerdict(corpus, task, key);
+  const known = reusableAssessment(corpus, task, key);
   // A build depends on servers outside the task, so one that failed is tried again.
   if (known && known.flaw !== "broken-environment") return { task: task.name, stored: true, ...known };
-  let verdict: Verdict | undefined = missingPart(task);
-  if (!verdict) {
+  let assessment: Assessment | undefined = missingPart(task);
+  if (!assessment) {
     lab.refuseUnsupported([task]);
-    verdict = await checkTask(new Runs(lab, corpus, task), attempts);
+    assessment = await checkTask(new Runs(lab, corpus, task), attempts);
   }
-  storeVerdict(corpus, task, key, verdict);
+  storeAssessment(corpus, task, key, assessment);
   return { task: task.name, stored: false, ...verdict };
 }

@@ -1,11 +1,14 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import type { CommandResult } from "../../modules/contract.ts";
 import type { Effect } from "../driver/journal.ts";
 import type { Run } from "../driver/run.ts";
+import { commandResultSchema } from "../driver/schemas.ts";
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { groupBy, sum, unique } from "../support/collections.ts";
 import type { InfrastructureError } from "../support/errors.ts";
-import { writeJson, writeText } from "../support/files.ts";
+import { readJson, readText, writeJson, writeText } from "../support/files.ts";
 import type { Task } from "../task/task.ts";
 import { RESULT_FILE } from "../trial/read.ts";
 import { placeOf, resultOf, type Timings } from "../trial/result.ts";
@@ -61,6 +64,16 @@ export function storeResult(result: object, trial: Trial, task: Task, dir: strin
   const place = placeOf(trial, task, dir);
   writeJson(join(dir, "config.json"), place.config);
   writeJson(join(dir, RESULT_FILE), { ...result, ...place });
+}
+
+/** What a stored trial's tests printed, and its commands if the agent was no harness. */
+export function readOutputs(dir: string): { commands: CommandResult[]; testOutput: string } {
+  const commands = join(dir, TRIAL_FILES.commands);
+  const output = join(dir, TRIAL_FILES.output);
+  return {
+    commands: existsSync(commands) ? readJson(commands, z.array(commandResultSchema)) : [],
+    testOutput: existsSync(output) ? readText(output) : "",
+  };
 }
 
 export function usageOf(effects: readonly Effect[]): Usage {

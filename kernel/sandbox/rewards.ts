@@ -12,7 +12,13 @@ export type Rewards = Record<string, number>;
 const MAX_REWARD_BYTES = MIB;
 
 /** The faults of tests that ended, but left no reward that can be read. */
-export const NO_REWARD: RegExp = /^(RewardFile\w+|VerifierOutputParse|FileTooLarge)Error$/;
+export const NO_REWARD: readonly string[] = [
+  "RewardFileNotFoundError",
+  "RewardFileEmptyError",
+  "RewardFileForgedError",
+  "VerifierOutputParseError",
+  "FileTooLargeError",
+];
 
 const rewardsSchema = z.record(z.string(), z.union([z.number(), z.boolean().transform(Number)]));
 const decimal = z

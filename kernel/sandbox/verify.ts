@@ -88,7 +88,7 @@ async function runTests(
     if (isShared && !hidden) await refuseOtherWriters(sandbox);
     return { rewards, output, failedTests: failedTestsIn(await sandbox.read(`${dir}/ctrf.json`), output) };
   } catch (error) {
-    if (error instanceof InfrastructureError && NO_REWARD.test(error.kind)) return unrewarded(error);
+    if (error instanceof InfrastructureError && NO_REWARD.includes(error.kind)) return unrewarded(error);
     throw error;
   }
 }

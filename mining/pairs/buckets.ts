@@ -38,7 +38,7 @@ export interface Outlined {
 }
 
 /** A bucket has up to this many trials a side compared, the latest, so that time stays in proportion to trials. */
-export const PAIR_CANDIDATES = 12;
+export const MOST_COMPARED = 12;
 
 export function bucketsOf(trials: readonly TrialSummary[], older: readonly TrialSummary[] = []): Bucket[] {
   const lenders = groupBy(

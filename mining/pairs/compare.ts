@@ -19,10 +19,10 @@ export function compare(store: Store, trials: readonly TrialSummary[], names: re
   const task = named[0]?.task ?? taskKey(names[0] ?? "");
   const ofTask = trials.filter((trial) => trial.task === task);
   if (ofTask.length === 0) throw new InputError(`No task or trial that may be shown is called ${names[0]}.`);
-  const candidates = ofTask.filter(
+  const comparable = ofTask.filter(
     (trial) => named.includes(trial) || named.every(({ outcome }) => outcome !== trial.outcome),
   );
-  const [closest] = bucketsOf(candidates, candidates)
+  const [closest] = bucketsOf(comparable, comparable)
     .flatMap((bucket) => surveyBucket(store, bucket).pair ?? [])
     .filter(({ success, failure }) => named.every(({ name }) => name === success || name === failure))
     .sort((a, b) => Number(a.borrowed) - Number(b.borrowed) || b.closeness - a.closeness);

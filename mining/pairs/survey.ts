@@ -3,7 +3,7 @@ import { type Profile, profileOf } from "../detect/detect.ts";
 import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../store/summary.ts";
 import { outlineOf } from "./align.ts";
-import { type Bucket, closestPair, latest, type Outlined, PAIR_CANDIDATES, type Pair } from "./buckets.ts";
+import { type Bucket, closestPair, latest, MOST_COMPARED, type Outlined, type Pair } from "./buckets.ts";
 import type { Evidence } from "./contrast.ts";
 
 export interface Survey {
@@ -14,18 +14,16 @@ export interface Survey {
 
 /** Runs the detectors on a bucket and finds its closest pair, holding one trace at a time. */
 export function surveyBucket(store: Store, bucket: Bucket): Survey {
-  const borrowed = latest(bucket.borrowed, PAIR_CANDIDATES);
+  const borrowed = latest(bucket.borrowed, MOST_COMPARED);
   const successes = bucket.passed.length > 0 ? bucket.passed : borrowed;
   const pairable = successes.length > 0 && bucket.failed.length > 0;
-  const candidates = new Set(
-    pairable ? [successes, bucket.failed].flatMap((side) => latest(side, PAIR_CANDIDATES)) : [],
-  );
+  const comparable = new Set(pairable ? [successes, bucket.failed].flatMap((side) => latest(side, MOST_COMPARED)) : []);
   const outlined: Outlined[] = [];
 
   function read(trials: readonly TrialSummary[]): Profile[] {
     return trials.flatMap((trial) => {
       const steps = store.trace(trial);
-      if (candidates.has(trial)) outlined.push({ trial, outline: outlineOf(steps) });
+      if (comparable.has(trial)) outlined.push({ trial, outline: outlineOf(steps) });
       return steps.length > 0 || trial.ending ? profileOf(trial, steps) : [];
     });
   }

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { type Assessment, rejection } from "../../corpus/validate/assessments.ts";
 import { missingPart } from "../../corpus/validate/complete.ts";
 import { Runs } from "../../corpus/validate/runs.ts";
 import { type Validator, validateTask } from "../../corpus/validate/validate.ts";
-import { rejection, type Verdict } from "../../corpus/validate/verdicts.ts";
 import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
@@ -35,11 +35,11 @@ export interface Desk {
   scope: string;
   /** Puts the last touches to the draft before it is validated. Gives what is missing, if anything is. */
   finish(): string | undefined;
-  /** Whether a verdict ends the writer's work. Any other goes back to it, to repair the draft. */
-  isFinal(verdict: Verdict): boolean;
+  /** Whether an assessment ends the writer's work. Any other goes back to it, to repair the draft. */
+  isFinal(assessment: Assessment): boolean;
 }
 
-export function deskTools(desk: Desk): ModelTool<Verdict>[] {
+export function deskTools(desk: Desk): ModelTool<Assessment>[] {
   const path = z.string().describe("Relative to the task's folder, such as tests/test.sh.");
   let submissions = 0;
   return [
@@ -76,11 +76,11 @@ export function deskTools(desk: Desk): ModelTool<Verdict>[] {
       (args) => run(desk, args.script),
     ),
     modelTool("submit", "Validates the work. If it is rejected, you are told why.", z.object({}), async () => {
-      const verdict = await submit(desk);
-      if (desk.isFinal(verdict) || ++submissions >= MAX_SUBMISSIONS) return { answer: verdict };
+      const assessment = await submit(desk);
+      if (desk.isFinal(assessment) || ++submissions >= MAX_SUBMISSIONS) return { answer: assessment };
       return [
-        `Rejected (${verdict.flaw ?? verdict.status}): ${verdict.reason}`,
-        verdict.output,
+        `Rejected (${assessment.flaw ?? assessment.status}): ${assessment.reason}`,
+        assessment.output,
         "Repair it and submit again.",
       ]
         .filter(Boolean)
@@ -159,7 +159,7 @@ async function run({ validator, dir, draft }: Desk, script: string): Promise<str
   return `${scriptOutput.slice(0, PAGE_CHARACTERS) || "It printed nothing."}${cut}${timedOut ? "\n[It timed out.]" : ""}`;
 }
 
-async function submit({ validator, dir, draft, finish }: Desk): Promise<Verdict> {
+async function submit({ validator, dir, draft, finish }: Desk): Promise<Assessment> {
   const task = finish() ?? saved(validator, dir, draft);
   return typeof task === "string" ? rejection("incomplete", task) : validateTask(validator, task);
 }

@@ -62,7 +62,7 @@ export async function writtenCandidates(
           text: read(desk, APP + path, 0, SAMPLE_CHARACTERS[material]),
         }));
         const values = { [material]: true, category, number, embedded, samples };
-        const verdict = await converse(model, {
+        const assessment = await converse(model, {
           system: renderPrompt("taskgen/prompts/writer.md", values),
           prompt: renderPrompt("taskgen/prompts/task.md", {
             ...values,
@@ -72,7 +72,7 @@ export async function writtenCandidates(
           tools: deskTools(desk),
           maxTurns: MAX_TURNS,
         });
-        return verdict ?? GAVE_UP;
+        return assessment ?? GAVE_UP;
       },
     };
   });

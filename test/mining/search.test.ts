@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import type { Embedder } from "../../adapters/embedding/embedder.ts";
 import { hashingEmbedder } from "../../adapters/embedding/hashing.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
-import { searchOf } from "../../mining/search/search.ts";
+import { searchOf } from "../../mining/lookup/lookup.ts";
 import type { Store } from "../../mining/store/store.ts";
 import { CLEAN, RUT, run, storeWith } from "./fixtures.ts";
 

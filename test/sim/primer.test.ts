@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { embeddedSandbox } from "../../adapters/sandbox/embedded/provider.ts";
 import { joinFamilies } from "../../corpus/split/families.ts";
-import { PRIMER_FAMILIES } from "../../sim/primer/families.ts";
+import { PRIMER_FAMILIES } from "../../sim/families.ts";
 import { starterTasks } from "../support/lab.ts";
 import { expectOnlySolutionPasses } from "./play.ts";
 

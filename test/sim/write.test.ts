@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { InputError } from "../../kernel/support/errors.ts";
 import { readTask } from "../../kernel/task/read.ts";
+import { STARTER_FAMILIES } from "../../sim/families.ts";
 import { drawFor, MAX_PER_FAMILY } from "../../sim/tasks/draw.ts";
-import { STARTER_FAMILIES, writeStarterTasks } from "../../sim/write.ts";
+import { writeStarterTasks } from "../../sim/write.ts";
 import { scratchDir } from "../support/lab.ts";
 
 const hashes = (seed: number) =>

@@ -11,7 +11,7 @@ import {
 import { messageOf } from "../../../kernel/support/errors.ts";
 import { capped } from "../output.ts";
 import { type Files, MAX_FILES_BYTES } from "./files.ts";
-import type { Job, Outcome, Shell } from "./job.ts";
+import type { Invocation, Outcome, Shell } from "./invocation.ts";
 import { MENDED } from "./mended.ts";
 
 /** The private parts of just-bash that make it act as a terminal. The conformance tests fail if they change. */
@@ -25,7 +25,7 @@ interface Internals {
 const systemFiles = (new Bash({ cwd: "/" }) as unknown as Internals).fs.data;
 const [merging] = parse("{ :; } 2>&1").statements as [StatementNode];
 
-export async function interpret({ command, files, shell, waitSeconds, limitMs }: Job): Promise<Outcome> {
+export async function interpret({ command, files, shell, waitSeconds, limitMs }: Invocation): Promise<Outcome> {
   const deadline = performance.now() + limitMs;
   let secondsLeft = waitSeconds;
   const bash = shellWith(files, {
@@ -65,7 +65,7 @@ export async function interpret({ command, files, shell, waitSeconds, limitMs }:
   };
 }
 
-/** A new shell for each job, because one that is used again keeps some of its last user's state. */
+/** A new shell for each invocation, because one that is used again keeps some of its last user's state. */
 function shellWith(files: Files, options: BashOptions): Bash {
   const memory = new InMemoryFs(undefined, { maxTotalBytes: MAX_FILES_BYTES });
   const { writeFileSync } = memory;

@@ -14,8 +14,8 @@ import { digestOf, fingerprintOf } from "../fingerprint.ts";
 import { TypedAhead } from "../typed-ahead.ts";
 import { resolveVariables } from "../variables.ts";
 import { changesBetween, contentAt, type Files, putEntries, putFile } from "./files.ts";
-import type { Job, Outcome, Shell } from "./job.ts";
-import { runInWorker } from "./pool.ts";
+import type { Invocation, Outcome, Shell } from "./invocation.ts";
+import { runInWorker } from "./threads.ts";
 
 /** Real time given to a command. The floor keeps a busy host from cutting one that asked for a short wait. */
 const MIN_LIMIT_MS = 3000;
@@ -25,7 +25,7 @@ const INTERRUPTED: CommandResult = { output: "", exitCode: 130 };
 
 /** A command that outlasted its wait. Nothing runs between calls: waiting on runs it again from its start, for longer. */
 interface Unfinished {
-  job: Omit<Job, "limitMs">;
+  invocation: Omit<Invocation, "limitMs">;
   shown: number;
 }
 
@@ -36,7 +36,7 @@ export class EmbeddedSandbox implements Sandbox {
   private readonly ahead = new TypedAhead();
   /** What was typed at the prompt and not yet entered. */
   private halfLine = "";
-  /** A job replaces all the files, so two at once would lose one's work. */
+  /** An invocation replaces all the files, so two at once would lose one's work. */
   private readonly inTurn = pLimit(1);
   private readonly openedAt = Date.now();
 
@@ -104,7 +104,7 @@ export class EmbeddedSandbox implements Sandbox {
   private interrupt(): void {
     this.unfinished = undefined;
     this.ahead.drop();
-    this.ahead.screen.clear();
+    this.ahead.display.clear();
   }
 
   private type(keys: string): void {
@@ -118,27 +118,33 @@ export class EmbeddedSandbox implements Sandbox {
   private async work(waitSeconds: number): Promise<CommandResult | undefined> {
     let result: CommandResult | undefined;
     if (this.unfinished) {
-      const { job, shown } = this.unfinished;
+      const { invocation, shown } = this.unfinished;
       this.unfinished = undefined;
-      result = await this.advance({ job: { ...job, waitSeconds: job.waitSeconds + waitSeconds }, shown });
+      result = await this.advance({
+        invocation: { ...invocation, waitSeconds: invocation.waitSeconds + waitSeconds },
+        shown,
+      });
     }
     while (!result?.running && !this.ahead.isEmpty) {
       const command = this.ahead.next(result && { written: result.output, exitCode: result.exitCode ?? 0 });
-      result = await this.advance({ job: { command, files: this.files, shell: this.shell, waitSeconds }, shown: 0 });
+      result = await this.advance({
+        invocation: { command, files: this.files, shell: this.shell, waitSeconds },
+        shown: 0,
+      });
     }
     return result;
   }
 
-  private async advance({ job, shown }: Unfinished): Promise<CommandResult> {
-    const outcome = await this.run(job);
-    if (outcome.exitCode === undefined) this.unfinished = { job, shown: outcome.output.length };
+  private async advance({ invocation, shown }: Unfinished): Promise<CommandResult> {
+    const outcome = await this.run(invocation);
+    if (outcome.exitCode === undefined) this.unfinished = { invocation, shown: outcome.output.length };
     else this.shell = outcome.shell;
     return { ...resultOf(outcome), output: outcome.output.slice(shown) };
   }
 
-  private async run(job: Omit<Job, "limitMs">): Promise<Outcome> {
-    const limitMs = Math.min(MAX_LIMIT_MS, Math.max(MIN_LIMIT_MS, Math.ceil(job.waitSeconds * 1000)));
-    const outcome = await runInWorker({ ...job, limitMs });
+  private async run(invocation: Omit<Invocation, "limitMs">): Promise<Outcome> {
+    const limitMs = Math.min(MAX_LIMIT_MS, Math.max(MIN_LIMIT_MS, Math.ceil(invocation.waitSeconds * 1000)));
+    const outcome = await runInWorker({ ...invocation, limitMs });
     this.files = outcome.files;
     return outcome;
   }
@@ -147,7 +153,7 @@ export class EmbeddedSandbox implements Sandbox {
   private change(apply: (files: Files) => void): Promise<void> {
     return this.inTurn(async () => {
       apply(this.files);
-      if (this.unfinished) apply(this.unfinished.job.files);
+      if (this.unfinished) apply(this.unfinished.invocation.files);
     });
   }
 

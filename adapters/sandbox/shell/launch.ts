@@ -1,4 +1,4 @@
-import { COLUMNS, ROWS } from "../screen.ts";
+import { COLUMNS, ROWS } from "../display.ts";
 import { READ_PROFILES } from "./login.ts";
 import type { Markers } from "./markers.ts";
 import { quote, scriptArguments } from "./quote.ts";

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import { millisecondsOf } from "../../../kernel/support/format.ts";
 import type { CommandResult, TerminalAction } from "../../../modules/contract.ts";
+import { Display } from "../display.ts";
 import { lastLines, sandboxFault } from "../engine.ts";
 import { CappedOutput } from "../output.ts";
-import { Screen } from "../screen.ts";
 import { TypedAhead } from "../typed-ahead.ts";
 import { killCommand, killForeground } from "./foreground.ts";
 import { commandLine, KILLED, launchScript, withoutEcho } from "./launch.ts";
@@ -76,7 +76,7 @@ export class Terminal {
   /** Commands that give another shell the variables that this one started with, and its greeting. */
   async environment(): Promise<string> {
     if (!this.login) await this.pid();
-    const greeting = await new Screen().show(this.login?.greeting.slice(-GREETING_CHARACTERS) ?? "");
+    const greeting = await new Display().show(this.login?.greeting.slice(-GREETING_CHARACTERS) ?? "");
     return `${this.login?.exports}LORIMER_GREETING=${quote(greeting)}; `;
   }
 
@@ -170,13 +170,13 @@ export class Terminal {
     if (keys.includes(CTRL_C)) this.ahead.drop();
     this.typed = keys;
     this.unreportedExit = undefined;
-    this.pty?.write(this.ahead.screen.encode(keys));
+    this.pty?.write(this.ahead.display.encode(keys));
   }
 
   /** Tries Ctrl-C, then kills the foreground job, then the shell, then gives up on the terminal. */
   private async interrupt(): Promise<void> {
     this.ahead.drop();
-    this.ahead.screen.clear();
+    this.ahead.display.clear();
     this.unreportedExit = undefined;
     if (!this.pty || !(this.isBusy || this.typed)) return;
     const { pty, host, shellPid } = this;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { InputError } from "../../../kernel/support/errors.ts";
-import type { Hit } from "../../../mining/search/search.ts";
+import type { Hit } from "../../../mining/lookup/lookup.ts";
 import { SIMULATED } from "../../../report/data/wording.ts";
 import { searchWorkspace } from "../../../workspace/mine.ts";
 import { openWorkspace } from "../../../workspace/workspace.ts";

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { embeddedSandbox } from "../../../adapters/sandbox/embedded/provider.ts";
 import { stateDirOf } from "../../../corpus/state.ts";
+import { storedAssessment } from "../../../corpus/validate/assessments.ts";
 import { validateTask, validateTasks } from "../../../corpus/validate/validate.ts";
-import { storedVerdict } from "../../../corpus/validate/verdicts.ts";
 import type { SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
 import { InfrastructureError } from "../../../kernel/support/errors.ts";
 import { EMBEDDED, taskOf } from "../../kernel/task/fixture.ts";
@@ -105,9 +105,9 @@ describe("validation", () => {
     const task = taskOf({ ...SUM, "tests/test.sh": undefined });
     await validateTask(validator, task);
     DAMAGE.zeroed(join(stateDirOf(validator.corpus), `verdicts/${task.hash}.json`));
-    expect(() => storedVerdict(validator.corpus, task)).toThrow("is damaged. Run lorimer corpus validate");
+    expect(() => storedAssessment(validator.corpus, task)).toThrow("is damaged. Run lorimer corpus validate");
     await validateTask(validator, task);
-    expect(storedVerdict(validator.corpus, task)).toMatchObject({ flaw: "incomplete" });
+    expect(storedAssessment(validator.corpus, task)).toMatchObject({ flaw: "incomplete" });
   });
 
   it.each([
@@ -118,7 +118,7 @@ describe("validation", () => {
     const broken = testValidator({ sandbox: failing(kind, message) });
     const task = taskOf(SUM);
     expect(await validateTasks(broken, [task])).toMatchObject([{ status: flaw ? "rejected" : "unchecked" }]);
-    expect(storedVerdict(broken.corpus, task)?.flaw).toBe(flaw);
+    expect(storedAssessment(broken.corpus, task)?.flaw).toBe(flaw);
   });
 });
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { findManifest } from "../../../corpus/manifest.ts";
-import { storeVerdict } from "../../../corpus/validate/verdicts.ts";
+import { storeAssessment } from "../../../corpus/validate/assessments.ts";
 import { readTask } from "../../../kernel/task/read.ts";
 import { markMined } from "../../../mining/store/mined.ts";
 import { writeStarterTasks } from "../../../sim/write.ts";
@@ -22,7 +22,7 @@ describe("the corpus commands", () => {
     });
     const listed = await lorimerJson(cwd, ["corpus", "list", corpus]);
     expect([listed.tasks.length, listed.problems.length, listed.exitCode]).toEqual([7, 1, 1]);
-    storeVerdict(corpus, readTask(join(corpus, "flaky")), "", { status: "rejected", flaw: "flaky", reason: "luck" });
+    storeAssessment(corpus, readTask(join(corpus, "flaky")), "", { status: "rejected", flaw: "flaky", reason: "luck" });
     const screen = ["corpus", "screen", corpus, "--against", BENCHMARK_FILE];
     const offline = await lorimer(cwd, screen, { HF_HUB_OFFLINE: "1", HF_HUB_CACHE: scratchDir() });
     expect(offline).toMatchObject({ exitCode: 2, stdout: "", stderr: expect.stringContaining("cannot be loaded") });

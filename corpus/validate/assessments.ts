@@ -23,7 +23,7 @@ export const FLAWS = [
 ] as const;
 export type Flaw = (typeof FLAWS)[number];
 
-const verdictSchema = z.object({
+const assessmentSchema = z.object({
   /** An `unverified` task is usable, but no reference solution shows that it can be solved. */
   status: z.enum(["valid", "unverified", "rejected"]),
   /** Set on a rejected task. */
@@ -33,34 +33,34 @@ const verdictSchema = z.object({
   /** The end of what the solution and the tests printed in the trial that shows the flaw. */
   output: z.string().optional(),
 });
-export type Verdict = z.infer<typeof verdictSchema>;
-export type Rejection = Verdict & { flaw: Flaw };
+export type Assessment = z.infer<typeof assessmentSchema>;
+export type Rejection = Assessment & { flaw: Flaw };
 
-const fileSchema = z.object({ format: z.literal(1), settings: z.string(), verdict: verdictSchema });
+const fileSchema = z.object({ format: z.literal(1), settings: z.string(), verdict: assessmentSchema });
 
 export function rejection(flaw: Flaw, reason: string, output?: string): Rejection {
   return { status: "rejected", flaw, reason, output };
 }
 
-/** What validation last said of the task as it is now. A damaged verdict may have been a rejection, so it is an error. */
-export function storedVerdict(corpus: string, task: Pick<Task, "hash">): Verdict | undefined {
-  const path = verdictPath(corpus, task);
+/** What validation last said of the task as it is now. A damaged assessment may have been a rejection, so it is an error. */
+export function storedAssessment(corpus: string, task: Pick<Task, "hash">): Assessment | undefined {
+  const path = assessmentPath(corpus, task);
   if (!existsSync(path)) return undefined;
   const stored = parsed(readText(path));
   if (stored === undefined) throw new InputError(`${path} is damaged. Run lorimer corpus validate again.`);
   return checked(fileSchema, stored, path).verdict;
 }
 
-/** The stored verdict if it is sound, and was reached under these settings. */
-export function reusableVerdict(corpus: string, task: Pick<Task, "hash">, settings: string): Verdict | undefined {
-  const stored = readJsonIfSound(verdictPath(corpus, task), fileSchema);
+/** The stored assessment if it is sound, and was reached under these settings. */
+export function reusableAssessment(corpus: string, task: Pick<Task, "hash">, settings: string): Assessment | undefined {
+  const stored = readJsonIfSound(assessmentPath(corpus, task), fileSchema);
   return stored?.settings === settings ? stored.verdict : undefined;
 }
 
-export function storeVerdict(corpus: string, task: Task, settings: string, verdict: Verdict): void {
-  writeJson(verdictPath(corpus, task), { format: 1, task: task.name, settings, verdict });
+export function storeAssessment(corpus: string, task: Task, settings: string, assessment: Assessment): void {
+  writeJson(assessmentPath(corpus, task), { format: 1, task: task.name, settings, verdict: assessment });
 }
 
-function verdictPath(corpus: string, { hash }: Pick<Task, "hash">): string {
+function assessmentPath(corpus: string, { hash }: Pick<Task, "hash">): string {
   return join(stateDirOf(corpus), "verdicts", `${hash}.json`);
 }

@@ -11,8 +11,8 @@ export interface Shell {
   functions: Map<string, unknown>;
 }
 
-/** A job holds all that its command can see, so any worker can run it, and a lost worker loses nothing. */
-export interface Job {
+/** An invocation holds all that its command can see, so any worker can run it, and a lost worker loses nothing. */
+export interface Invocation {
   command: string;
   files: Files;
   shell: Shell;

@@ -20,9 +20,9 @@ interface Row {
 }
 
 /** Turns what programs wrote to a terminal into what a person would see there. Plain text needs no emulator. */
-export class Screen {
+export class Display {
   private emulator?: Emulator;
-  /** The lines that were on the screen at the last look. */
+  /** The lines that were on the display at the last look. */
   private seen: string[] = [];
 
   /** Gives the lines from the first that changed, or all of a full-screen program's. */
@@ -55,7 +55,7 @@ export class Screen {
     return this.emulator?.modes.applicationCursorKeysMode ? keys.replace(/\x1b\[([A-D])/g, "\x1bO$1") : keys;
   }
 
-  /** Each command starts on a blank screen. */
+  /** Each command starts on a blank display. */
   clear(): void {
     this.emulator?.dispose();
     this.emulator = undefined;
@@ -103,7 +103,7 @@ function textOf(lines: readonly string[]): string {
   return text && `${text}\n`;
 }
 
-/** A line that the screen's edge broke is joined again. */
+/** A line that the display's edge broke is joined again. */
 function linesOf(rows: readonly Row[]): string[] {
   const text = rows.map(({ text, continuesLast }, index) => (continuesLast || index === 0 ? text : `\n${text}`));
   return text

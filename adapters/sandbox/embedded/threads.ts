@@ -3,11 +3,11 @@ import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { InfrastructureError, messageOf } from "../../../kernel/support/errors.ts";
 import { packagePath } from "../../../kernel/support/package.ts";
-import type { Job, Outcome } from "./job.ts";
+import type { Invocation, Outcome } from "./invocation.ts";
 
 /** Each worker pays for its own start and warm-up, and the main thread has work of its own. */
 const WORKERS = Math.min(4, Math.max(1, availableParallelism() - 1));
-/** A job that has run this long gives up its place, so that others do not wait behind it. */
+/** An invocation that has run this long gives up its place, so that others do not wait behind it. */
 const SLOW_MS = 1000;
 /** How long past its limit a command has to stop by itself. */
 const GRACE_MS = 1000;
@@ -16,8 +16,8 @@ const idle: Worker[] = [];
 const waiting: (() => void)[] = [];
 let freePlaces = WORKERS;
 
-/** Runs a job alone in a worker. If the worker must be killed, the files are as they were before the job. */
-export async function runInWorker(job: Job): Promise<Outcome> {
+/** Runs an invocation alone in a worker. If the worker must be killed, the files are as they were before. */
+export async function runInWorker(invocation: Invocation): Promise<Outcome> {
   const leave = await takePlace();
   const timers: NodeJS.Timeout[] = [];
   try {
@@ -25,9 +25,9 @@ export async function runInWorker(job: Job): Promise<Outcome> {
     const hung = new AbortController();
     timers.push(
       setTimeout(leave, SLOW_MS),
-      setTimeout(() => setImmediate(() => hung.abort()), job.limitMs + GRACE_MS),
+      setTimeout(() => setImmediate(() => hung.abort()), invocation.limitMs + GRACE_MS),
     );
-    worker.postMessage(job);
+    worker.postMessage(invocation);
     try {
       const [outcome] = await once(worker, "message", { signal: hung.signal });
       if (idle.length < WORKERS) idle.push(worker);
@@ -35,7 +35,7 @@ export async function runInWorker(job: Job): Promise<Outcome> {
       return outcome;
     } catch (error) {
       void worker.terminate();
-      const { files, shell } = job;
+      const { files, shell } = invocation;
       return hung.signal.aborted
         ? { output: "", files, shell }
         : { output: `bash: killed: ${messageOf(error)}\n`, exitCode: 137, files, shell };
@@ -65,7 +65,7 @@ async function startWorker(): Promise<Worker> {
     execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: 1024 },
   });
-  // A worker that fails between jobs is not used again.
+  // A worker that fails between invocations is not used again.
   worker.on("error", () => idle.includes(worker) && idle.splice(idle.indexOf(worker), 1));
   await once(worker, "message").catch((error) => {
     throw new InfrastructureError("SandboxBuildFailedError", `The embedded shell did not start: ${messageOf(error)}`);
