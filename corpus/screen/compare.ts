@@ -25,7 +25,7 @@ const DUPLICATE_MARGIN = 0.11;
 /** A passage is only one side of a task, unless the screened instruction is long enough to hold several. */
 const PARTIAL_PENALTY = 0.03;
 /** A passage is sought for this many of the nearest instructions, and words are aligned for fewer. */
-const CANDIDATES = 25;
+const NEAREST = 25;
 const ALIGNED = 4;
 /** How far behind the nearest another instruction may be, and still overtake it by alignment. */
 const RUNNER_UP = 0.06;
@@ -72,7 +72,7 @@ async function matchesOf(
     .filter(({ cosine }) => cosine >= Math.min(threshold, (ranked[0]?.cosine ?? 0) - RUNNER_UP))
     .map(({ other }) => ({ other, text: view.text, texts: [other.text], isPassage: false }));
   // What a long instruction hides may be far from it as a whole.
-  const passages = (view.size < LONG_TEXT ? ranked.slice(0, CANDIDATES) : ranked)
+  const passages = (view.size < LONG_TEXT ? ranked.slice(0, NEAREST) : ranked)
     .flatMap(({ other }) => {
       const [short, long] = view.size < other.size ? [view, other] : [other, view];
       const passage = passageLike(short, long);
@@ -83,8 +83,8 @@ async function matchesOf(
   for (const { other, text, texts, isPassage } of [...wholes, ...passages.slice(0, 1)]) {
     const penalty = isPassage && view.size < Math.max(other.size, LONG_TEXT) ? PARTIAL_PENALTY : 0;
     let score = 0;
-    for (const candidate of texts) {
-      if (score < threshold) score = Math.max(score, (await likeness(reader, text, candidate, threshold)) - penalty);
+    for (const theirs of texts) {
+      if (score < threshold) score = Math.max(score, (await likeness(reader, text, theirs, threshold)) - penalty);
     }
     if (score < threshold - DOUBT) continue;
     const detail = `${isPassage ? "a passage is alike" : "alike"} in meaning (${score.toFixed(2)})`;

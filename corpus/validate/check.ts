@@ -3,7 +3,7 @@ import { allFinished } from "../../kernel/support/collections.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { type Assessment, type Rejection, rejection } from "./assessments.ts";
 import { DONE, damagedSolutions, type Suspicion, stopperOf } from "./damage.ts";
-import { outputOf, type Run, type Runs } from "./runs.ts";
+import { outputOf, type Run, type Runs, TEST_FAULTS } from "./runs.ts";
 import { emptyFiles, shortcuts } from "./shortcuts.ts";
 import { readSurvey, type Survey, surveyScript } from "./survey.ts";
 import { mentions, onlyDictates, pathsIn, type Texts, textsOf } from "./text.ts";
@@ -51,7 +51,7 @@ export async function checkTask(runs: Runs, attempts: number): Promise<Assessmen
 
 function brokenPart(run: Run): Rejection | undefined {
   if (!run.fault) return undefined;
-  const isVerifier = /^(Verifier|Reward)/.test(run.fault.kind);
+  const isVerifier = TEST_FAULTS.includes(run.fault.kind);
   return rejection(isVerifier ? "broken-tests" : "broken-environment", run.fault.message, outputOf(run));
 }
 

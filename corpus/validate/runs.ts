@@ -16,15 +16,9 @@ const REFERENCE = "lorimer-reference.sh";
 /** In a probe, this runs the reference solution and shows none of its output. */
 export const RUN_REFERENCE = `/solution/${REFERENCE} > /dev/null 2>&1`;
 
-/** The faults that a task can cause. Any other is the machine's. */
-const TASK_FAULTS = [
-  "SandboxBuildFailedError",
-  "HealthcheckError",
-  "RuntimeError",
-  "VerifierTimeoutError",
-  "RewardKeyError",
-  ...NO_REWARD,
-];
+/** The faults that a task can cause, through its tests or its environment. Any other is the machine's. */
+export const TEST_FAULTS: readonly string[] = ["VerifierTimeoutError", "RewardKeyError", ...NO_REWARD];
+const TASK_FAULTS = ["SandboxBuildFailedError", "HealthcheckError", "RuntimeError", ...TEST_FAULTS];
 const OUTAGE =
   /no such host|dial tcp|i\/o timeout|TLS handshake|x509: |certificate verif|network is unreachable|could not resolve|temporary failure|failed to establish a new connection|toomanyrequests|50[234] (bad gateway|service|gateway)|no space left|cannot connect to|pinging container registry|short-name|exit (status|code:?) 137/i;
 const OUTPUT_CHARACTERS = 2500;

@@ -69,5 +69,5 @@ export async function validateTask(
     assessment = await checkTask(new Runs(lab, corpus, task), attempts);
   }
   storeAssessment(corpus, task, key, assessment);
-  return { task: task.name, stored: false, ...verdict };
+  return { task: task.name, stored: false, ...assessment };
 }

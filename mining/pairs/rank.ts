@@ -29,12 +29,12 @@ export function detectorFindings(
   const causes = causesIn(evidence);
   const findings = DETECTORS.flatMap((detector) => {
     const cause = causes.find((one) => one.detector === detector);
-    const verdicts = [
+    const readings = [
       causeOf(cause, evidence, target),
       wasteOf(detector, evidence, target),
       riskOf(detector, evidence),
     ];
-    return verdicts.flatMap((verdict) => (verdict?.showing.length ? findingOf(detector, verdict, target) : []));
+    return readings.flatMap((reading) => (reading?.showing.length ? findingOf(detector, reading, target) : []));
   });
   const explained = new Set(causes.filter((cause) => causeOf(cause, evidence, target)).flatMap(lostTo));
   const failed = evidence.flatMap(({ failures }) => failures).filter(({ trial }) => trial.outcome === "failed");
@@ -45,14 +45,14 @@ export function moduleOfHook(hook: HookName): ModuleName {
   return MODULES.find((module) => (HOOKS[module] as readonly HookName[]).includes(hook)) as ModuleName;
 }
 
-interface Verdict
+interface Reading
   extends Pick<RankedFinding, "score">,
     Partial<Pick<RankedFinding, "symptom" | "summary" | "basis" | "contrast">> {
   /** The trials to cite, clearest first. */
   showing: Profile[];
 }
 
-function causeOf(cause: Cause | undefined, evidence: readonly Evidence[], { module }: Target): Verdict | undefined {
+function causeOf(cause: Cause | undefined, evidence: readonly Evidence[], { module }: Target): Reading | undefined {
   if (!cause) return undefined;
   const { detector, score, contrast, showing, beyondChance } = cause;
   const tasks = unique(evidence.map(({ task }) => task)).length;
@@ -67,7 +67,7 @@ function lostTo({ detector, showing }: Cause): Profile[] {
   return showing.filter((failure) => couldCause(detector, failure));
 }
 
-function wasteOf(detector: Detector, evidence: readonly Evidence[], { module }: Target): Verdict | undefined {
+function wasteOf(detector: Detector, evidence: readonly Evidence[], { module }: Target): Reading | undefined {
   if (!detector.waste) return undefined;
   const wasted = ({ signals, turns }: Profile): number => {
     const steps = signals.get(detector)?.count ?? 0;
@@ -86,14 +86,14 @@ function wasteOf(detector: Detector, evidence: readonly Evidence[], { module }: 
   };
 }
 
-function riskOf(detector: Detector, evidence: readonly Evidence[]): Verdict {
+function riskOf(detector: Detector, evidence: readonly Evidence[]): Reading {
   const showing = evidence.flatMap((bucket) => bucket.ungraded).filter(({ signals }) => signals.has(detector));
   return { basis: "predicted", score: unique(showing.map(({ trial }) => trial.task)).length, showing };
 }
 
 function findingOf(
   detector: Detector,
-  { showing, ...verdict }: Verdict,
+  { showing, ...reading }: Reading,
   { module: wanted, harness }: Target,
 ): RankedFinding {
   const { symptom, summary, advice, alsoAt } = detector;
@@ -123,7 +123,7 @@ function findingOf(
     error: symptom === "harness-crash" ? showing[0]?.trial.ending?.reason : undefined,
     tasks,
     citations: fewCitations(citations),
-    ...verdict,
+    ...reading,
   };
 }
 

@@ -40,17 +40,17 @@ export async function synthesizeTests(validator: Validator, model: Model, task: 
     embedded: task.metadata.embedded === true,
     mayTry: !task.hasSolution,
   };
-  const verdict = await converse(model, {
+  const assessment = await converse(model, {
     system: renderPrompt("taskgen/prompts/tester.md", values),
     prompt: renderPrompt("taskgen/prompts/tests.md", values),
     tools: deskTools(desk),
     maxTurns: MAX_TURNS,
   });
   rmSync(desk.dir, { recursive: true, force: true });
-  if (!verdict || !desk.isFinal(verdict) || verdict.flaw === "broken-environment")
-    return failed((verdict ?? GAVE_UP).reason);
+  if (!assessment || !desk.isFinal(assessment) || assessment.flaw === "broken-environment")
+    return failed((assessment ?? GAVE_UP).reason);
   freeze(task, desk, original);
-  const passedBy = verdict.status === "unverified" ? "none" : task.hasSolution ? "reference" : "writer";
+  const passedBy = assessment.status === "unverified" ? "none" : task.hasSolution ? "reference" : "writer";
   return { task: task.name, status: "frozen", passedBy };
 }
 

@@ -66,8 +66,9 @@ describeQueue("a run on two workers", () => {
     const trialsDir = join(dir, ".lorimer/trials");
     const trials = readTrials(trialsDir, { key: "reward", threshold: 1 });
     expect(trials.map(({ attempt }) => attempt).sort()).toEqual(Array.from({ length: TRIALS }, (_, i) => `${i + 1}`));
+    // A look at the terminal, a reply and a result for each command, and a claim with its confirmation.
     for (const { name } of trials) {
-      expect(readJournal(journalPath(join(trialsDir, name)))?.effects).toHaveLength(2 * COMMANDS + 2);
+      expect(readJournal(journalPath(join(trialsDir, name)))?.effects).toHaveLength(1 + 2 * COMMANDS + 2);
     }
     // The first two kills each cost the calls in flight on one worker. The server's costs nothing.
     expect(model.requests.length).toBeLessThanOrEqual(CALLS + 2 * SLOTS);

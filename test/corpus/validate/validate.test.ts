@@ -21,6 +21,11 @@ const PLANTED: [flaw: string, what: string, files: Record<string, string | undef
   ["incomplete", "a missing input", { "environment/app/numbers.txt": undefined, "environment/app/x": "x" }],
   ["incomplete", "a missing tool", solving("datamash sum 1 < numbers.txt > sum.txt")],
   ["broken-tests", "no reward", { "tests/test.sh": "#!/bin/bash\ntrue\n" }],
+  [
+    "broken-tests",
+    "a huge reward",
+    { "tests/test.sh": "#!/bin/bash\nprintf '%1048577s' 1 > /logs/verifier/reward.txt\n" },
+  ],
   ["passes-untouched", "tests that always pass", testing("true")],
   ["solution-fails", "a wrong solution", solving("echo 7 > sum.txt")],
   ["weak-tests", "a test of existence", testing("[ -f sum.txt ]")],
