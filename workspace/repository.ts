@@ -5,7 +5,7 @@ import type { SimpleGit } from "simple-git";
 import { type Edit, editBetween, type Harness, harnessOf, moduleOf, readHarness } from "../kernel/harness/harness.ts";
 import { unique } from "../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
-import { readText, writeText } from "../kernel/support/files.ts";
+import { plainText, readText, writeText } from "../kernel/support/files.ts";
 import { packagePath } from "../kernel/support/package.ts";
 import type { ModuleName } from "../modules/contract.ts";
 import { changeGit, clearStaleLocks, gitIn, initGit } from "./git.ts";
@@ -79,12 +79,7 @@ export class Repository {
       "cat-file",
       `--batch=${separator}`,
     );
-    const texts = blobs.split(`${separator}\n`).map((blob) =>
-      blob
-        .slice(0, -1)
-        .replace(/^\uFEFF/, "")
-        .replaceAll("\r\n", "\n"),
-    );
+    const texts = blobs.split(`${separator}\n`).map((blob) => plainText(blob.slice(0, -1)));
     return harnessOf(Object.fromEntries(paths.map((path, index) => [path, texts[index + 1] ?? ""])));
   }
 

@@ -181,14 +181,14 @@ function holdsImplied({ tasks }: Manifest): boolean {
   return tasks.every(({ dir }) => dir.startsWith(`${IMPLIED}/`));
 }
 
-function folderOf({ stateDir }: Workspace, { path }: TaskChoice): string {
+function folderOf({ stateDir }: Workspace, { path = "" }: TaskChoice): string {
   const write = BUNDLED.get(path || "starter");
-  if (path && (!write || existsSync(path))) return path;
+  if (!write || existsSync(path)) return path;
   const dir = join(stateDir, path ? `${path}-asked` : IMPLIED);
   if (existsSync(dir)) return dir;
   // Written beside and moved in, so that a kill leaves all of them or none.
   const draft = `${dir}.new`;
-  write?.(draft);
+  write(draft);
   renameSync(draft, dir);
   return dir;
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { applyEdits, type Edit, editBetween, type Harness } from "../../kernel/harness/harness.ts";
 import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
+import { plainText } from "../../kernel/support/files.ts";
 
 /** A working copy, held in memory, so no tool has a path to anything on disk. */
 export interface Draft {
@@ -17,7 +18,8 @@ export function openDraft(parent: Harness, start: Edit, refusal: (path: string) 
 
   function change(path: string, source: string | null): string {
     const refused = refusal(path);
-    if (!refused) draft = applyEdits(draft, { [path]: source && asStored(source) });
+    // As it will read back from git, so that the harness that is committed is the one that was measured.
+    if (!refused) draft = applyEdits(draft, { [path]: source && plainText(source) });
     return refused ?? "Done.";
   }
 
@@ -49,12 +51,4 @@ export function openDraft(parent: Harness, start: Edit, refusal: (path: string) 
       ),
     ],
   };
-}
-
-/** As it will read back from git. Otherwise the harness that is committed would not be the one that was measured. */
-function asStored(source: string): string {
-  return Buffer.from(source)
-    .toString()
-    .replace(/^\uFEFF+/, "")
-    .replace(/\r+\n/g, "\n");
 }

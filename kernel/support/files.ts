@@ -40,10 +40,13 @@ export function readText(path: string): string {
   return plainText(readFileSync(path));
 }
 
-/** Well-formed UTF-8 text without a byte-order mark, with LF line ends. */
+/** Well-formed UTF-8 text without a byte-order mark, with LF line ends. Such text reads back as it was written. */
 export function plainText(content: string | Uint8Array): string {
   const bytes = typeof content === "string" ? Buffer.from(content) : content;
-  return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+  return new TextDecoder()
+    .decode(bytes)
+    .replace(/^\uFEFF+/, "")
+    .replace(/(?<!\r)\r+\n/g, "\n");
 }
 
 interface Writing {
