@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { setTimeout as sleep } from "node:timers/promises";
 import { CommanderError } from "commander";
-import { InputError, messageOf, StoppedError } from "../kernel/support/errors.ts";
+import { codeOf, InputError, messageOf, StoppedError } from "../kernel/support/errors.ts";
 import { counted } from "../kernel/support/format.ts";
 import { interrupt, isInterrupted } from "../kernel/support/interrupt.ts";
 import { buildProgram } from "./program.ts";
@@ -53,6 +53,6 @@ try {
 /** Whatever is not known to be the input's fault, such as a full disk, can be resumed once it is put right. */
 function exitStatusOf(error: unknown): number {
   if (error instanceof StoppedError) return 3;
-  const isBadPath = /^E(NOENT|ISDIR|NOTDIR|ACCES|EXIST)$/.test((error as NodeJS.ErrnoException).code ?? "");
+  const isBadPath = /^E(NOENT|ISDIR|NOTDIR|ACCES|EXIST)$/.test(codeOf(error) ?? "");
   return error instanceof InputError || isBadPath ? 2 : 3;
 }

@@ -1,8 +1,29 @@
 import { createHash } from "node:crypto";
-import { readText } from "../kernel/support/files.ts";
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { InputError } from "../kernel/support/errors.ts";
+import { readText, writeText } from "../kernel/support/files.ts";
+import type { Progress } from "../kernel/support/format.ts";
 import { packagePath } from "../kernel/support/package.ts";
 import { inert } from "../kernel/support/text.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { headlineOf } from "./data/headline.ts";
 import type { Report } from "./data/report.ts";
+import { gatherReport } from "./data/report.ts";
+
+/** Writes the page to `out`, or to `report.html` in the workspace. */
+export async function writeReport(
+  workspace: Workspace,
+  { out, progress }: { out?: string; progress?: Progress } = {},
+): Promise<{ path: string; report: Report; headline: ReturnType<typeof headlineOf> }> {
+  const path = resolve(out ?? join(workspace.dir, "report.html"));
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(`${path} is a folder. Give -o a file, such as ${join(path, "report.html")}.`);
+  }
+  const report = await gatherReport(workspace, progress);
+  writeText(path, pageOf(report));
+  return { path, report, headline: headlineOf(report) };
+}
 
 /** The whole page in one file. Its policy runs no script but the page's own, and loads nothing. */
 export function pageOf(report: Report, { live = false } = {}): string {

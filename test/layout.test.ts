@@ -35,6 +35,34 @@ test("each row imports only from the rows above it", () => {
   expect(crossing.filter(({ to }) => topOf(to) === "modules" && to !== "modules/contract.ts")).toEqual([]);
 });
 
+test("the command line calls only the library", () => {
+  // These load in no time, so `--help` can use them without the library.
+  const helpers = ["collections", "errors", "format", "interrupt", "text", "values"];
+  const allowed = ["index.ts", "modules/contract.ts", ...helpers.map((name) => `kernel/support/${name}.ts`)];
+  const outward = imports.filter(({ from, to }) => topOf(from) === "cli" && topOf(to) !== "cli");
+  expect(outward.map(({ to }) => to)).toContain("index.ts");
+  expect(outward.filter(({ to }) => !allowed.includes(to))).toEqual([]);
+});
+
+/** The files and packages that load with `entry`, before anything is called. */
+function loadedWith(entry: string) {
+  const loaded = new Set([entry]);
+  for (const from of loaded) {
+    if (!sources.includes(from)) continue;
+    for (const [, name = ""] of readFileSync(from, "utf8").matchAll(/^(?:import|export) (?!type )[^;=(]*from "(.*)"/gm))
+      loaded.add(name.startsWith(".") ? posix.join(posix.dirname(from), name) : name);
+  }
+  return [...loaded];
+}
+
+test("help loads no library, and the library loads no heavy package until it is used", () => {
+  expect(loadedWith("cli/main.ts")).toContain("commander");
+  expect(loadedWith("cli/main.ts")).not.toContain("index.ts");
+  const heavy = /^(ts-morph|@lancedb|@ai-sdk|bullmq|ioredis|onnx|just-bash|hyparquet|esbuild)/;
+  expect(loadedWith("index.ts")).toContain("zod");
+  expect(loadedWith("index.ts").filter((name) => heavy.test(name))).toEqual([]);
+});
+
 test("no folders import each other in a circle, at any depth", () => {
   // Where two paths part, each stands for its whole subfolder. A folder's own files count as one more.
   const edges = new Map<string, Set<string>>();

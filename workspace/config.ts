@@ -78,7 +78,11 @@ export function readConfig(path: string, overrides: Overrides = {}): Config {
   const stored = readToml(path);
   refuseUnknownKeys(stored, path);
   checked(configSchema, stored, path);
-  return checked(configSchema, merged(stored, overrides), "The options");
+  const config = checked(configSchema, merged(stored, overrides), "The options");
+  // A proposer that is named now takes the place of a stored catalog, unless the file asks for both.
+  const isReplaced = overrides.proposer?.name && overrides.evolve?.catalog === undefined;
+  if (isReplaced && config.evolve.catalog === true) config.evolve.catalog = false;
+  return config;
 }
 
 /** The text of a new `lorimer.toml`. */

@@ -3,8 +3,9 @@ import { findManifest } from "../corpus/manifest.ts";
 import { type Harness, readHarness } from "../kernel/harness/harness.ts";
 import type { Model } from "../kernel/model/model.ts";
 import { unique } from "../kernel/support/collections.ts";
-import { InputError } from "../kernel/support/errors.ts";
+import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import type { Progress } from "../kernel/support/format.ts";
+import { compact, counted } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import { blinded } from "../mining/blind.ts";
@@ -13,15 +14,20 @@ import type { Hit, Search } from "../mining/lookup/lookup.ts";
 import type { Grain } from "../mining/lookup/passages.ts";
 import { type Mined, mine } from "../mining/mine.ts";
 import { type Comparison, compare, trialNamed } from "../mining/pairs/compare.ts";
+import { checkPaths } from "../mining/store/find.ts";
 import { type Imported, importTraces } from "../mining/store/import.ts";
 import { markMined } from "../mining/store/mined.ts";
 import { openStore, type Store } from "../mining/store/store.ts";
 import { type TrialSummary, taskKey } from "../mining/store/summary.ts";
 import type { Step } from "../mining/trace/trace.ts";
 import type { ModuleName } from "../modules/contract.ts";
+import { modelFor } from "./config.ts";
+import type { Listeners } from "./listeners.ts";
+import { outlookOf, withTasks } from "./listeners.ts";
 import { withLock } from "./lock.ts";
 import { membershipsOf } from "./membership.ts";
 import type { Workspace } from "./workspace.ts";
+import { ensureWorkspace } from "./workspace.ts";
 
 export interface BatchOptions {
   batch: readonly Trial[];
@@ -49,7 +55,14 @@ export interface WorkspaceFindings extends Mined {
   withheld: number;
 }
 
-export const DEFAULT_CASES = 20;
+export interface DiagnosisOptions extends Omit<WorkspaceOptions, "model">, Listeners {
+  /** Asks no model, even if one is set. */
+  detectors?: boolean;
+}
+
+const DEFAULT_CASES = 20;
+/** A digest, a step or two read in full, and the report. */
+const TOKENS_PER_CASE = 20_000;
 
 export function storeOf({ stateDir, config }: Workspace): Store {
   return openStore(stateDir, config.reward);
@@ -57,6 +70,14 @@ export function storeOf({ stateDir, config }: Workspace): Store {
 
 export function importJobs(workspace: Workspace, paths: readonly string[], progress?: Progress): Promise<Imported> {
   return withLock(workspace, () => importTraces(storeOf(workspace), paths, progress));
+}
+
+/** The same into the workspace at `dir`, which is made once the paths are known to exist. Finding nothing is an error. */
+export async function importInto(dir: string, paths: readonly string[], progress?: Progress): Promise<Imported> {
+  checkPaths(paths);
+  const imported = await importJobs(await ensureWorkspace(dir), paths, progress);
+  if (imported.trials + imported.skipped.length > 0) return imported;
+  throw new InputError(`No Harbor trial or ATIF file is in ${paths.join(" or ")}.`);
 }
 
 /**
@@ -108,6 +129,30 @@ export async function mineWorkspace(workspace: Workspace, options: WorkspaceOpti
   return { ...mined, agents: unique(trials.map(solverOf)).sort(), withheld: all.length - shown.length };
 }
 
+/** Mines with the workspace's diagnoser, if it has one. If that is stopped, the findings are the detectors' alone. */
+export async function diagnoseWorkspace(
+  workspace: Workspace,
+  { module, agent, maxCases = DEFAULT_CASES, detectors, ...listeners }: DiagnosisOptions = {},
+): Promise<WorkspaceFindings & { askedModel: boolean; stopped?: string }> {
+  const mineWith = (model?: Model): Promise<WorkspaceFindings> =>
+    mineWorkspace(workspace, { module, agent, maxCases, model, progress: listeners.progress });
+  if (detectors || !modelFor(workspace.config, "diagnoser")) return { ...(await mineWith()), askedModel: false };
+  try {
+    return await withTasks(workspace, [], listeners, async ({ lab }) => {
+      const model = await lab.model("diagnoser");
+      const tokens = compact(maxCases * TOKENS_PER_CASE);
+      listeners.onNote?.(
+        `Asking ${model?.info.name} about up to ${counted(maxCases, "task")}, at about ${tokens} tokens in all.`,
+      );
+      listeners.onBudget?.(outlookOf(workspace, lab));
+      return { ...(await mineWith(model)), askedModel: true };
+    });
+  } catch (error) {
+    if (!(error instanceof StoppedError)) throw error;
+    return { ...(await mineWith()), askedModel: true, stopped: error.message };
+  }
+}
+
 export function comparePair(workspace: Workspace, names: readonly string[]): Comparison {
   const store = storeOf(workspace);
   const comparison = compare(store, shownOf(workspace, store.list()), names);
@@ -128,6 +173,7 @@ export async function searchWorkspace(
   limit: number,
   progress?: Progress,
 ): Promise<Record<Grain, Hit[]>> {
+  if (text.trim() === "") throw new InputError("Give some words to search for.");
   const shown = shownOf(workspace, storeOf(workspace).list());
   const steps = await searchIn(workspace, "steps", shown, progress)(text, { limit });
   const trials = await searchIn(workspace, "trials", shown, progress)(text, { limit });

@@ -1,10 +1,14 @@
 import type { Agent } from "../kernel/rollout/job.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
+import { counted } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { type Tally, type Trial, tally } from "../kernel/trial/trial.ts";
+import type { Spend } from "../measure/account.ts";
 import type { Lab } from "../measure/lab.ts";
 import { requireSolver } from "./lab.ts";
-import { chooseTasks, splitsOf, storedSplits, type TaskChoice } from "./tasks.ts";
+import type { Listeners } from "./listeners.ts";
+import { announcedSplits, withTasks } from "./listeners.ts";
+import { chooseTasks, storedSplits, type TaskChoice } from "./tasks.ts";
 import { findHarness, type Workspace } from "./workspace.ts";
 
 export interface RunResult extends Tally {
@@ -12,6 +16,26 @@ export interface RunResult extends Tally {
   results: Trial[];
   /** Why the run ended early. Running it again resumes it. */
   stopped?: string;
+}
+
+export interface RunOptions extends TaskChoice, Listeners {
+  /** `oracle`, `nop` or a harness's name. Left out, `harness/` as it stands. */
+  agent?: string;
+  attempts?: number;
+}
+
+/** Rolls an agent out on the chosen tasks, or else on the workspace's. */
+export async function runAgent(workspace: Workspace, options: RunOptions = {}): Promise<RunResult & { spent: Spend }> {
+  const { attempts = 1 } = options;
+  const agent = await findAgent(workspace, options.agent);
+  const { tasks, sealed } = await tasksToRun(workspace, agent, options);
+  if (sealed.length > 0)
+    options.onNote?.(`Leaving out ${counted(sealed.length, "test task")}, sealed until lorimer eval.`);
+  return withTasks(workspace, tasks, options, async ({ lab, onPlan }) => {
+    lab.refuseUnsupported(tasks);
+    if (typeof agent !== "string") onPlan?.(tasks.length * attempts);
+    return { ...(await runTasks(lab, agent, tasks, attempts)), spent: lab.budget.spent };
+  });
 }
 
 /** `oracle`, `nop`, or a harness as `findHarness` names it. */
@@ -22,12 +46,12 @@ export async function findAgent(workspace: Workspace, name?: string): Promise<Ag
 }
 
 /** The chosen tasks, or else the workspace's. The test split is sealed to harnesses until `eval`. */
-export async function tasksToRun(
+async function tasksToRun(
   workspace: Workspace,
   agent: Agent,
-  choice: TaskChoice,
+  choice: TaskChoice & Listeners,
 ): Promise<{ tasks: Task[]; sealed: Task[] }> {
-  const splits = choice.path ? storedSplits(workspace) : await splitsOf(workspace, choice);
+  const splits = choice.path ? storedSplits(workspace) : await announcedSplits(workspace, choice);
   const chosen = choice.path ? chooseTasks(workspace, choice) : Object.values(splits ?? {}).flat();
   const sealedHashes = new Set(typeof agent === "string" ? [] : splits?.test.map(({ hash }) => hash));
   const tasks = chosen.filter(({ hash }) => !sealedHashes.has(hash));

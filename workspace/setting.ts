@@ -1,9 +1,8 @@
 import { readTrials } from "../kernel/trial/read.ts";
 import { rolloutCost, rolloutsLeft } from "../measure/forecast.ts";
 import type { Lab } from "../measure/lab.ts";
-import { withLab } from "./lab.ts";
 import { appendLog, type LogEvent } from "./log.ts";
-import { allTasks, type Splits, splitsOf, type TaskChoice } from "./tasks.ts";
+import type { Splits } from "./tasks.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What evolving, gating and merging work with. */
@@ -17,17 +16,6 @@ export interface Setting {
   onPlan?(rollouts: number, covered?: number): void;
   /** Hears what became of the warm-up and the optimizer. */
   onNote?(text: string): void;
-}
-
-/** Locks the workspace, and runs `work` with its lab and its splits. */
-export async function withSetting<T>(
-  workspace: Workspace,
-  options: TaskChoice & Pick<Setting, "onEvent" | "onNote">,
-  work: (setting: Setting) => Promise<T>,
-): Promise<T> {
-  const splits = await splitsOf(workspace, options);
-  const { onEvent, onNote } = options;
-  return withLab(workspace, { tasks: allTasks(splits) }, (lab) => work({ workspace, lab, splits, onEvent, onNote }));
 }
 
 export function logEvent({ workspace, onEvent }: Setting, event: LogEvent): void {

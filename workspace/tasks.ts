@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Access } from "../adapters/confine/access.ts";
 import { withHome } from "../adapters/confine/programs.ts";
+import type { SharedRepository } from "../corpus/manifest.ts";
 import {
   findManifest,
   type Manifest,
@@ -14,9 +15,11 @@ import {
 import { addToSplit } from "../corpus/split/add.ts";
 import { joinsOf, type LikenessOptions, screenForSplit } from "../corpus/split/families.ts";
 import { loadSplits } from "../corpus/split/load.ts";
+import { sharedRepositories } from "../corpus/split/repositories.ts";
 import { minedTest, splitTasks } from "../corpus/split/split.ts";
 import { groupBy } from "../kernel/support/collections.ts";
 import { InputError } from "../kernel/support/errors.ts";
+import type { FoundTasks } from "../kernel/task/read.ts";
 import { findTasks } from "../kernel/task/read.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { writePrimerTasks, writeStarterTasks } from "../sim/write.ts";
@@ -32,6 +35,11 @@ export interface TaskChoice {
   path?: string;
   include?: readonly string[];
   exclude?: readonly string[];
+}
+
+/** What limits the seal between the test split and the others. */
+export interface Sealing extends Pick<Manifest, "joined" | "byMeaning"> {
+  repositories: SharedRepository[];
 }
 
 /** Where the starter tasks go when `sim` takes them unasked. */
@@ -106,25 +114,42 @@ export function storedSplits({ stateDir }: Workspace): Splits | undefined {
   return manifest && loadSplits(manifest, stateDir);
 }
 
+export function sealingOf({ stateDir }: Workspace, splits: Splits): Sealing {
+  const { joined = [], byMeaning } = findManifest(stateDir) ?? {};
+  return { joined, byMeaning, repositories: sharedRepositories(splits) };
+}
+
 export function allTasks({ train, validation, test }: Splits): Task[] {
   return [...train, ...validation, ...test];
 }
 
 /** The tasks at `choice.path`, or the starter tasks. One that cannot be read is an error, unless it is filtered out. */
 export function chooseTasks(workspace: Workspace, choice: TaskChoice): Task[] {
-  const path = folderOf(workspace, choice);
-  const { tasks, problems } = findTasks(path);
-  const isChosen = nameFilter(choice);
-  const [problem, ...others] = problems.filter((broken) => isChosen({ name: broken.path }));
+  const { tasks, problems } = tasksIn(folderOf(workspace, choice), choice);
+  const [problem, ...others] = problems;
   if (problem) {
     const more = others.length > 0 ? `, and ${others.length} more that lorimer corpus list shows` : "";
     throw new InputError(`${problem.reason}\nFix that task${more}, or leave it out with -x ${basename(problem.path)}.`);
   }
-  const chosen = tasks.filter(isChosen);
-  if (chosen.length > 0) return chosen;
+  return tasks;
+}
+
+/** The tasks, and the folders that cannot be read, that `include` and `exclude` leave. There is at least one. */
+export function tasksIn(path: string, choice: TaskChoice = {}): FoundTasks {
+  const found = findTasks(path);
+  const isChosen = nameFilter(choice);
+  const tasks = found.tasks.filter(isChosen);
+  const problems = found.problems.filter((problem) => isChosen({ name: problem.path }));
+  if (tasks.length + problems.length > 0) return { tasks, problems };
   throw new InputError(
-    tasks.length > 0 ? `-i and -x leave none of the tasks in ${path}.` : `${path} holds no task.toml.`,
+    found.tasks.length > 0 ? `-i and -x leave none of the tasks in ${path}.` : `${path} holds no task.toml.`,
   );
+}
+
+/** Fetches a dataset of Harbor's registry into the workspace at `dir`, and gives its folder. */
+export async function datasetIn(dir: string, name: string, registry?: string): Promise<string> {
+  const { fetchDataset } = await import("../adapters/harbor/dataset.ts");
+  return fetchDataset(name, { cacheDir: join(dir, ".lorimer/datasets"), registry });
 }
 
 async function split(workspace: Workspace, choice: TaskChoice & LikenessOptions): Promise<Manifest> {
@@ -194,7 +219,7 @@ function folderOf({ stateDir }: Workspace, { path = "" }: TaskChoice): string {
 }
 
 /** Globs match a task's name with or without its `org/` part. */
-export function nameFilter({ include = [], exclude = [] }: TaskChoice): (task: { name: string }) => boolean {
+function nameFilter({ include = [], exclude = [] }: TaskChoice): (task: { name: string }) => boolean {
   const matches = (name: string, globs: readonly string[]): boolean =>
     globs.some((glob) => glob !== "" && [name, basename(name)].some((form) => picomatch.isMatch(form, glob)));
   return ({ name }) => (include.length === 0 || matches(name, include)) && !matches(name, exclude);

@@ -1,9 +1,11 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { findManifest } from "../corpus/manifest.ts";
 import { baselineHarness, type Harness, readHarness } from "../kernel/harness/harness.ts";
 import { describeHarness } from "../kernel/harness/load.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { writeText } from "../kernel/support/files.ts";
+import { bundlePaths } from "../mining/store/store.ts";
 import { MODULES } from "../modules/contract.ts";
 import { CONFIG_FILE, type Config, configText, type Overrides, readConfig } from "./config.ts";
 import { withLock } from "./lock.ts";
@@ -24,6 +26,14 @@ export interface Workspace {
 
 export function isWorkspace(dir: string): boolean {
   return existsSync(join(dir, CONFIG_FILE));
+}
+
+export function hasSplit({ stateDir }: Workspace): boolean {
+  return findManifest(stateDir) !== undefined;
+}
+
+export function importedCount({ stateDir }: Workspace): number {
+  return bundlePaths(stateDir).length;
 }
 
 export async function openWorkspace(path: string, overrides: Overrides = {}): Promise<Workspace> {

@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { addressOf } from "../../adapters/queue/redis.ts";
+import { startWorker } from "../../index.ts";
 import { counted } from "../../kernel/support/format.ts";
-import { startWorker } from "../../workspace/worker.ts";
 import { flagsOf } from "../terminal/options.ts";
 import { say, show } from "../terminal/output.ts";
 
@@ -22,7 +21,7 @@ export async function worker(command: Command): Promise<void> {
     },
     onProblem: (message) => say(`A job stopped: ${message}`),
   });
-  say(`Taking jobs from ${addressOf(flags.queue)} as ${running.name}.`);
+  say(`Taking jobs from ${new URL(flags.queue).host} as ${running.name}.`);
   await once(process, "SIGTERM");
   say("Finishing the jobs under way. Send the signal again to stop at once.");
   await running.close();

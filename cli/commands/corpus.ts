@@ -21,7 +21,7 @@ function declareList(corpus: Command): void {
   const command = corpus
     .command("list <path>")
     .description("read task folders and say what is wrong with any; runs nothing")
-    .action(async (path: string) => (await import("../actions/corpus/list.ts")).list(command, path));
+    .action(async (path: string) => (await import("../actions/corpus.ts")).list(command, path));
   addExample(command, "lorimer corpus list tasks/");
 }
 
@@ -37,7 +37,7 @@ function declareScreen(corpus: Command): void {
     .option("--no-sentence-model", "compare only words, repositories and files; misses rewordings")
     .option("--threshold <likeness>", "the likeness in meaning that flags a task, from 0 to 1", share)
     .option("--forget", "drop the benchmarks that this corpus was screened against before")
-    .action(async (path: string) => (await import("../actions/corpus/screen.ts")).screen(command, path));
+    .action(async (path: string) => (await import("../actions/corpus.ts")).screen(command, path));
   addExample(command, "lorimer corpus screen tasks/ --against terminal-bench/ --against swe-bench.jsonl");
 }
 
@@ -48,7 +48,7 @@ function declareReview(corpus: Command): void {
     .option("--export <file>", "write the questions to a TOML file to fill in")
     .option("--import <file>", "take the decisions from that file")
     .option("--all", "ask again about tasks that are already decided")
-    .action(async (path: string) => (await import("../actions/corpus/review.ts")).review(command, path));
+    .action(async (path: string) => (await import("../actions/review.ts")).review(command, path));
   addExample(command, "lorimer corpus review tasks/", "lorimer corpus review tasks/ --export review.toml");
 }
 
@@ -62,6 +62,6 @@ function declareSplit(corpus: Command): void {
     .option("--seed <number>", "a new seed deals all families anew; otherwise earlier tasks keep their split", seed)
     .option("--sentence-model <name>", "the model that finds reworded tasks, from Hugging Face or a folder")
     .option("--no-sentence-model", "split with no download; misses rewordings")
-    .action(async (path: string) => (await import("../actions/corpus/split.ts")).split(command, path));
+    .action(async (path: string) => (await import("../actions/corpus.ts")).split(command, path));
   addExample(addLabOptions(command), "lorimer corpus split tasks/ -m provider/model --max-usd 20");
 }

@@ -36,7 +36,7 @@ function declareEvolve(program: Command): void {
     .option("--blind", "show the proposer outcomes and counters, and no word of any task")
     .option("--self-evolve", "let the proposer revise its own prompt, notes, skills, tools and hooks")
     .option("--optimizer <dir>", "use those that were evolved in this folder (with --self-evolve: optimizer/)")
-    .action(async (module?: ModuleName) => (await import("../actions/evolve/evolve.ts")).evolve(command, module));
+    .action(async (module?: ModuleName) => (await import("../actions/evolve.ts")).evolve(command, module));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
   addExample(
     command,
@@ -52,7 +52,7 @@ function declareGate(program: Command): void {
     .argument("<module>", "the module that you edited", moduleName)
     .option("--title <text>", "the commit's subject")
     .option("--allowance <count>", "the most rollouts to spend on evidence (default: 200)", positiveInteger)
-    .action(async (module: ModuleName) => (await import("../actions/evolve/gate.ts")).gate(command, module));
+    .action(async (module: ModuleName) => (await import("../actions/evolve.ts")).gate(command, module));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
   addExample(command, 'lorimer gate observation --title "Keep error lines from the cut middle"');
 }

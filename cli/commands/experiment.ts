@@ -14,7 +14,7 @@ function declareReplay(program: Command): void {
     .command("replay")
     .description("run a training trial's commands again, with no model")
     .argument("<trial>", "a trial's name or folder")
-    .action(async (trial: string) => (await import("../actions/experiment.ts")).replayTrial(command, trial));
+    .action(async (trial: string) => (await import("../actions/experiment.ts")).replay(command, trial));
   addExample(addLabOptions(command), "lorimer replay fix-git__3f9c2a7e5b1d8c40");
 }
 
@@ -26,7 +26,7 @@ function declarePerturb(program: Command): void {
     .argument("<step>", "as findings cite it", positiveInteger)
     .argument("[command]", "runs in the step's place, in the sandbox")
     .action(async (trial: string, step: number, replacement?: string) =>
-      (await import("../actions/experiment.ts")).replayTrial(command, trial, { step, replacement }),
+      (await import("../actions/experiment.ts")).replay(command, trial, { step, command: replacement }),
     );
   addExample(addLabOptions(command), "lorimer perturb fix-git__3f9c2a7e5b1d8c40 7 'git stash pop'");
 }
@@ -37,7 +37,7 @@ function declareMinimize(program: Command): void {
     .description("cut a failed training trial to the fewest steps that fail the same tests")
     .argument("<trial>", "a trial's name or folder")
     .option("--max-replays <count>", "stop after this many (default: 60)", positiveInteger)
-    .action(async (trial: string) => (await import("../actions/experiment.ts")).minimizeTrial(command, trial));
+    .action(async (trial: string) => (await import("../actions/experiment.ts")).minimize(command, trial));
   addExample(addLabOptions(command), "lorimer minimize fix-git__3f9c2a7e5b1d8c40");
 }
 
@@ -47,6 +47,6 @@ function declareVerify(program: Command): void {
     .description("try the uncommitted edit in harness/ on a few training tasks")
     .argument("<task...>", "up to three that it should fix")
     .option("--canary <task>", "one that should go on passing (default: one that has passed)")
-    .action(async (tasks: string[]) => (await import("../actions/experiment.ts")).verifyDraft(command, tasks));
+    .action(async (tasks: string[]) => (await import("../actions/experiment.ts")).verify(command, tasks));
   addExample(addLabOptions(command), "lorimer verify fix-git regex-log");
 }

@@ -14,7 +14,7 @@ function declareStatus(program: Command): void {
   const command = program
     .command("status")
     .description("show where each module stands, and what was spent")
-    .action(async () => (await import("../actions/history/status.ts")).status(command));
+    .action(async () => (await import("../actions/history.ts")).status(command));
   addExample(command, "lorimer -C my-agent status");
 }
 
@@ -24,7 +24,7 @@ function declareLog(program: Command): void {
     .description("show each round and edit, with its verdict and the reasons")
     .argument("[module]", "only this module", moduleName)
     .option("--diff", "show each edit's diff too")
-    .action(async (module?: ModuleName) => (await import("../actions/history/log.ts")).log(command, module));
+    .action(async (module?: ModuleName) => (await import("../actions/history.ts")).log(command, module));
   addExample(command, "lorimer log observation --diff");
 }
 
@@ -40,7 +40,7 @@ function declareReport(program: Command): void {
         .implies({ watch: true })
         .conflicts("out"),
     )
-    .action(async () => (await import("../actions/history/report.ts")).report(command));
+    .action(async () => (await import("../actions/history.ts")).report(command));
   addExample(command, "lorimer report", "lorimer -C my-agent report --watch");
 }
 
@@ -49,6 +49,6 @@ function declareLedger(program: Command): void {
     .command("ledger")
     .description("show failure classes, scored predictions, observations and lessons")
     .argument("[module]", "only this module's", moduleName)
-    .action(async (module?: ModuleName) => (await import("../actions/history/ledger.ts")).showLedger(command, module));
+    .action(async (module?: ModuleName) => (await import("../actions/history.ts")).showLedger(command, module));
   addExample(command, "lorimer ledger observation");
 }

@@ -29,7 +29,7 @@ function declareGenerate(corpus: Command): void {
     .option("--base-image <image>", "the image that the tasks start from")
     .option("--setup <command>", "installs a repository's dependencies in the image")
     .option("--test-command <command>", "runs a repository's tests; {files} stands for the test files")
-    .action(async (source: string) => (await import("../actions/corpus/generate.ts")).generate(command, source));
+    .action(async (source: string) => (await import("../actions/make-tasks.ts")).generate(command, source));
   addExample(
     addValidationOptions(command, SOLVER_FLAGS),
     "lorimer corpus generate path/to/repository --count 20",
@@ -41,7 +41,7 @@ function declareValidate(corpus: Command): void {
   const command = corpus
     .command("validate <path>")
     .description("check that tasks build, can be solved and cannot be cheated; exits with 1 if any is rejected")
-    .action(async (path: string) => (await import("../actions/corpus/validate.ts")).validate(command, path));
+    .action(async (path: string) => (await import("../actions/make-tasks.ts")).validate(command, path));
   addExample(
     addValidationOptions(addNameOptions(command), [...SOLVER_FLAGS, ...MODEL_FLAGS]),
     "lorimer corpus validate tasks/ -n 8",
@@ -52,7 +52,7 @@ function declareSynthesize(corpus: Command): void {
   const command = corpus
     .command("synthesize <path>")
     .description("have a model write tests for tasks that lack them, and freeze those tests")
-    .action(async (path: string) => (await import("../actions/corpus/synthesize.ts")).synthesize(command, path));
+    .action(async (path: string) => (await import("../actions/make-tasks.ts")).synthesize(command, path));
   addExample(
     addValidationOptions(addNameOptions(command), SOLVER_FLAGS),
     "lorimer corpus synthesize tasks/ -m provider/model",

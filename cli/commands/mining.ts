@@ -16,7 +16,7 @@ function declareRun(program: Command): void {
     .description("roll a harness out on tasks")
     .option("-a, --agent <name>", "base, a module, a release, a folder, oracle or nop (default: harness/ as it stands)")
     .option("-k, --attempts <count>", "rollouts of each task", attempts, 1)
-    .action(async () => (await import("../actions/mining/run.ts")).run(command));
+    .action(async () => (await import("../actions/traces.ts")).run(command));
   addLabOptions(addTaskOptions(command));
   addExample(command, "lorimer run -p tasks/ -m openai/gpt-5-mini -k 3 --max-usd 5");
 }
@@ -26,7 +26,7 @@ function declareImport(program: Command): void {
     .command("import")
     .description("read any agent's Harbor jobs and ATIF files into the workspace")
     .argument("<paths...>", "job folders, trial folders or trajectory files")
-    .action(async (paths: string[]) => (await import("../actions/mining/import.ts")).importPaths(command, paths));
+    .action(async (paths: string[]) => (await import("../actions/traces.ts")).importPaths(command, paths));
   addExample(command, "lorimer import jobs/ && lorimer mine");
 }
 
@@ -40,7 +40,7 @@ function declareMine(program: Command): void {
     .option("--show <trial[:step]>", "print a trial, or one step of it, in full")
     .option("--detectors", "ask no model, even if one is set")
     .option("--cases <count>", "the most tasks to ask a model about (default: 20)", positiveInteger)
-    .action(async (module?: ModuleName) => (await import("../actions/mining/mine.ts")).mine(command, module));
+    .action(async (module?: ModuleName) => (await import("../actions/mine.ts")).mine(command, module));
   addProposerOptions(addLabOptions(command));
   addExample(
     command,
@@ -56,6 +56,6 @@ function declareSearch(program: Command): void {
     .description("find steps and trials that are like a text")
     .argument("<text...>", "words, a command or an error")
     .option("-l, --limit <count>", "the most steps, and the most trials, to show", positiveInteger, 10)
-    .action(async (words: string[]) => (await import("../actions/mining/search.ts")).search(command, words.join(" ")));
+    .action(async (words: string[]) => (await import("../actions/traces.ts")).search(command, words.join(" ")));
   addExample(command, 'lorimer search "event not found"');
 }

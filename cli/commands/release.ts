@@ -18,7 +18,7 @@ function declareMerge(program: Command): void {
       "rollouts to spend (default: at most half of what the budget covers)",
       positiveInteger,
     )
-    .action(async () => (await import("../actions/release/merge.ts")).merge(command));
+    .action(async () => (await import("../actions/release.ts")).merge(command));
   addProposerOptions(addLabOptions(command));
   addExample(command, "lorimer merge");
 }
@@ -37,7 +37,7 @@ function declareEval(program: Command): void {
     .option("--against <job>", "compare with a Harbor job folder too, or with an imported agent by name")
     .option("--sentence-model <name>", "the model that screens a benchmark by meaning, from Hugging Face or a folder")
     .option("--no-sentence-model", "screen a benchmark only by words, repositories and files; misses rewordings")
-    .action(async (release?: string) => (await import("../actions/release/eval.ts")).evalRelease(command, release));
+    .action(async (release?: string) => (await import("../actions/release.ts")).evalRelease(command, release));
   addLabOptions(addTaskOptions(command));
   addExample(
     command,
@@ -52,7 +52,7 @@ function declareExport(program: Command): void {
     .description("write a release as a folder that runs with no workspace")
     .argument("[release]", "lite, medium, heavy, a module or a tag (default: medium)")
     .option("-o, --out <dir>", "where (default: releases/TAG in the workspace)")
-    .action(async (release?: string) => (await import("../actions/release/export.ts")).exportFolder(command, release));
+    .action(async (release?: string) => (await import("../actions/release.ts")).exportFolder(command, release));
   addExample(command, "lorimer export heavy -o ../my-agent");
 }
 
@@ -61,8 +61,6 @@ function declarePromote(program: Command): void {
     .command("promote")
     .description("make a release the base of this workspace's next cycle")
     .argument("[release]", "lite, medium, heavy or a tag such as v1-heavy (default: medium)")
-    .action(async (release?: string) =>
-      (await import("../actions/release/promote.ts")).promoteRelease(command, release),
-    );
+    .action(async (release?: string) => (await import("../actions/release.ts")).promoteRelease(command, release));
   addExample(command, "lorimer promote heavy");
 }

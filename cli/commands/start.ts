@@ -15,7 +15,7 @@ function declareDemo(program: Command): void {
     .description("evolve, merge, evaluate and export with a simulated model: no key, container or download")
     .argument("[dir]", "where (default: lorimer-demo in the -C folder)")
     .option("--seed <number>", "another split of the starter tasks, and other batches", seed)
-    .action(async (dir?: string) => (await import("../actions/start/demo.ts")).demo(command, dir));
+    .action(async (dir?: string) => (await import("../actions/start.ts")).demo(command, dir));
   addExample(command, "lorimer demo");
 }
 
@@ -27,7 +27,7 @@ function declareInit(program: Command): void {
     .option("--base <dir>", "start from this harness or exported release, not the baseline")
     .option("--sentence-model <name>", "the model that finds reworded tasks, from Hugging Face or a folder")
     .option("--no-sentence-model", "split with no download; misses rewordings")
-    .action(async (dir?: string) => (await import("../actions/start/init.ts")).init(command, dir));
+    .action(async (dir?: string) => (await import("../actions/start.ts")).init(command, dir));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
   addExample(command, "lorimer init my-agent -m anthropic/claude-haiku-4-5 -p tasks/ --max-usd 150");
 }
@@ -36,7 +36,7 @@ function declareDoctor(program: Command): void {
   const command = program
     .command("doctor")
     .description("check the harness, models, tasks and sandbox, and say how to fix each")
-    .action(async () => (await import("../actions/start/doctor.ts")).doctor(command));
+    .action(async () => (await import("../actions/start.ts")).doctor(command));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
   addExample(command, "lorimer doctor -p tasks/ -m openai/gpt-5-mini");
 }
@@ -47,7 +47,7 @@ function declarePlan(program: Command): void {
     .description("from a small pilot: the cost, the time, and the smallest gain that could be shown")
     .option("--pilot <tasks>", "tasks to roll out twice, within 5% of the budget (default: 5)", positiveInteger)
     .option("--no-pilot", "spend nothing: use stored trials, or assume a typical task")
-    .action(async () => (await import("../actions/start/plan.ts")).plan(command));
+    .action(async () => (await import("../actions/start.ts")).plan(command));
   addLabOptions(addTaskOptions(command));
   addExample(command, "lorimer plan -p tasks/ -m anthropic/claude-haiku-4-5 --max-usd 150 --deadline 48h");
 }

@@ -1,6 +1,6 @@
+import type { EditEvent, LogEvent } from "../../index.ts";
 import { counted } from "../../kernel/support/format.ts";
 import { oneLine } from "../../kernel/support/text.ts";
-import type { EditEvent, LogEvent } from "../../workspace/log.ts";
 import { describeEval, describeMerge } from "./outcomes.ts";
 import { type Line, say, styled } from "./output.ts";
 

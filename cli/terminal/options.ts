@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Overrides, TaskChoice } from "../../index.ts";
 import { likelyMeant } from "../../kernel/support/text.ts";
 import { amount, moment, money, positiveInteger } from "../../kernel/support/values.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
-import type { Overrides } from "../../workspace/config.ts";
-import type { TaskChoice } from "../../workspace/tasks.ts";
 
 /** Each module under its own name, and under the one that the papers give it. */
 const MODULE_NAMES = new Map<string, ModuleName>([
@@ -134,9 +132,6 @@ export function collect(value: string, earlier: string[] = []): string[] {
 async function fetchNamedDataset(command: Command): Promise<void> {
   const { dataset, registry, workspace } = flagsOf<{ dataset?: string; registry?: string }>(command);
   if (!dataset) return;
-  const { fetchDataset } = await import("../../adapters/harbor/dataset.ts");
-  command.setOptionValue(
-    "path",
-    await fetchDataset(dataset, { cacheDir: join(workspace, ".lorimer/datasets"), registry }),
-  );
+  const { datasetIn } = await import("../../index.ts");
+  command.setOptionValue("path", await datasetIn(workspace, dataset, registry));
 }

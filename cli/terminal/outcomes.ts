@@ -1,8 +1,17 @@
+import {
+  type EvalEvent,
+  labels,
+  type MergeEvent,
+  points,
+  type RaceResult,
+  type Score,
+  type Sealing,
+  STANDINGS,
+  signed,
+  times,
+  WITHHELD,
+} from "../../index.ts";
 import { compact, counted, dollars, percent } from "../../kernel/support/format.ts";
-import { STANDINGS } from "../../report/data/wording.ts";
-import type { EvalEvent, MergeEvent } from "../../workspace/log.ts";
-import type { Score } from "../../workspace/outcomes.ts";
-import { labels, points, signed, times, WITHHELD } from "../../workspace/wording.ts";
 import { type Line, styled, table } from "./output.ts";
 
 const RIVAL_VERDICTS = {
@@ -10,6 +19,14 @@ const RIVAL_VERDICTS = {
   worse: "worse",
   "not shown": "no difference shown",
   withheld: "no verdict, since the unscored counts differ by more than chance",
+};
+
+const RACE_ENDINGS: Record<string, string> = {
+  epochs: "raced through all epochs",
+  plateau: "raced to a plateau",
+  budget: "raced until the budget ran out",
+  probed: "probed only",
+  unprobed: "not probed: no budget",
 };
 
 export function describeMerge(merge: MergeEvent): Line[] {
@@ -103,4 +120,38 @@ function costOf({ usd, tokens }: Score): string {
 
 function indented(rows: readonly (readonly string[])[]): string[] {
   return table(rows).map((row) => `  ${row}`);
+}
+
+export function describeRace({ modules }: RaceResult): string[] {
+  const rows = modules.map(({ module, rounds, accepted, rejected, undecided, pruned, ending = "" }) => {
+    return [module, ...[rounds, accepted, rejected, undecided, pruned].map(String), RACE_ENDINGS[ending] ?? ending];
+  });
+  const kept = modules.flatMap(({ module, edits }) =>
+    edits.filter(({ verdict }) => verdict === "accepted").map(({ title }) => `  + ${module}: ${title}`),
+  );
+  return [...table([["module", "rounds", "accepted", "rejected", "undecided", "pruned", ""], ...rows]), ...kept];
+}
+
+/** What a user should know of how tasks were split. */
+export function describeSealing({ joined = [], byMeaning, repositories }: Sealing): string[] {
+  return [
+    ...joined.map(({ families, why }) => `The families ${families.join(", ")} count as one: ${why}.`),
+    ...(byMeaning ? [] : ["The split used no sentence model, so a reworded task may be on both sides of the seal."]),
+    ...describeScope(repositories),
+  ];
+}
+
+/** What a claim is about, if sealed tasks share repositories with the others. */
+export function describeScope(repositories: Readonly<Sealing["repositories"]> = []): string[] {
+  const namesOf = (some: typeof repositories): string => some.map(({ name }) => name).join(", ");
+  const ordered = repositories.filter(({ latestSealed }) => latestSealed);
+  const unordered = repositories.filter(({ latestSealed }) => !latestSealed);
+  const those = repositories.length > 1 ? "those repositories" : "that repository";
+  return [
+    repositories.length > 0 &&
+      `Tasks from ${namesOf(repositories)} are on both sides of the seal, so eval's claim is about ${those}, and no others.`,
+    ordered.length > 0 && `The latest commits of ${namesOf(ordered)} are the sealed ones.`,
+    unordered.length > 0 &&
+      `The sealed tasks of ${namesOf(unordered)} are not known to be the latest commits, so a training image may hold a sealed fix.`,
+  ].filter((line) => typeof line === "string");
 }

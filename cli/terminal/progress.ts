@@ -1,17 +1,17 @@
-import type { Progress } from "../../kernel/support/format.ts";
-import { duration, percent } from "../../kernel/support/format.ts";
+import type { Command } from "commander";
+import { describeCaps, describeCost, describeSpend, type Listeners, type Outlook, type Rollouts } from "../../index.ts";
+import { compact, counted, dollars, duration, type Progress, percent } from "../../kernel/support/format.ts";
 import { inert, oneLine } from "../../kernel/support/text.ts";
-import { type Trial, tally } from "../../kernel/trial/trial.ts";
-import type { Spend } from "../../measure/account.ts";
-import type { LabWatcher } from "../../measure/lab.ts";
-import { describeCost } from "../../report/data/wording.ts";
+import { sayEvent } from "./events.ts";
+import { addressed } from "./hints.ts";
+import { describeSealing } from "./outcomes.ts";
 import { CAN_REDRAW, clearLiveLine, say } from "./output.ts";
 
 const REDRAW_MS = 200;
 const PIPED_LINE_MS = 15_000;
 
 /** One line on stderr that is redrawn in a terminal. When piped, it is printed now and then as a plain line. */
-export class LiveLine {
+class LiveLine {
   private readonly began = Date.now();
   private text: () => string = () => "";
   private readonly timer = setInterval(() => this.draw(), CAN_REDRAW ? REDRAW_MS : PIPED_LINE_MS).unref();
@@ -48,31 +48,44 @@ export async function withLiveLine<T>(work: (line: LiveLine) => Promise<T>, labe
   }
 }
 
-/** Shows trials, pass rate, spend and the time left for the rollouts that are queued. */
-export function rolloutWatcher(line: LiveLine, spent: () => Spend | undefined): LabWatcher {
-  const began = Date.now();
-  const trials: Pick<Trial, "outcome">[] = [];
-  let open = 0;
-  const describe = (): string => {
-    const { passed, failed, unscored } = tally(trials);
-    return [
-      `${trials.length} of ${trials.length + open} trials`,
-      passed + failed > 0 && `${percent(passed / (passed + failed))} passed`,
-      unscored > 0 && `${unscored} unscored`,
-      describeCost(spent() ?? { usd: 0, tokens: 0 }),
-      trials.length > 0 && open > 0 && `${duration((((Date.now() - began) / 1000) * open) / trials.length)} to go`,
-    ]
-      .filter(Boolean)
-      .join(" · ");
-  };
-  return {
-    queued(count) {
-      open += count;
-      line.follow(describe);
-    },
-    finished(count, finished) {
-      open -= count;
-      trials.push(...finished.map(({ outcome }) => ({ outcome })));
-    },
-  };
+/** Runs `work` with listeners that say all that they hear on stderr. */
+export function listening<T>(command: Command, work: (listeners: Listeners) => Promise<T>): Promise<T> {
+  return withLiveLine((line) => {
+    let began: number | undefined;
+    return work({
+      progress: line.progress,
+      onEvent: sayEvent,
+      onNote: (text) => say(addressed(command, text)),
+      onSplit: (sealing) => describeSealing(sealing).forEach(say),
+      onBudget: (outlook) => describeOutlook(outlook).forEach(say),
+      onRollouts(rollouts) {
+        began ??= Date.now();
+        const since = began;
+        line.follow(() => describeRollouts(rollouts, (Date.now() - since) / 1000));
+      },
+    });
+  });
+}
+
+function describeRollouts({ trials, passed, failed, unscored, open, spent }: Rollouts, seconds: number): string {
+  return [
+    `${trials} of ${trials + open} trials`,
+    passed + failed > 0 && `${percent(passed / (passed + failed))} passed`,
+    unscored > 0 && `${unscored} unscored`,
+    describeCost(spent ?? { usd: 0, tokens: 0 }),
+    trials > 0 && open > 0 && `${duration((seconds * open) / trials)} to go`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function describeOutlook({ caps, isDefault, spent, forecast }: Outlook): string[] {
+  const cap = `${isDefault ? "Default cap" : "Cap"}: ${describeCaps(caps)}. Spent so far: ${describeSpend(spent)}.`;
+  if (!forecast) return [cap];
+  const { rollouts, isCapped, usd, tokens, trials } = forecast;
+  const total = [usd !== undefined && dollars(usd), `${compact(tokens)} tokens`].filter(Boolean);
+  const basis =
+    trials > 0 ? `from ${counted(trials, "stored trial")}` : "assuming a typical task; the plan command measures it";
+  const limit = isCapped ? ", all that the cap covers" : "";
+  return [`Estimated cost of ${counted(rollouts, "rollout")}${limit}: ${total.join(", ")} (${basis}).`, cap];
 }

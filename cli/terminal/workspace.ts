@@ -1,29 +1,25 @@
 import type { Command } from "commander";
-import { findManifest } from "../../corpus/manifest.ts";
-import type { Overrides } from "../../workspace/config.ts";
-import { ensureWorkspace, openWorkspace, type Workspace } from "../../workspace/workspace.ts";
+import { ensureWorkspace, hasSplit, type Overrides, openWorkspace, type Workspace } from "../../index.ts";
 import { typed } from "./hints.ts";
 import { overridesOf, type SharedFlags } from "./options.ts";
 import { say } from "./output.ts";
 
 /** The workspace that the flags name, with their settings on top. */
-export async function existingWorkspace(flags: SharedFlags): Promise<Workspace> {
-  return withNamedProposer(await openWorkspace(flags.workspace, overridesOf(flags)), flags);
+export function existingWorkspace(flags: SharedFlags): Promise<Workspace> {
+  return openWorkspace(flags.workspace, overridesOf(flags));
 }
 
 /** The same, but tasks or a model on the command line are enough to start a new one. */
-export async function workspaceFor(flags: SharedFlags, evolve: Overrides["evolve"] = {}): Promise<Workspace> {
+export function workspaceFor(flags: SharedFlags, evolve: Overrides["evolve"] = {}): Promise<Workspace> {
   const overrides = overridesOf(flags);
   const open = flags.path || flags.model ? ensureWorkspace : openWorkspace;
-  return withNamedProposer(
-    await open(flags.workspace, { ...overrides, evolve: { ...overrides.evolve, ...evolve } }),
-    flags,
-  );
+  return open(flags.workspace, { ...overrides, evolve: { ...overrides.evolve, ...evolve } });
 }
 
 /** `evolve` with a place for whatever the workspace still lacks. */
-export function evolveWords({ stateDir, config }: Workspace, what: string): string {
-  const hasTasks = config.solver?.name === "sim" || findManifest(stateDir);
+export function evolveWords(workspace: Workspace, what: string): string {
+  const { config } = workspace;
+  const hasTasks = config.solver?.name === "sim" || hasSplit(workspace);
   return `evolve ${what}${hasTasks ? "" : " -p TASKS"}${config.solver ? "" : " -m MODEL"}`;
 }
 
@@ -33,11 +29,4 @@ export async function sayUncommitted(command: Command, { repository }: Workspace
   const gate = typed(command, "gate MODULE");
   if (paths)
     say(`harness/ has uncommitted changes to ${paths}. They are left alone and take no part; ${gate} commits them.`);
-}
-
-/** A model that `--proposer` names takes the catalog's place, unless the settings ask for both. */
-function withNamedProposer(workspace: Workspace, { proposer = "catalog" }: SharedFlags): Workspace {
-  const { evolve } = workspace.config;
-  if (proposer !== "catalog" && evolve.catalog === true) evolve.catalog = false;
-  return workspace;
 }

@@ -1,20 +1,114 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { staticGate } from "../../gates/static.ts";
-import { editBetween } from "../../kernel/harness/harness.ts";
+import { editBetween, moduleOf } from "../../kernel/harness/harness.ts";
+import { groupBy } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { readTrial, readTrials } from "../../kernel/trial/read.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
+import type { Lab } from "../../measure/lab.ts";
 import { opaqueId } from "../../mining/blind.ts";
 import { taskKey } from "../../mining/store/summary.ts";
+import type { ModuleName } from "../../modules/contract.ts";
+import type { Listeners } from "../../workspace/listeners.ts";
+import { withTasks } from "../../workspace/listeners.ts";
 import { allTasks, type Splits, storedSplits } from "../../workspace/tasks.ts";
 import { findHarness, type Workspace } from "../../workspace/workspace.ts";
-import type { Ground } from "./screen.ts";
-import { canaryAmong, MAX_TARGETS, type Verification } from "./verify.ts";
+import { describeLedger } from "./ledger/describe.ts";
+import { type Entry, ofType } from "./ledger/entries.ts";
+import { reviewLedger } from "./ledger/review.ts";
+import { namedLedger } from "./ledger/stored.ts";
+import type { Minimized } from "./minimize.ts";
+import { describeMinimized, minimize } from "./minimize.ts";
+import type { Recording, Replay } from "./replay.ts";
+import { perturbed, recordingOf, replay } from "./replay.ts";
+import type { Verified } from "./verify.ts";
+import { canaryAmong, MAX_TARGETS, type Verification, verifyEdit } from "./verify.ts";
+
+export interface Replayed extends Replay {
+  trial: Trial;
+}
+
+export interface ModuleLedger extends ReturnType<typeof reviewLedger> {
+  module: string;
+  diagnoses: Entry[];
+  observations: Entry[];
+  lines: string[];
+}
+
+/** Runs a training trial's commands again with no model. `change` replaces one step, or with no command leaves it out. */
+export function replayTrial(
+  workspace: Workspace,
+  name: string,
+  { change, ...listeners }: Listeners & { change?: { step: number; command?: string } } = {},
+): Promise<Replayed> {
+  return withRecording(workspace, name, listeners, async (lab, recording) => ({
+    trial: recording.trial,
+    ...(await replay(lab, change ? perturbed(recording, change.step, change.command) : recording)),
+  }));
+}
+
+/** Cuts a failed training trial, which had `from` steps, to the fewest that fail the same tests. */
+export function minimizeTrial(
+  workspace: Workspace,
+  name: string,
+  options: Listeners & { maxReplays?: number } = {},
+): Promise<Minimized & { trial: Trial; from: number; summary: string }> {
+  return withRecording(workspace, name, options, async (lab, recording) => {
+    const minimized = await minimize(lab, recording, options.maxReplays);
+    return {
+      trial: recording.trial,
+      from: recording.steps.length,
+      ...minimized,
+      summary: describeMinimized(minimized),
+    };
+  });
+}
+
+/** Tries the uncommitted edit in `harness/` on a few training tasks, and on a canary that should go on passing. */
+export async function verifyUncommitted(
+  workspace: Workspace,
+  targets: readonly string[],
+  options: Listeners & { canary?: string } = {},
+): Promise<{ module?: ModuleName; results: Verified[] }> {
+  const draft = await draftByHand(workspace, targets, options.canary);
+  const tasks = [...draft.targets, ...(draft.canary ? [draft.canary] : [])];
+  return withTasks(workspace, tasks, options, async ({ lab, onPlan }) => {
+    lab.refuseUnsupported(tasks);
+    onPlan?.(tasks.length + draft.targets.length);
+    return { module: moduleOf(Object.keys(draft.edit)[0] ?? ""), results: await verifyEdit(lab, draft) };
+  });
+}
+
+/** Each module's ledger, as data and in words. */
+export async function readLedger(workspace: Workspace, only?: ModuleName): Promise<ModuleLedger[]> {
+  const entries = namedLedger(workspace).filter(({ module }) => !only || module === only);
+  return [...groupBy(entries, ({ module }) => module)].map(([module, own]) => ({
+    module,
+    ...reviewLedger(own),
+    diagnoses: ofType(own, "diagnosis"),
+    observations: ofType(own, "observation"),
+    lines: describeLedger(own),
+  }));
+}
+
+async function withRecording<T>(
+  workspace: Workspace,
+  name: string,
+  listeners: Listeners,
+  work: (lab: Lab, recording: Recording) => Promise<T>,
+): Promise<T> {
+  const { task, trial } = trainingTrial(workspace, name);
+  // No model is called, so none is connected and no key is needed. The sandbox stays the one that the solver implies.
+  const { sandbox, solver } = workspace.config;
+  const isReal = sandbox === "auto" && !trial.simulated && solver !== undefined;
+  const config = { ...workspace.config, solver: undefined, sandbox: isReal ? "container" : sandbox } as const;
+  return withTasks({ ...workspace, config }, [task], listeners, ({ lab }) => work(lab, recordingOf(lab, task, trial)));
+}
 
 /** A scored training trial, by its name, its folder or its opaque id. */
-export function trainingTrial(workspace: Workspace, given: string): Ground {
+function trainingTrial(workspace: Workspace, given: string): { task: Task; trial: Trial } {
   const { trialsDir, config } = workspace;
   const names = existsSync(trialsDir) ? readdirSync(trialsDir) : [];
   const name = names.find((stored) => stored === basename(given) || opaqueId("trial", stored) === given);
@@ -31,11 +125,7 @@ export function trainingTrial(workspace: Workspace, given: string): Ground {
 }
 
 /** The uncommitted edit in `harness/`, with the targets and a canary. */
-export async function draftByHand(
-  workspace: Workspace,
-  names: readonly string[],
-  canaryName?: string,
-): Promise<Verification> {
+async function draftByHand(workspace: Workspace, names: readonly string[], canaryName?: string): Promise<Verification> {
   if (names.length > MAX_TARGETS)
     throw new InputError(`Give at most ${MAX_TARGETS} targets. For more, use lorimer run.`);
   const splits = splitsIn(workspace);

@@ -5,16 +5,20 @@ import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { requireSolver } from "../../workspace/lab.ts";
+import type { Listeners } from "../../workspace/listeners.ts";
+import { announcedSplits, withTasks } from "../../workspace/listeners.ts";
 import { type EvalEvent, eventHead, readLog } from "../../workspace/log.ts";
 import type { Evaluation } from "../../workspace/outcomes.ts";
 import { lineageIn } from "../../workspace/seen.ts";
 import { affordableRollouts, logEvent, type Setting } from "../../workspace/setting.ts";
-import { storedSplits } from "../../workspace/tasks.ts";
+import type { TaskChoice } from "../../workspace/tasks.ts";
+import { chooseTasks, storedSplits } from "../../workspace/tasks.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { type Arm, changeOf, rollArms, sampleOf, scoredAlike, scoreOf, unscoredOf, verdictOf } from "./compare.ts";
 import { baseOf, type Found, findRelease, type Named } from "./find.ts";
 import { againstRival, readRival } from "./imported.ts";
 import { readLooks, takeLook } from "./looks.ts";
-import { screenForEval } from "./screening.ts";
+import { OverlapError, screenForEval } from "./screening.ts";
 
 const DEFAULT_ATTEMPTS = 3;
 
@@ -29,8 +33,29 @@ export interface EvalOptions extends ScreenOptions {
   attempts?: number;
   /** A Harbor job folder, or the name of an imported agent. */
   against?: string;
-  /** Hears how many rollouts are planned, before any is paid for. */
-  onPlan?(rollouts: number): void;
+}
+
+/** Some of the tasks shaped the release, so nothing was run. */
+export interface Refusal extends Pick<OverlapError, "overlaps" | "message"> {
+  refused: true;
+}
+
+/** Evaluates on the benchmark at `path`, which needs no split, or else on the sealed split. */
+export async function evaluateRelease(
+  workspace: Workspace,
+  options: Omit<EvalOptions, "tasks"> & TaskChoice & Listeners = {},
+): Promise<EvalEvent | Refusal> {
+  const splits = options.path
+    ? (storedSplits(workspace) ?? { train: [], validation: [], test: [] })
+    : await announcedSplits(workspace, options);
+  const tasks = options.path ? chooseTasks(workspace, options) : splits.test;
+  const { release, attempts, base, against, sentenceModel, progress } = options;
+  return withTasks(workspace, tasks, options, (setting) =>
+    evaluate({ ...setting, splits }, { release, tasks, attempts, base, against, sentenceModel, progress }),
+  ).catch((error: unknown) => {
+    if (!(error instanceof OverlapError)) throw error;
+    return { refused: true, overlaps: error.overlaps, message: error.message };
+  });
 }
 
 /** Runs a frozen release beside its base on tasks that neither has seen. Reading the same result again is no new look. */
@@ -54,7 +79,7 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
   const earlier = readLooks(workspace).findLast((look) => look.comparison === comparison);
   const attempts = options.attempts ?? earlier?.attempts ?? affordableAttempts(setting, tasks.length);
   const looks = takeLook(workspace, { format: 1, comparison, attempts, tasks: hashes });
-  if (earlier?.attempts !== attempts) options.onPlan?.(2 * attempts * tasks.length);
+  if (earlier?.attempts !== attempts) setting.onPlan?.(2 * attempts * tasks.length);
 
   // The base's label names no release, so several releases share its trials.
   const arms = [

@@ -10,7 +10,7 @@ import { baselineHarness } from "../../kernel/harness/harness.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
 import { jsonLines } from "../../kernel/support/files.ts";
 import { findTasks } from "../../kernel/task/read.ts";
-import { withSetting } from "../../workspace/setting.ts";
+import { withSetting } from "../../workspace/listeners.ts";
 import { ensureWorkspace } from "../../workspace/workspace.ts";
 import { scratchDir } from "../support/lab.ts";
 

@@ -3,16 +3,12 @@ import { type Exclusion, findManifest, type Manifest, rebaseManifest, writeManif
 import type { Candidates } from "../../corpus/split/candidates.ts";
 import { chooseMix, difficultyOf } from "../../corpus/split/mix.ts";
 import { kinIn, minedTest, splitTasks } from "../../corpus/split/split.ts";
-import { groupBy, mean } from "../../kernel/support/collections.ts";
-import { StoppedError } from "../../kernel/support/errors.ts";
 import { isInside } from "../../kernel/task/folder.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import type { Lab } from "../../measure/lab.ts";
 import { taskKey } from "../../mining/store/summary.ts";
 import { membershipsOf } from "../membership.ts";
-import { runTasks } from "../run.ts";
 import { unsealable } from "../seen.ts";
-import { findHarness, type Workspace } from "../workspace.ts";
+import type { Workspace } from "../workspace.ts";
 
 export interface Measurement {
   /** By task name. A task with no scored trial has none. */
@@ -27,23 +23,6 @@ export interface CorpusSplitOptions {
   size?: number;
   /** A seed other than the earlier split's deals every family anew. */
   seed?: number;
-}
-
-/** Rolls the base harness out on every task. A measurement that a cap or an outage cut short is never used. */
-export async function measureDifficulty(
-  workspace: Workspace,
-  lab: Lab,
-  tasks: readonly Task[],
-  attempts: number,
-): Promise<Measurement> {
-  const { results, simulated, stopped } = await runTasks(lab, await findHarness(workspace, "base"), tasks, attempts);
-  if (stopped) throw new StoppedError(stopped);
-  const scored = results.filter(({ outcome }) => outcome !== "unscored");
-  const passRates = [...groupBy(scored, ({ task }) => task)].map(([task, trials]): [string, number] => [
-    task,
-    mean(trials.map(({ outcome }) => Number(outcome === "passed"))),
-  ]);
-  return { passRates: new Map(passRates), difficulty: { model: lab.solver.name, attempts, simulated } };
 }
 
 /** Chooses the mix, splits it, and writes the manifest into the corpus. `adopted` says that the workspace took it. */

@@ -1,9 +1,47 @@
 import { join } from "node:path";
 import { stateDirOf } from "../../corpus/state.ts";
-import type { Validator } from "../../corpus/validate/validate.ts";
+import type { Validation, Validator } from "../../corpus/validate/validate.ts";
+import { validateTasks } from "../../corpus/validate/validate.ts";
+import type { FoundTasks } from "../../kernel/task/read.ts";
 import { modelFor, type Overrides } from "../config.ts";
 import { withLab } from "../lab.ts";
+import type { Listeners } from "../listeners.ts";
+import type { TaskChoice } from "../tasks.ts";
+import { tasksIn } from "../tasks.ts";
 import { ensureWorkspace, isWorkspace, openWorkspace, type Workspace } from "../workspace.ts";
+
+export interface CorpusOptions extends Listeners {
+  /** The folder of the workspace whose settings and budget apply. Left out, the current one. */
+  workspace?: string;
+  settings?: Overrides;
+  /** How many times a task is tried. Left out, three. */
+  attempts?: number;
+}
+
+export interface CorpusValidation extends Pick<FoundTasks, "problems"> {
+  tasks: Validation[];
+  /** The names of the tasks whose tests a model wrote. */
+  synthesized: string[];
+}
+
+export async function validateCorpus(
+  corpus: string,
+  options: CorpusOptions & TaskChoice = {},
+): Promise<CorpusValidation> {
+  const { tasks, problems } = tasksIn(corpus, options);
+  const results = await inCorpus(corpus, options, (validator) => validateTasks(validator, tasks, options.progress));
+  const synthesized = tasks.filter(({ metadata }) => metadata.synthesized_tests === true).map(({ name }) => name);
+  return { tasks: results, problems, synthesized };
+}
+
+export async function inCorpus<T>(
+  corpus: string,
+  { workspace: dir = ".", settings = {}, attempts = 3 }: CorpusOptions,
+  work: (validator: Validator, workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  const workspace = await corpusWorkspace(corpus, dir, settings);
+  return withValidator(workspace, corpus, attempts, (validator) => work(validator, workspace));
+}
 
 /**
  * The workspace whose settings and budget apply to work on a corpus. Where `dir` is none, the corpus keeps one in its

@@ -1,48 +1,45 @@
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
-import { type Case, type Choice, describeCase, reviewCases, storeChoice } from "../../../corpus/review/decisions.ts";
-import { readSheet, writeSheet } from "../../../corpus/review/sheet.ts";
-import { counted } from "../../../kernel/support/format.ts";
-import { next, quoted, typed } from "../../terminal/hints.ts";
-import { type Line, say, show, styled } from "../../terminal/output.ts";
-import { withLiveLine } from "../../terminal/progress.ts";
+import { type Question, reviewCorpus } from "../../index.ts";
+import { counted } from "../../kernel/support/format.ts";
+import { next, quoted, typed } from "../terminal/hints.ts";
+import { type Line, say, show, styled } from "../terminal/output.ts";
+import { withLiveLine } from "../terminal/progress.ts";
 
 const QUESTION = "[a]ccept and keep it, [r]eject it, [s]kip, show [f]ull texts, [q]uit? ";
-const CHOICES: Record<string, Choice | undefined> = { a: "accept", r: "reject" };
+const CHOICES: Record<string, Question["choice"]> = { a: "accept", r: "reject" };
 /** The lines of a screen that are not instruction text. */
 const FRAME_ROWS = 8;
 const GUTTER = " │ ";
 
 export async function review(command: Command, corpus: string): Promise<void> {
   const flags = command.opts<{ export?: string; import?: string; all?: boolean }>();
-  const cases = await withLiveLine(({ progress }) => reviewCases(corpus, progress));
-  const decide = (one: Case, choice: Choice): void => {
-    storeChoice(corpus, one, choice);
-    one.choice = choice;
-  };
-  if (flags.import) for (const [one, choice] of readSheet(flags.import, cases)) decide(one, choice);
-  const asked = cases.filter(({ choice }) => flags.all || !choice);
-  if (flags.export) writeSheet(flags.export, asked);
-  if (!flags.import && !flags.export) await ask(asked, decide);
-
-  const namesOf = (choice?: Choice): string[] =>
-    cases.filter((one) => one.choice === choice).map(({ task }) => task.id);
-  const [accepted, rejected, undecided] = [namesOf("accept"), namesOf("reject"), namesOf()];
-  show(command, { accepted, rejected, undecided }, [
+  const { asked, ...decided } = await withLiveLine((line) =>
+    reviewCorpus(corpus, {
+      ...flags,
+      progress: line.progress,
+      ask(questions) {
+        line.close();
+        return ask(questions);
+      },
+    }),
+  );
+  const { accepted, rejected, undecided } = decided;
+  show(command, decided, [
     `${accepted.length} accepted, ${rejected.length} rejected, ${undecided.length} undecided.`,
     ...(undecided.length > 0 ? ["Of the undecided, split leaves out the flagged and keeps the doubtful."] : []),
     flags.export
-      ? `Wrote ${counted(asked.length, "task")}. Fill in the file, then: ${typed(command, `corpus review ${quoted(corpus)} --import ${quoted(flags.export)}`)}`
+      ? `Wrote ${counted(asked, "task")}. Fill in the file, then: ${typed(command, `corpus review ${quoted(corpus)} --import ${quoted(flags.export)}`)}`
       : next(command, `corpus split ${quoted(corpus)}`),
   ]);
 }
 
-/** Each answer is stored at once, so the review can stop anywhere. The end of input quits. */
-async function ask(cases: readonly Case[], decide: (one: Case, choice: Choice) => void): Promise<void> {
+/** The end of input quits. */
+async function ask(cases: readonly Question[]): Promise<void> {
   const reader = createInterface({ input: process.stdin, terminal: false });
   const answers = reader[Symbol.asyncIterator]();
   for (const [index, one] of cases.entries()) {
-    const heading = `\n${index + 1} of ${cases.length}, ${describeCase(one)}${one.choice ? ` (${one.choice}ed)` : ""}`;
+    const heading = `\n${index + 1} of ${cases.length}, ${one.summary}${one.choice ? ` (${one.choice}ed)` : ""}`;
     say([styled("bold", heading)]);
     sideBySide(one, Math.max(10, (process.stderr.rows || 40) - FRAME_ROWS)).forEach(say);
     let key = "";
@@ -56,12 +53,12 @@ async function ask(cases: readonly Case[], decide: (one: Case, choice: Choice) =
     }
     if (key === "q") break;
     const choice = CHOICES[key];
-    if (choice) decide(one, choice);
+    if (choice) one.decide(choice);
   }
   reader.close();
 }
 
-function sideBySide({ task, match }: Case, mostRows: number): Line[] {
+function sideBySide({ task, match }: Question, mostRows: number): Line[] {
   const width = Math.max(20, Math.floor(((process.stderr.columns || 120) - GUTTER.length) / 2));
   const [left, right] = [wrap(task.instruction, width), wrap(match.instruction, width)];
   const rows = Math.max(left.length, right.length);

@@ -1,17 +1,76 @@
 import type { Command } from "commander";
-import { counted, percent } from "../../../kernel/support/format.ts";
-import { oneLine } from "../../../kernel/support/text.ts";
-import type { Finding } from "../../../mining/detect/finding.ts";
-import type { Comparison } from "../../../mining/pairs/compare.ts";
-import { actionOf, lineAt, type Step } from "../../../mining/trace/trace.ts";
-import { SIMULATED } from "../../../report/data/wording.ts";
-import type { WorkspaceFindings } from "../../../workspace/mine.ts";
-import { addressed, quoted, typed } from "../../terminal/hints.ts";
-import { type Line, styled } from "../../terminal/output.ts";
+import {
+  actionOf,
+  type Comparison,
+  comparePair,
+  diagnoseWorkspace,
+  type Finding,
+  InputError,
+  lineAt,
+  type ModuleName,
+  openWorkspace,
+  readTrace,
+  SIMULATED,
+  type Step,
+  StoppedError,
+  textOf,
+  type Workspace,
+  type WorkspaceFindings,
+} from "../../index.ts";
+import { counted, percent } from "../../kernel/support/format.ts";
+import { oneLine } from "../../kernel/support/text.ts";
+import { addressed, next, quoted, typed } from "../terminal/hints.ts";
+import { flagsOf } from "../terminal/options.ts";
+import { type Line, show, styled } from "../terminal/output.ts";
+import { listening } from "../terminal/progress.ts";
+import { evolveWords, existingWorkspace } from "../terminal/workspace.ts";
+
+interface Flags {
+  agent?: string;
+  pair?: string[];
+  show?: string;
+  detectors?: boolean;
+  cases?: number;
+}
 
 const SHOWN = { observed: 8, predicted: 3, citations: 2, agents: 3 };
 
-export function describeFindings(command: Command, mined: WorkspaceFindings, askedModel: boolean): Line[] {
+export async function mine(command: Command, module?: ModuleName): Promise<void> {
+  const flags = flagsOf<Flags>(command);
+  const workspace = await existingWorkspace(flags);
+  if (flags.show) return showTrace(command, workspace, flags.show);
+  if (flags.pair) {
+    const comparison = await comparePair(workspace, flags.pair);
+    return show(command, comparison, describeComparison(comparison, process.stdout.columns || 140));
+  }
+  const detectors = flags.detectors || flags.proposer === "catalog";
+  const { askedModel, ...mined } = await listening(command, (listeners) =>
+    diagnoseWorkspace(workspace, { ...listeners, module, agent: flags.agent, maxCases: flags.cases, detectors }),
+  );
+  const top = mined.stopped ? undefined : mined.findings[0];
+  show(command, mined, [
+    ...describeFindings(command, mined, askedModel),
+    ...(top ? [next(command, evolveWords(await openWorkspace(workspace.dir), top.module))] : []),
+  ]);
+  if (mined.stopped) throw new StoppedError(mined.stopped);
+}
+
+async function showTrace(command: Command, workspace: Workspace, address: string): Promise<void> {
+  const [, name = address, id] = /^(.+):(\d+)$/.exec(address) ?? [];
+  const { trial, steps: all } = await readTrace(workspace, name);
+  const steps = all.filter((step) => id === undefined || step.id === Number(id));
+  if (steps.length === 0) throw new InputError(`${name} has no ${id ? `step ${id}` : "trajectory"}.`);
+  show(command, { trial, steps }, [
+    ...steps.flatMap((step) => [
+      [styled("bold", `Step ${step.id} (${step.subagent ?? step.source})`)],
+      textOf(step),
+      "",
+    ]),
+    ...(trial.simulated ? [SIMULATED] : []),
+  ]);
+}
+
+function describeFindings(command: Command, mined: WorkspaceFindings, askedModel: boolean): Line[] {
   const { trials, passed, failed, unscored, buckets, pairs, findings, agents, withheld, unexplained } = mined;
   const held = withheld > 0 ? [`Left out: ${counted(withheld, "trial")} of validation and test tasks.`] : [];
   if (trials === 0)
@@ -42,7 +101,7 @@ export function describeFindings(command: Command, mined: WorkspaceFindings, ask
 }
 
 /** The success on the left and the failure on the right: each step's action, and under it the end of its result. */
-export function describeComparison(comparison: Comparison, columns: number): Line[] {
+function describeComparison(comparison: Comparison, columns: number): Line[] {
   const { task, agent, model, closeness, success, failure, rows, borrowed } = comparison;
   const width = Math.max(20, Math.floor((columns - 3) / 2));
   const fit = (text: string): string => {

@@ -1,0 +1,90 @@
+import type { Command } from "commander";
+import {
+  describeSpend,
+  type Hit,
+  importInto,
+  openWorkspace,
+  type RunResult,
+  runAgent,
+  SIMULATED,
+  StoppedError,
+  searchWorkspace,
+} from "../../index.ts";
+import { groupBy } from "../../kernel/support/collections.ts";
+import { counted, percent } from "../../kernel/support/format.ts";
+import { addressed, next, typed } from "../terminal/hints.ts";
+import { flagsOf } from "../terminal/options.ts";
+import { type Line, show, styled } from "../terminal/output.ts";
+import { listening, withLiveLine } from "../terminal/progress.ts";
+import { workspaceFor } from "../terminal/workspace.ts";
+
+const SKIPPED_SHOWN = 20;
+
+export async function run(command: Command): Promise<void> {
+  const flags = flagsOf<{ agent?: string; attempts: number }>(command);
+  const workspace = await workspaceFor(flags);
+  const result = await listening(command, (listeners) => runAgent(workspace, { ...flags, ...listeners }));
+  const hasTraces = result.results.some(({ model }) => model);
+  show(command, result, [
+    ...describeRun(result),
+    `This workspace has spent ${describeSpend(result.spent)}. Trials are in ${workspace.trialsDir}.`,
+    ...(!hasTraces || result.stopped ? [] : [next(command, "mine", "report")]),
+  ]);
+  if (result.stopped) throw new StoppedError(result.stopped);
+}
+
+function describeRun({ trials, passed, failed, unscored, simulated, results }: RunResult): string[] {
+  const rate = passed + failed > 0 ? ` Pass rate ${percent(passed / (passed + failed))}.` : "";
+  const troubles = results.flatMap(({ task, fault, ending }) => {
+    if (fault) return [{ task, what: `unscored (${fault.kind})`, why: fault.message }];
+    return ending?.type === "crash" ? [{ task, what: "failed because the harness crashed", why: ending.reason }] : [];
+  });
+  return [
+    `${counted(trials, "trial")}: ${passed} passed, ${failed} failed, ${unscored} unscored.${rate}`,
+    ...[...groupBy(troubles, ({ what }) => what)].map(
+      ([what, same]) => `  ${same.length} ${what}, such as ${same[0]?.task}: ${same[0]?.why}`,
+    ),
+    ...(simulated ? [SIMULATED] : []),
+    ...(results.some(({ synthesizedTests }) => synthesizedTests)
+      ? ["Some tasks were scored by synthesized tests."]
+      : []),
+  ];
+}
+
+export async function importPaths(command: Command, paths: readonly string[]): Promise<void> {
+  const dir = flagsOf(command).workspace;
+  const imported = await withLiveLine(({ progress }) => importInto(dir, paths, progress));
+  const workspace = await openWorkspace(dir);
+  const { trials, passed, failed, unscored, added, skipped, otherRewards } = imported;
+  const keyHint = `Some trials have no reward named "${workspace.config.reward.key}". Set reward.key in lorimer.toml to one of: ${otherRewards.join(", ")}.`;
+  show(command, imported, [
+    `${counted(trials, "trial")}: ${passed} passed, ${failed} failed, ${unscored} unscored. ${added} new.`,
+    ...skipped.slice(0, SKIPPED_SHOWN).map(({ path, cause }) => `Skipped ${path}: ${cause}`),
+    ...(skipped.length > SKIPPED_SHOWN ? [`Skipped ${skipped.length - SKIPPED_SHOWN} more; --json lists them.`] : []),
+    ...(otherRewards.length > 0 ? [keyHint] : []),
+    ...(trials > 0 ? [next(command, "mine")] : []),
+  ]);
+}
+
+export async function search(command: Command, text: string): Promise<void> {
+  const flags = flagsOf<{ limit: number }>(command);
+  const workspace = await openWorkspace(flags.workspace);
+  const { steps, trials } = await withLiveLine((line) => searchWorkspace(workspace, text, flags.limit, line.progress));
+  const lines = [
+    ...section("Steps", steps),
+    ...section("Trials", trials),
+    steps.length > 0
+      ? `Read one with: ${typed(command, "mine --show TRIAL:STEP")}`
+      : addressed(command, "Nothing found. Trials come from lorimer import JOBS and lorimer run."),
+    ...([...steps, ...trials].some(({ simulated }) => simulated) ? [SIMULATED] : []),
+  ];
+  show(command, { steps, trials }, lines);
+}
+
+function section(title: string, hits: readonly Hit[]): Line[] {
+  const lines = hits.flatMap(({ trial, step, outcome, snippet }): Line[] => [
+    `  ${trial}${step > 0 ? `:${step}` : ""} (${outcome})`,
+    [styled("dim", `    ${snippet}`)],
+  ]);
+  return hits.length > 0 ? [[styled("bold", title)], ...lines, ""] : [];
+}
