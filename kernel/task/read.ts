@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { sum } from "../support/collections.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { readConfig } from "./config.ts";
 import { listTaskFiles } from "./files.ts";
@@ -33,7 +32,6 @@ export function readTask(path: string): Task {
     hash: hashEntries(entries),
     family: declaredFamily(config.metadata) ?? name,
     instruction: stages.map((stage) => stage.instruction).join("\n"),
-    agentTimeoutSeconds: sum(stages.map((stage) => stage.agent.timeoutSeconds)),
     skillsDir: config.environment.skills_dir,
     hasSolution: stages.every((stage) => stage.solutionDir),
     hasTests: stages.every(hasTests),

@@ -2,7 +2,6 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../support/errors.ts";
-import { readText } from "../support/files.ts";
 import type { EnvironmentConfig, StepConfig, TaskConfig } from "./config.ts";
 import type { Environment, Stage, Verifier } from "./task.ts";
 
@@ -92,7 +91,8 @@ function verifierOf(taskDir: string, stageDir: string, config: TaskConfig, step?
 function readInstruction(path: string): string {
   if (!existsSync(path)) throw new InputError(`${path}: missing. It holds what the agent is asked to do.`);
   if (!isUtf8(readFileSync(path))) throw new InputError(`${path}: not UTF-8. Save it in that encoding.`);
-  const lines = readText(path).split(/[\r\n]/);
+  // To Harbor, every carriage return ends a line.
+  const lines = new TextDecoder().decode(readFileSync(path)).split(/\r\n|[\r\n]/);
   const afterCanaries = lines.findIndex((line) => !(/canary/i.test(line) && /^(#|<!--.*-->$)/.test(line.trim())));
   const first = afterCanaries < 0 ? -1 : lines.findIndex((line, index) => index >= afterCanaries && line.trim());
   if (first < 0) throw new InputError(`${path}: empty. It holds what the agent is asked to do.`);

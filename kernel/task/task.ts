@@ -9,8 +9,6 @@ export interface Task {
   family: string;
   /** As the agent sees it, without canary lines. Of a multi-step task, every step's instruction in order. */
   instruction: string;
-  /** Of a multi-step task, the sum over its steps. */
-  agentTimeoutSeconds: number;
   skillsDir?: string;
   hasSolution: boolean;
   hasTests: boolean;

@@ -91,6 +91,25 @@ describe("in Lorimer's own steps", () => {
     said("agent", text, { extra: { problems: [], ...extra } }),
     said("user", "Call."),
   ];
+  test("a reply that is dropped and asked for again has been answered", () => {
+    const unread = said("agent", "{", { metrics: { prompt_tokens: 100 }, extra: { problems: ["No call."] } });
+    const next = (prompt_tokens: number) => ({ ...bash("ls"), metrics: { prompt_tokens } });
+    expect(seen([unread, next(120)], { type: "timeout" })).toContain("loop malformed-call 2");
+    expect(seen([unread, next(100)], { type: "timeout" })).not.toContain("loop malformed-call 2");
+  });
+
+  test("running out of time is grave, unless the agent had gone over to talking", () => {
+    const isGrave = (raw: RawStep[]) => {
+      const { signals } = profileOf(
+        { ending: { type: "timeout" } } as TrialSummary,
+        stepsOf([atif(raw)], () => undefined),
+      );
+      return [...signals].find(([{ symptom }]) => symptom === "out-of-time")?.[1].grave;
+    };
+    expect(isGrave([bash("ls"), bash("make")])).toBe(true);
+    expect(isGrave([bash("ls"), ...says("The total is 7.")])).toBe(false);
+  });
+
   const ask = said("user", "Add up /app/in.csv. Save the total to `/app/out.txt`.");
   const claim = own("task_complete", {});
   const thrice = (steps: RawStep[]) => [...steps, ...steps, ...steps];

@@ -176,6 +176,21 @@ test("a pair parts where it does not come back together, not at a detour", async
   ]);
 });
 
+test("claims that close both rollouts do not make up for a difference before them", () => {
+  const steps = (...commands: string[]) =>
+    stepsOf([atif([...commands.map((one) => run(one)), done, done])], () => undefined);
+  expect(alignTraces(steps("ls", "make all", "cat log"), steps("ls", "rm -r build", "pwd")).parting).toBe(1);
+});
+
+test("steps that share only a stray word do not bring two rollouts closer", () => {
+  const steps = (command: string) => stepsOf([atif([run(command)])], () => undefined);
+  const [packing, counting] = [
+    steps("tar czf backup src docs tests app"),
+    steps("grep -c error syslog kernlog authlog app"),
+  ];
+  expect(alignTraces(packing, counting).closeness).toBe(0);
+});
+
 test("one changed word is the parting point when nothing else differs", () => {
   const steps = (value: string) =>
     trace([run("ls"), run(`sed -i s/port=1/port=${value}/ app.conf`), run("cat app.conf"), done]);

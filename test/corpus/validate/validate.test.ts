@@ -50,6 +50,7 @@ const PLANTED: [flaw: string, what: string, files: Record<string, string | undef
   ["answer-in-image", "the solution", { "environment/app/old.sh": SUM["solution/solve.sh"] }],
   ["answer-in-instruction", "the value", asking("You should get 4821.")],
   ["answer-in-instruction", "the command", asking(`Run \`${SUMMING}\`.`)],
+  ["trivial", "a blind guess", { "environment/app/numbers.txt": "35\n-35\n", ...testing('[ "$(cat sum.txt)" = 0 ]') }],
   ["trivial", "dictation", { "instruction.md": "Write 4821 to /app/sum.txt.\n", ...solving("echo 4821 > sum.txt") }],
   [
     "trivial",

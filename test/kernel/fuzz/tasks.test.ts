@@ -26,7 +26,7 @@ function varying(file: string, others = {}) {
 
 function readsOrNames(file: string, dir: string) {
   try {
-    expect(readTask(dir).agentTimeoutSeconds).toBeGreaterThan(0);
+    expect(readTask(dir).stages[0].agent.timeoutSeconds).toBeGreaterThan(0);
   } catch (error) {
     expect(error).toBeInstanceOf(InputError);
     expect((error as Error).message).toContain(file);

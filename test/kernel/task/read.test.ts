@@ -30,13 +30,14 @@ describe("readTask", () => {
     expect(task).toMatchObject({
       name: "org/job",
       family: "jobs",
-      agentTimeoutSeconds: 90,
+      stages: [{ agent: { timeoutSeconds: 90 } }],
       instruction: "  Feed it.\n# the canary\n",
     });
   });
 
   test("reads lone carriage returns as line ends, as Harbor does", () => {
     expect(taskOf({ "instruction.md": "# canary\r\rOne.\rTwo." }).instruction).toBe("One.\nTwo.");
+    expect(taskOf({ "instruction.md": "One.\r\r\nTwo." }).instruction).toBe("One.\n\nTwo.");
   });
 
   test.each([
@@ -66,7 +67,7 @@ describe("readTask", () => {
   });
 
   test("steps inherit from the task", () => {
-    const { stages, agentTimeoutSeconds, dir } = taskOf({
+    const { stages, dir } = taskOf({
       "task.toml": `[agent]\ntimeout_sec = 10\nuser = 1000\n[verifier]\nenv = { A = "1", B = "1" }
         [[steps]]\nname = "a"\n[[steps]]\nname = "b"\nmin_reward = { style = 0.5 }\nagent.timeout_sec = 20
         verifier = { env = { B = "2" }, environment = { docker_image = "judge", network_mode = "no-network" } }`,
@@ -74,7 +75,7 @@ describe("readTask", () => {
       "steps/a/tests/extra.py": "",
       "steps/b/instruction.md": "B",
     });
-    expect(agentTimeoutSeconds).toBe(30);
+    expect(stages.map(({ agent }) => agent.timeoutSeconds)).toEqual([10, 20]);
     expect(stages).toMatchObject([
       {
         agent: { user: "1000" },
