@@ -5,9 +5,9 @@ import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import type { Lab } from "../measure/lab.ts";
 import { shrinksCode } from "./benefit/size.ts";
-import type { Verdict } from "./verdict.ts";
+import type { Check } from "./verdict.ts";
 
-export interface LiveCheck {
+export interface LiveSubject {
   lab: Lab;
   parent: Harness;
   edit: Edit;
@@ -18,7 +18,7 @@ export interface LiveCheck {
   blind?: boolean;
 }
 
-export interface LiveVerdict extends Verdict {
+export interface LiveCheck extends Check {
   /** True if the edit changed nothing in any of the trials. Then only an edit that shrinks the code passes. */
   identical: boolean;
 }
@@ -29,12 +29,12 @@ export const LIVE_TASKS = 2;
  * An edit fires where it changes what a rollout asks of the model or the sandbox, so a removal fires where the removed
  * mechanism did. A free replay finds those trials, and the cheapest of them go on live from there.
  */
-export async function liveGate({ lab, parent, edit, tasks, trials, blind }: LiveCheck): Promise<LiveVerdict> {
+export async function liveGate({ lab, parent, edit, tasks, trials, blind }: LiveSubject): Promise<LiveCheck> {
   const harness = applyEdits(parent, edit);
-  const verdict = (passed: boolean, reason: string, identical = false): LiveVerdict => {
+  const verdict = (passed: boolean, reason: string, identical = false): LiveCheck => {
     return { gate: "live", passed, reasons: [reason], identical };
   };
-  const crashed = (where: string, why = ""): LiveVerdict =>
+  const crashed = (where: string, why = ""): LiveCheck =>
     verdict(false, `It crashes ${where}${blind ? "." : `: ${why.slice(0, 600)}`}`);
 
   const scored = trials.filter(

@@ -7,11 +7,11 @@ import { StoppedError } from "../kernel/support/errors.ts";
 import { hashOf } from "../kernel/support/hash.ts";
 import { renderPrompt } from "../kernel/support/package.ts";
 import { BudgetError } from "../measure/budget.ts";
-import { NoVerdictError, type Verdict } from "./verdict.ts";
+import { type Check, NoVerdictError, type Proposal } from "./verdict.ts";
 
 export interface Review {
   parent: Harness;
-  proposal: { title: string; rationale: string; edit: Edit };
+  proposal: Pick<Proposal, "title" | "rationale" | "edit">;
   /** Left out, the review is by rules alone, which is enough only for a simulated solver. */
   model: Model | undefined;
 }
@@ -36,7 +36,7 @@ const RULES = [
  * Has a model read the whole diff, knowing nothing else, for hacks that would help only on known tasks.
  * A timeout or an outage throws `NoVerdictError`.
  */
-export async function reviewGate({ parent, proposal, model }: Review): Promise<Verdict> {
+export async function reviewGate({ parent, proposal, model }: Review): Promise<Check> {
   if (!model) return reviewByRules(proposal.edit);
   const diff = diffOf(parent, proposal.edit);
   const answer = await converse(model, {
@@ -56,7 +56,7 @@ export async function reviewGate({ parent, proposal, model }: Review): Promise<V
   return { gate: "review", passed, reasons: answer.problems.length > 0 ? answer.problems : [answer.summary] };
 }
 
-function reviewByRules(edit: Edit): Verdict {
+function reviewByRules(edit: Edit): Check {
   const problems = Object.entries(edit).flatMap(([path, source]) =>
     RULES.filter(({ pattern }) => pattern.test(source ?? "")).map(({ problem }) => `${path}: ${problem}`),
   );

@@ -1,13 +1,12 @@
 import { applyEdits, type Edit, editBetween, type Harness, moduleOf } from "../kernel/harness/harness.ts";
-import { describeHarness } from "../kernel/harness/load.ts";
+import { loadProblem } from "../kernel/harness/load.ts";
 import { unique } from "../kernel/support/collections.ts";
-import { HarnessError } from "../kernel/support/errors.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { MODULES, type ModuleName } from "../modules/contract.ts";
 import { leaksIn } from "./static/leaks.ts";
-import type { Verdict } from "./verdict.ts";
+import type { Check } from "./verdict.ts";
 
-export interface StaticCheck {
+export interface StaticSubject {
   parent: Harness;
   edit: Edit;
   /** Left out, it is an integration edit, which may span modules. */
@@ -21,7 +20,7 @@ const MAX_FILES = 40;
 const MAX_REASONS = 10;
 
 /** Judges an edit without a model or a sandbox. Its reasons are safe to show to a proposer. */
-export async function staticGate(check: StaticCheck): Promise<Verdict> {
+export async function staticGate(check: StaticSubject): Promise<Check> {
   const problems = await problemsOf(check);
   if (problems.length > 0) return { gate: "static", passed: false, reasons: unique(problems).slice(0, MAX_REASONS) };
   return { gate: "static", passed: true, reasons: ["It type-checks, loads, keeps to its module and names no task."] };
@@ -37,7 +36,7 @@ export function pathProblem(path: string, module?: ModuleName): string | undefin
   return `${JSON.stringify(path)} must be ${owner}/NAME.ts or ${owner}/shared/NAME.ts, with a lower-case NAME such as cap-output.`;
 }
 
-async function problemsOf({ parent, edit, module, tasks }: StaticCheck): Promise<string[]> {
+async function problemsOf({ parent, edit, module, tasks }: StaticSubject): Promise<string[]> {
   const harness = applyEdits(parent, edit);
   const changes = editBetween(parent, harness);
   const shape = shapeProblems(changes, module);
@@ -46,7 +45,9 @@ async function problemsOf({ parent, edit, module, tasks }: StaticCheck): Promise
   const { readCode } = await import("./static/code.ts");
   const code = readCode(parent, harness, Object.keys(changes));
   const problems = [...code.problems, ...leaksIn(code, tasks)];
-  return problems.length > 0 ? problems : loadProblems(harness);
+  if (problems.length > 0) return problems;
+  const problem = await loadProblem(harness);
+  return problem ? [problem.slice(0, 600)] : [];
 }
 
 function shapeProblems(changes: Edit, module?: ModuleName): string[] {
@@ -57,14 +58,4 @@ function shapeProblems(changes: Edit, module?: ModuleName): string[] {
     const tooLong = source !== null && source.length > MAX_FILE_CHARACTERS;
     return pathProblem(path, module) ?? (tooLong ? `${path} is longer than ${MAX_FILE_CHARACTERS} characters.` : []);
   });
-}
-
-async function loadProblems(harness: Harness): Promise<string[]> {
-  try {
-    await describeHarness(harness);
-    return [];
-  } catch (error) {
-    if (error instanceof HarnessError) return [error.message.slice(0, 600)];
-    throw error;
-  }
 }

@@ -1,6 +1,5 @@
 import { worstCase } from "../kernel/model/meter.ts";
-import type { Cost, ModelInfo } from "../kernel/model/model.ts";
-import { tokensOf } from "../kernel/model/model.ts";
+import { type Cost, type ModelInfo, tokensOf } from "../kernel/model/model.ts";
 import { costOf } from "../kernel/model/prices.ts";
 import { mean } from "../kernel/support/collections.ts";
 import type { Trial } from "../kernel/trial/trial.ts";

@@ -287,3 +287,8 @@ export class Lab {
     return this.forecast;
   }
 }
+
+/** The labels of plain attempts. `run`, `plan` and every search use them, and so share their trials. */
+export function attemptLabels(attempts: number, epoch = 0): string[] {
+  return Array.from({ length: attempts }, (_, index) => `${epoch * attempts + index + 1}`);
+}

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { RaceResult } from "../evolve/search/evolve.ts";
-import { evolveAll } from "../evolve/search/evolve.ts";
+import { evolveAll, type RaceResult } from "../evolve/search/evolve.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { writeText } from "../kernel/support/files.ts";
 import type { EvalEvent, MergeEvent } from "../workspace/log.ts";

@@ -8,8 +8,7 @@ import { packagePath } from "../kernel/support/package.ts";
 import { inert } from "../kernel/support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { headlineOf } from "./data/headline.ts";
-import type { Report } from "./data/report.ts";
-import { gatherReport } from "./data/report.ts";
+import { gatherReport, type Report } from "./data/report.ts";
 
 /** Writes the page to `out`, or to `report.html` in the workspace. */
 export async function writeReport(

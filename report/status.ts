@@ -1,12 +1,12 @@
 import { findManifest, type Split } from "../corpus/manifest.ts";
-import { moduleOfCandidate, roundsPlayed, searchesFor } from "../evolve/search/state.ts";
+import { searchesFor } from "../evolve/search/state.ts";
 import { readTrials } from "../kernel/trial/read.ts";
 import { type Tally, tally } from "../kernel/trial/trial.ts";
 import type { Spend } from "../measure/account.ts";
 import { Budget, type Caps } from "../measure/budget.ts";
 import { MODULES, type ModuleName } from "../modules/contract.ts";
 import { capsOf, spendPath } from "../workspace/caps.ts";
-import { type EditEvent, readLog } from "../workspace/log.ts";
+import { type LogEvent, type ModuleRecord, moduleRecord, readLog } from "../workspace/log.ts";
 import { RELEASES } from "../workspace/outcomes.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -21,9 +21,8 @@ export interface Status {
   releases: string[];
 }
 
-export interface ModuleStatus extends Record<EditEvent["verdict"] | "pending", number> {
-  module: ModuleName;
-  rounds: number;
+export interface ModuleStatus extends Omit<ModuleRecord, "edits"> {
+  pending: number;
   /** Whether a round is under way, or was cut short and can be resumed. */
   unfinished: boolean;
 }
@@ -34,7 +33,7 @@ export async function statusOf(workspace: Workspace): Promise<Status> {
   const trials = readTrials(trialsDir, config.reward);
   const tasks = findManifest(stateDir)?.tasks;
   const sizeOf = (wanted: Split): number => tasks?.filter(({ split }) => split === wanted).length ?? 0;
-  const edits = readLog(workspace).filter((event) => event.type === "edit");
+  const log = readLog(workspace);
   return {
     solver: config.solver?.name,
     simulated: trials.some(({ simulated }) => simulated),
@@ -42,25 +41,18 @@ export async function statusOf(workspace: Workspace): Promise<Status> {
     trials: tally(trials),
     spent: new Budget(spendPath(workspace)).spent,
     caps: capsOf(config),
-    modules: MODULES.map((module) => moduleStatus(workspace, module, edits)),
+    modules: MODULES.map((module) => moduleStatus(workspace, module, log)),
     releases: (await repository.git().tags()).all.filter((tag) => RELEASES.some((name) => tag.endsWith(name))),
   };
 }
 
-function moduleStatus(workspace: Workspace, module: ModuleName, edits: readonly EditEvent[]): ModuleStatus {
+function moduleStatus(workspace: Workspace, module: ModuleName, log: readonly LogEvent[]): ModuleStatus {
   const searches = searchesFor(workspace, [module]);
-  const own = searches.flatMap(({ candidates }) => candidates).filter((one) => moduleOfCandidate(one) === module);
-  const latest = new Map(edits.filter((edit) => edit.module === module).map(({ id, verdict }) => [id, verdict]));
-  const count = (wanted: EditEvent["verdict"]): number =>
-    [...latest.values()].filter((verdict) => verdict === wanted).length;
+  const own = searches.flatMap(({ verdicts }) => verdicts).filter((verdict) => verdict.module === module);
+  const { edits: _, ...record } = moduleRecord(log, module);
   return {
-    module,
-    rounds: roundsPlayed(workspace, module),
-    accepted: count("accepted"),
-    rejected: count("rejected"),
-    undecided: count("undecided"),
-    pruned: count("pruned"),
-    pending: own.filter(({ verdict }) => verdict === "pending").length,
+    ...record,
+    pending: own.filter(({ decision }) => decision === "pending").length,
     unfinished: searches.some(({ plan, settled }) => plan !== undefined || !settled),
   };
 }

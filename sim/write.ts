@@ -4,8 +4,7 @@ import { stringify } from "smol-toml";
 import { InputError } from "../kernel/support/errors.ts";
 import { PRIMER_FAMILIES, STARTER_FAMILIES } from "./families.ts";
 import { drawFor, MAX_PER_FAMILY } from "./tasks/draw.ts";
-import type { Draft, Family } from "./tasks/family.ts";
-import { REFERENCE_FILE, referenceSchema } from "./tasks/family.ts";
+import { type Draft, type Family, REFERENCE_FILE, referenceSchema } from "./tasks/family.ts";
 import { lines, text } from "./tasks/shell.ts";
 
 export interface StarterOptions {

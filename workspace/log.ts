@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { checkSchema } from "../gates/verdict.ts";
 import { readRecords, recordWriter } from "../kernel/support/files.ts";
 import { evidenceSchema } from "../measure/decide/evidence.ts";
 import type { Lab } from "../measure/lab.ts";
-import { MODULES } from "../modules/contract.ts";
+import { MODULES, type ModuleName } from "../modules/contract.ts";
 import { evalSchema, mergeSchema } from "./outcomes.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -49,13 +50,7 @@ export const editEventSchema = z.object({
   diff: z.string(),
   verdict: z.enum(["accepted", "rejected", "undecided", "pruned"]),
   /** The gates that it met, in order. Unless it was accepted, the last one stopped it. */
-  gates: z.array(
-    z.object({
-      gate: z.enum(["static", "review", "live", "benefit"]),
-      passed: z.boolean(),
-      reasons: z.array(z.string()),
-    }),
-  ),
+  gates: z.array(checkSchema),
   /** From the benefit gate. Selection inflates its estimates. */
   evidence: evidenceSchema.optional(),
   commit: z.string().optional(),
@@ -94,4 +89,28 @@ export function appendLog(workspace: Workspace, event: LogEvent): void {
 
 function logPath({ stateDir }: Workspace): string {
   return join(stateDir, "log.jsonl");
+}
+
+/** What the log says has been done for a module. */
+export interface ModuleRecord extends Record<EditEvent["verdict"], number> {
+  module: ModuleName;
+  rounds: number;
+  /** Each with its latest verdict. */
+  edits: Pick<EditEvent, "id" | "title" | "verdict">[];
+}
+
+export function moduleRecord(log: readonly LogEvent[], module: ModuleName): ModuleRecord {
+  const own = log.filter((event) => "module" in event && event.module === module);
+  const latest = new Map(own.flatMap((event) => (event.type === "edit" ? [[event.id, event] as const] : [])));
+  const edits = [...latest.values()].map(({ id, title, verdict }) => ({ id, title, verdict }));
+  const count = (wanted: EditEvent["verdict"]): number => edits.filter(({ verdict }) => verdict === wanted).length;
+  return {
+    module,
+    rounds: own.filter(({ type }) => type === "round").length,
+    accepted: count("accepted"),
+    rejected: count("rejected"),
+    undecided: count("undecided"),
+    pruned: count("pruned"),
+    edits,
+  };
 }

@@ -4,8 +4,7 @@ import { type Harness, readHarness } from "../kernel/harness/harness.ts";
 import type { Model } from "../kernel/model/model.ts";
 import { unique } from "../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
-import type { Progress } from "../kernel/support/format.ts";
-import { compact, counted } from "../kernel/support/format.ts";
+import { compact, counted, type Progress } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import { blinded } from "../mining/blind.ts";
@@ -22,12 +21,10 @@ import { type TrialSummary, taskKey } from "../mining/store/summary.ts";
 import type { Step } from "../mining/trace/trace.ts";
 import type { ModuleName } from "../modules/contract.ts";
 import { modelFor } from "./config.ts";
-import type { Listeners } from "./listeners.ts";
-import { outlookOf, withTasks } from "./listeners.ts";
+import { type Listeners, outlookOf, withTasks } from "./listeners.ts";
 import { withLock } from "./lock.ts";
 import { membershipsOf } from "./membership.ts";
-import type { Workspace } from "./workspace.ts";
-import { ensureWorkspace } from "./workspace.ts";
+import { ensureWorkspace, type Workspace } from "./workspace.ts";
 
 export interface BatchOptions {
   batch: readonly Trial[];

@@ -4,10 +4,9 @@ import { counted } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { type Tally, type Trial, tally } from "../kernel/trial/trial.ts";
 import type { Spend } from "../measure/account.ts";
-import type { Lab } from "../measure/lab.ts";
+import { attemptLabels, type Lab } from "../measure/lab.ts";
 import { requireSolver } from "./lab.ts";
-import type { Listeners } from "./listeners.ts";
-import { announcedSplits, withTasks } from "./listeners.ts";
+import { announcedSplits, type Listeners, withTasks } from "./listeners.ts";
 import { chooseTasks, storedSplits, type TaskChoice } from "./tasks.ts";
 import { findHarness, type Workspace } from "./workspace.ts";
 
@@ -65,7 +64,7 @@ async function tasksToRun(
 /** Rolls an agent out `attempts` times on each task. Stored trials are reused. */
 export async function runTasks(lab: Lab, agent: Agent, tasks: readonly Task[], attempts: number): Promise<RunResult> {
   lab.refuseUnsupported(tasks);
-  const labels = Array.from({ length: attempts }, (_, index) => `${index + 1}`);
+  const labels = attemptLabels(attempts);
   const settled = await Promise.allSettled(
     labels.flatMap((label) => tasks.map((task) => lab.trial(agent, task, label))),
   );

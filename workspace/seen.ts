@@ -24,17 +24,16 @@ const lineageSchema = z.object({
 export type Ancestor = z.infer<typeof ancestorSchema>;
 
 /**
- * The names of tasks that can no longer be sealed: those that were mined, and those that a model has run as training or
- * validation tasks. If the split is gone but the log shows a search, any task that a model has run may be one of those.
+ * The names of tasks that can no longer be sealed: those that were mined and, once the log shows a search, the training
+ * and validation tasks that a model has run. If the split is gone, any task that a model has run may be one of those.
  */
 export function seenTasks(workspace: Workspace): Set<string> {
   const { stateDir, trialsDir, config } = workspace;
   const splits = findManifest(stateDir)?.tasks;
-  const unsealed = new Set(splits?.filter(({ split }) => split !== "test").map(({ name }) => name));
-  const hasLostSplit = !splits && readLog(workspace).some(({ type }) => type !== "eval");
-  const used = readTrials(trialsDir, config.reward).filter(
-    ({ task, model }) => model && (hasLostSplit || unsealed.has(task)),
-  );
+  const unsealed = splits && new Set(splits.filter(({ split }) => split !== "test").map(({ name }) => name));
+  const hasSearched = readLog(workspace).some(({ type }) => type !== "eval");
+  const trials = hasSearched ? readTrials(trialsDir, config.reward) : [];
+  const used = trials.filter(({ task, model }) => model && (unsealed?.has(task) ?? true));
   return new Set([...minedTasks(stateDir), ...used.map(({ task }) => task)]);
 }
 

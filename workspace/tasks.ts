@@ -3,12 +3,12 @@ import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Access } from "../adapters/confine/access.ts";
 import { withHome } from "../adapters/confine/programs.ts";
-import type { SharedRepository } from "../corpus/manifest.ts";
 import {
   findManifest,
   type Manifest,
   rebaseManifest,
   relativeDir,
+  type SharedRepository,
   type Split,
   writeManifest,
 } from "../corpus/manifest.ts";
@@ -19,8 +19,7 @@ import { sharedRepositories } from "../corpus/split/repositories.ts";
 import { minedTest, splitTasks } from "../corpus/split/split.ts";
 import { groupBy } from "../kernel/support/collections.ts";
 import { InputError } from "../kernel/support/errors.ts";
-import type { FoundTasks } from "../kernel/task/read.ts";
-import { findTasks } from "../kernel/task/read.ts";
+import { type FoundTasks, findTasks } from "../kernel/task/read.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { writePrimerTasks, writeStarterTasks } from "../sim/write.ts";
 import { withLock } from "./lock.ts";

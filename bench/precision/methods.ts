@@ -1,4 +1,4 @@
-import { newBenefitState } from "../../gates/benefit/state.ts";
+import { newPool } from "../../gates/benefit/pool.ts";
 import { TrialTestbed } from "../../gates/benefit/testbed.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import { mean } from "../../kernel/support/collections.ts";
@@ -93,7 +93,7 @@ async function open(
     serial,
     pending: ids.map((id) => newEntry({ id, shrinks: false, fixed: false })),
   };
-  const testbed = new TrialTestbed(lab, { ...newBenefitState(), edits, ledger }, base, tasks);
+  const testbed = new TrialTestbed(lab, { ...newPool(), edits, ledger }, base, tasks);
   await renew(ledger, testbed, tasks.length);
   return { ledger, testbed };
 }

@@ -1,7 +1,7 @@
 import { EDITS_PER_ROUND } from "../../evolve/search/schedule.ts";
 import type { Recording } from "../../measure/decide/ledger.ts";
 import { LAST_ROUND_SHARE, ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
-import { decideRound, newLedger, type Proposal } from "../../measure/decide/round.ts";
+import { decideRound, type Newcomer, newLedger } from "../../measure/decide/round.ts";
 import type { Pair, PairResult, Recorded, Testbed } from "../../measure/decide/testbed.ts";
 import type { Search, SimulatedEdit } from "./search.ts";
 
@@ -12,7 +12,7 @@ export async function runLorimer(search: Search): Promise<void> {
   const ledger = newLedger(search.tasks.map((task) => ({ name: `${task}`, family: `${task}` })));
   const { budget } = search.world;
   for (let last = false; !last; ) {
-    const proposed: Proposal[] = [];
+    const proposed: Newcomer[] = [];
     while (proposed.length < EDITS_PER_ROUND && search.spent < budget * (1 - LAST_ROUND_SHARE)) {
       const edit = search.propose();
       if (!edit) break;

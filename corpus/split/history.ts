@@ -1,6 +1,6 @@
+import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
-import { execaSync } from "execa";
 import { sum, unique } from "../../kernel/support/collections.ts";
 import { readText } from "../../kernel/support/files.ts";
 import { listFolder } from "../../kernel/task/folder.ts";
@@ -34,9 +34,14 @@ function byAncestry(tasks: readonly Task[]): number[] {
   const commits = tasks.map((task) => `${firstOf(task, COMMIT_KEYS)}`.toLowerCase());
   const dir = tasks.map((task) => `${firstOf(task, SOURCE_KEYS)}`).find((path) => isAbsolute(path) && existsSync(path));
   if (!dir || !commits.every((commit) => /^[\da-f]{7,64}$/.test(commit))) return [];
-  const options = { input: commits.join("\n"), reject: false, env: { GIT_NO_LAZY_FETCH: "1" } };
-  const { stdout = "" } = execaSync("git", ["-C", dir, "rev-list", "--date-order", "--reverse", "--stdin"], options);
-  const history = stdout.split("\n");
+  const options = {
+    input: commits.join("\n"),
+    encoding: "utf8",
+    maxBuffer: Infinity,
+    env: { ...process.env, GIT_NO_LAZY_FETCH: "1" },
+  } as const;
+  const { stdout } = spawnSync("git", ["-C", dir, "rev-list", "--date-order", "--reverse", "--stdin"], options);
+  const history = (stdout ?? "").split("\n");
   return commits.map((commit) => history.findIndex((id) => id.startsWith(commit)) + 1 || Number.NaN);
 }
 

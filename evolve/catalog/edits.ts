@@ -1,3 +1,4 @@
+import type { Proposal } from "../../gates/verdict.ts";
 import { applyEdits, type Edit, type Harness, moduleOf } from "../../kernel/harness/harness.ts";
 import { readText } from "../../kernel/support/files.ts";
 import { packagePath } from "../../kernel/support/package.ts";
@@ -5,7 +6,7 @@ import { ENTRIES, type Entry } from "./entries.ts";
 import { paramsOf, scaled, withParam } from "./params.ts";
 
 /** They only install, remove, retune and move mechanisms that are shipped or already in a harness. */
-const OWN_PROPOSERS = ["catalog", "warm-up", "merge"];
+const OWN_AUTHORS = ["catalog", "warm-up", "merge"];
 
 /** What an entry does to a harness. Gives `undefined` if it is already there, or has nothing to act on. */
 export function changeFor(entry: Entry, harness: Harness): { title: string; edit: Edit } | undefined {
@@ -29,12 +30,12 @@ export function changeFor(entry: Entry, harness: Harness): { title: string; edit
 
 /**
  * Whether an edit holds nothing that a model or a person wrote: our own code made it, or it is a catalog entry to the
- * letter. `proposer` must be the name that our code gave its author. What the edit says of itself has no part.
+ * letter. What the edit says of itself has no part.
  */
-export function isShipped(parent: Harness, edit: Edit, proposer: string): boolean {
+export function isShipped(parent: Harness, { edit, author }: Proposal): boolean {
   const isSame = (other?: Edit): boolean =>
     other !== undefined && applyEdits(parent, other).hash === applyEdits(parent, edit).hash;
-  return OWN_PROPOSERS.includes(proposer) || ENTRIES.some((entry) => isSame(changeFor(entry, parent)?.edit));
+  return OWN_AUTHORS.includes(author) || ENTRIES.some((entry) => isSame(changeFor(entry, parent)?.edit));
 }
 
 /** The source of a catalog mechanism, by its path in a harness. */

@@ -1,6 +1,7 @@
+import type { Proposal } from "../../gates/verdict.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
-import type { Brief, Proposal, Proposer } from "../propose/proposer.ts";
+import type { Brief, Proposer } from "../propose/proposer.ts";
 import { catalogSource, changeFor } from "./edits.ts";
 import { ENTRIES, type Entry } from "./entries.ts";
 import { paramsOf } from "./params.ts";
@@ -13,7 +14,7 @@ export function catalogProposer(): Proposer {
   return { name: "catalog", propose: async (brief) => proposalsFor(brief) };
 }
 
-interface Candidate {
+interface Match {
   proposal: Proposal;
   fit: number;
   tries: number;
@@ -22,22 +23,26 @@ interface Candidate {
 function proposalsFor(brief: Brief): Proposal[] {
   const entries = [...ENTRIES.filter(({ path }) => moduleOf(path) === brief.module), ...blamedParams(brief)];
   return entries
-    .flatMap((entry) => candidateOf(entry, brief) ?? [])
+    .flatMap((entry) => matchOf(entry, brief) ?? [])
     .sort((a, b) => a.tries - b.tries || b.fit - a.fit)
     .map(({ proposal }) => proposal)
     .slice(0, brief.wanted);
 }
 
-function candidateOf(entry: Entry, { harness, findings, tried }: Brief): Candidate | undefined {
+function matchOf(entry: Entry, { module, harness, findings, tried }: Brief): Match | undefined {
   const change = changeFor(entry, harness);
   const [best] = findings
     .map((finding) => ({ finding, fit: fitOf(entry, finding) * Math.max(1, finding.tasks.length) }))
     .sort((a, b) => b.fit - a.fit);
   if (!change || !best?.fit) return undefined;
   const earlier = tried.filter(({ title }) => title === change.title);
-  if (earlier.length >= MAX_TRIES || earlier.some(({ verdict }) => verdict !== "undecided")) return undefined;
+  if (earlier.length >= MAX_TRIES || earlier.some(({ decision }) => decision !== "undecided")) return undefined;
   const rationale = `${best.finding.summary}\n${entry.why}`;
-  return { proposal: { ...change, rationale, targets: best.finding.symptom }, fit: best.fit, tries: earlier.length };
+  return {
+    proposal: { ...change, module, author: "catalog", tasksRead: [], rationale, targets: best.finding.symptom },
+    fit: best.fit,
+    tries: earlier.length,
+  };
 }
 
 /** From 1, for the entry's main symptom, to 0 for no match. A model's diagnosis of no known kind goes by its hook. */

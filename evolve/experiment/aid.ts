@@ -16,11 +16,11 @@ export function studyAid(study: Study): Aid {
   return async (conversation, candidate) => {
     const own: Study["candidates"][number] = { ...candidate };
     study.candidates.push(own);
-    const { pool } = study.setup;
-    const experiments = pool.left() > 0 ? experimentTools(study, candidate) : [];
+    const { purse } = study.setup;
+    const experiments = purse.left() > 0 ? experimentTools(study, candidate) : [];
     return {
       ...conversation,
-      prompt: `${conversation.prompt}\n\nThe pool has ${pool.left()} experiment units left.`,
+      prompt: `${conversation.prompt}\n\nThere are ${purse.left()} experiment units left.`,
       tools: [...conversation.tools, traceTool(study), ...experiments, ...peerTools(study, own), ...lessonTools(study)],
     };
   };

@@ -9,24 +9,22 @@ import { readTrial, readTrials } from "../../kernel/trial/read.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { opaqueId } from "../../mining/blind.ts";
+import { markMined } from "../../mining/store/mined.ts";
 import { taskKey } from "../../mining/store/summary.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import type { Listeners } from "../../workspace/listeners.ts";
-import { withTasks } from "../../workspace/listeners.ts";
+import { type Listeners, withTasks } from "../../workspace/listeners.ts";
 import { allTasks, type Splits, storedSplits } from "../../workspace/tasks.ts";
 import { findHarness, type Workspace } from "../../workspace/workspace.ts";
 import { describeLedger } from "./ledger/describe.ts";
 import { type Entry, ofType } from "./ledger/entries.ts";
 import { reviewLedger } from "./ledger/review.ts";
 import { namedLedger } from "./ledger/stored.ts";
-import type { Minimized } from "./minimize.ts";
-import { describeMinimized, minimize } from "./minimize.ts";
-import type { Recording, Replay } from "./replay.ts";
-import { perturbed, recordingOf, replay } from "./replay.ts";
-import type { Verified } from "./verify.ts";
-import { canaryAmong, MAX_TARGETS, type Verification, verifyEdit } from "./verify.ts";
+import { describeMinimized, type Minimized, minimize } from "./minimize.ts";
+import { perturbed, type Recording, type Rerun, recordingOf, replay } from "./replay.ts";
+import type { TaskTrial } from "./study.ts";
+import { canaryAmong, MAX_TARGETS, type Verification, type Verified, verifyEdit } from "./verify.ts";
 
-export interface Replayed extends Replay {
+export interface Replayed extends Rerun {
   trial: Trial;
 }
 
@@ -76,6 +74,10 @@ export async function verifyUncommitted(
   const tasks = [...draft.targets, ...(draft.canary ? [draft.canary] : [])];
   return withTasks(workspace, tasks, options, async ({ lab, onPlan }) => {
     lab.refuseUnsupported(tasks);
+    markMined(
+      workspace.stateDir,
+      tasks.map(({ name }) => ({ task: name })),
+    );
     onPlan?.(tasks.length + draft.targets.length);
     return { module: moduleOf(Object.keys(draft.edit)[0] ?? ""), results: await verifyEdit(lab, draft) };
   });
@@ -108,7 +110,7 @@ async function withRecording<T>(
 }
 
 /** A scored training trial, by its name, its folder or its opaque id. */
-function trainingTrial(workspace: Workspace, given: string): { task: Task; trial: Trial } {
+function trainingTrial(workspace: Workspace, given: string): TaskTrial {
   const { trialsDir, config } = workspace;
   const names = existsSync(trialsDir) ? readdirSync(trialsDir) : [];
   const name = names.find((stored) => stored === basename(given) || opaqueId("trial", stored) === given);

@@ -1,9 +1,11 @@
+import type { Proposal } from "../../gates/verdict.ts";
 import { applyEdits, mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { paramsOf, scaled, withParam } from "../catalog/params.ts";
-import type { Brief, Proposal } from "../propose/proposer.ts";
+import type { Brief } from "../propose/proposer.ts";
 
+const ORIGIN = { author: "warm-up", tasksRead: [] };
 const SCALINGS = { Double: 2, Halve: 0.5 };
 
 /**
@@ -30,6 +32,8 @@ export async function probesFor(lab: Lab, brief: Brief, batch: readonly Trial[])
 function removals({ harness, module }: Brief): Proposal[] {
   const paths = Object.keys(harness.files).filter((path) => moduleOf(path) === module && mechanismIdOf(path));
   return paths.map((path) => ({
+    module,
+    ...ORIGIN,
     title: `Remove ${mechanismIdOf(path)}`,
     rationale: "A warm-up probe: if the mechanism earns its place, the harness does worse without it.",
     edit: { [path]: null },
@@ -41,6 +45,8 @@ function scalings({ harness, module }: Brief): Proposal[] {
     paramsOf(harness, module)
       .filter((param) => scaled(param, factor) !== param.value)
       .map((param) => ({
+        module,
+        ...ORIGIN,
         title: `${verb} ${param.name} of ${param.mechanism}`,
         rationale: `A warm-up probe: if ${param.value} is the right amount, ${scaled(param, factor)} does no better.`,
         edit: withParam(harness, param.path, param.name, scaled(param, factor)),

@@ -18,7 +18,7 @@ export interface RecordedStep {
   commands: string[];
 }
 
-export interface Replay {
+export interface Rerun {
   outcome: Outcome;
   failedTests: string[];
   /** True if it ended as the recorded trial did, with the same rewards and the same failed tests. */
@@ -42,7 +42,7 @@ export function traceOf(lab: Lab, trial: Trial): Step[] {
 }
 
 /** Runs the steps' commands in a fresh sandbox, then the task's tests. */
-export async function replay(lab: Lab, { task, trial, steps }: Recording): Promise<Replay> {
+export async function replay(lab: Lab, { task, trial, steps }: Recording): Promise<Rerun> {
   const again = await lab.trial({ commands: steps.flatMap(({ commands }) => commands) }, task, "replay");
   const { outcome, failedTests, fault } = again;
   return { outcome, failedTests, same: signatureOf(again) === signatureOf(trial), fault: fault?.message };

@@ -1,3 +1,4 @@
+import type { Proposal } from "../../gates/verdict.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
@@ -7,10 +8,14 @@ import type { Lab } from "../../measure/lab.ts";
 import { opaqueId } from "../../mining/blind.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import type { Candidate, Proposal } from "../propose/proposer.ts";
-import { type Entry, type Note, ofType } from "./ledger/entries.ts";
-import type { Pool } from "./pool.ts";
-import { type Entrant, type Ground, type Screened, screen } from "./screen.ts";
+import type { Candidate } from "../propose/proposer.ts";
+import type { Entry, Note } from "./ledger/entries.ts";
+import type { Purse } from "./purse.ts";
+
+export interface TaskTrial {
+  task: Task;
+  trial: Trial;
+}
 
 export interface StudySetup {
   lab: Lab;
@@ -25,9 +30,7 @@ export interface StudySetup {
   /** Blinded already, if `blind`. */
   findings: readonly Finding[];
   blind: boolean;
-  pool: Pool;
-  /** How many tasks the candidates are screened on. */
-  groundTasks: number;
+  purse: Purse;
   /** The module's entries of earlier rounds. */
   earlier: readonly Entry[];
 }
@@ -62,7 +65,7 @@ export class Study {
     return [...this.setup.earlier, ...this.entries];
   }
 
-  /** How many rollouts experiments and screening took. */
+  /** How many rollouts experiments took. */
   get rollouts(): number {
     const batch = new Set(this.setup.trials.map(({ name }) => name));
     return new Set(this.trials.map(({ name }) => name).filter((name) => !batch.has(name))).size;
@@ -80,7 +83,7 @@ export class Study {
     return this.setup.tasks.find(({ name }) => opaqueId("task", name) === id);
   }
 
-  trial(id: string): Ground | undefined {
+  trial(id: string): TaskTrial | undefined {
     const trial = this.trials.find(({ name }) => opaqueId("trial", name) === id);
     const task = this.setup.tasks.find(({ name }) => name === trial?.task);
     return trial && task && { task, trial };
@@ -90,31 +93,6 @@ export class Study {
     const fixes = (prediction?.fixes ?? []).filter((id) => this.task(id));
     const text = prediction?.effect ?? rationale;
     this.note({ type: "prediction", edit: hashOf(edit), title, symptom: targets, text, fixes });
-  }
-
-  /** The ground is each task's first trial, whatever its outcome. Tasks that a candidate means to fix come first. */
-  async screen(proposals: readonly Entrant[]): Promise<Screened[]> {
-    const { lab, parent, tasks, groundTasks } = this.setup;
-    const named = ofType(this.entries, "prediction")
-      .flatMap(({ fixes }) => fixes)
-      .flatMap((id) => this.task(id) ?? []);
-    const ground = [...new Set([...named, ...tasks])].slice(0, groundTasks).flatMap((task) => {
-      const trial = this.setup.trials.find((one) => one.task === task.name && one.outcome !== "unscored");
-      return trial ? { task, trial } : [];
-    });
-    if (ground.length < 2) return [];
-    const screened = await screen(lab, parent, proposals, ground);
-    for (const { proposal, trials, summary } of screened) {
-      this.trials.push(...trials);
-      // Only a trial that had failed can show a fix.
-      const retried = trials.filter(
-        ({ outcome }, at) => outcome !== "unscored" && ground[at]?.trial.outcome === "failed",
-      );
-      const passed = Object.fromEntries(retried.map((trial) => [opaqueId("task", trial.task), hasPassed(trial)]));
-      const text = `${proposal.title}: ${summary}`;
-      this.note({ type: "observation", source: "screen", text, edits: [hashOf(proposal.edit)], passed });
-    }
-    return screened;
   }
 }
 

@@ -6,8 +6,8 @@ import { opaqueId } from "../../mining/blind.ts";
 import type { Candidate } from "../propose/proposer.ts";
 import type { EntryOf } from "./ledger/entries.ts";
 import { describeMinimized, minimize } from "./minimize.ts";
-import type { Charge } from "./pool.ts";
-import { perturbed, type Recording, type Replay, recordingOf, replay } from "./replay.ts";
+import type { Charge } from "./purse.ts";
+import { perturbed, type Recording, type Rerun, recordingOf, replay } from "./replay.ts";
 import type { Study } from "./study.ts";
 import { canaryAmong, MAX_TARGETS, verifyEdit } from "./verify.ts";
 import { testsView, trialView } from "./views.ts";
@@ -19,17 +19,17 @@ const trial = z.string().describe("A trial's id.");
 
 /** The experiments that cost units. Each is paid for before it runs, and what it shows goes into the ledger. */
 export function experimentTools(study: Study, candidate: Candidate): ModelTool<never>[] {
-  const { lab, pool, parent, module, tasks, trials, blind } = study.setup;
+  const { lab, purse, parent, module, tasks, trials, blind } = study.setup;
 
   async function experiment(
     source: EntryOf<"observation">["source"],
     charges: Charge[],
     run: () => Promise<string>,
   ): Promise<string> {
-    if (!pool.pay(charges)) return `Not run: it costs more than the pool has left (${pool.left()} units).`;
+    if (!purse.pay(charges)) return `Not run: it costs more than is left (${purse.left()} units).`;
     const text = await run();
     const id = study.note({ type: "observation", source, text, edits: [], passed: {} });
-    return `${text}\nKept as ${id}. Units left: ${pool.left()}.`;
+    return `${text}\nKept as ${id}. Units left: ${purse.left()}.`;
   }
 
   function withRecording(
@@ -41,7 +41,7 @@ export function experimentTools(study: Study, candidate: Candidate): ModelTool<n
   }
 
   function replayed(source: "replay" | "perturb", what: string, recording: Recording): Promise<string> {
-    const view = ({ outcome, failedTests, same }: Replay): string =>
+    const view = ({ outcome, failedTests, same }: Rerun): string =>
       `${what} ${outcome}${testsView(recording.task, failedTests)}, ${same ? "as" : "unlike"} the trial itself.`;
     const key = hashOf(recording.trial.name, recording.steps);
     return experiment(source, [{ key, units: 1 }], async () => view(await candidate.wait(replay(lab, recording))));

@@ -1,9 +1,10 @@
+import type { Proposal } from "../../gates/verdict.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
 import { readText } from "../../kernel/support/files.ts";
 import { packagePath, renderPrompt } from "../../kernel/support/package.ts";
 import { HOOKS, POWERS } from "../../modules/contract.ts";
-import type { Brief, Proposal } from "./proposer.ts";
+import type { Brief } from "./proposer.ts";
 
 /** An edit that a gate stopped. */
 export interface Stopped {
@@ -27,9 +28,9 @@ export function briefText(brief: Brief, stopped?: Stopped): string {
       .slice(0, MAX_CITATIONS)
       .map((cited) => ({ ...cited, quote: cited.quote && `: ${JSON.stringify(cited.quote)}` })),
   }));
-  const tried = brief.tried.slice(-MAX_TRIED).map(({ title, verdict, edit, reasons }) => ({
+  const tried = brief.tried.slice(-MAX_TRIED).map(({ title, decision, edit, reasons }) => ({
     title,
-    verdict: verdict === "undecided" ? "under-explored" : verdict,
+    verdict: decision === "undecided" ? "under-explored" : decision,
     paths: Object.keys(edit).join(", "),
     reasons: reasons.join(" "),
   }));

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { NO_ACCESS } from "../../adapters/confine/access.ts";
 import { type Exit, withEnclosure } from "../../adapters/confine/run.ts";
+import type { Proposal } from "../../gates/verdict.ts";
 import {
   applyEdits,
   editBetween,
@@ -16,7 +17,7 @@ import { readJson, readText, writeJson, writeText } from "../../kernel/support/f
 import { hashOf } from "../../kernel/support/hash.ts";
 import { renderPrompt } from "../../kernel/support/package.ts";
 import { briefText, type Stopped } from "./brief.ts";
-import type { Brief, Proposal, Proposer } from "./proposer.ts";
+import { type Brief, originOf, type Proposer } from "./proposer.ts";
 
 const TIMEOUT_MINUTES = 60;
 const GRANTS = "It gets only the variables and files that you name with --proposer-env and --proposer-read.";
@@ -37,7 +38,7 @@ export function commandProposer(command: string, answersDir?: string): Proposer 
     const isKept = path && existsSync(path);
     const proposal = isKept ? readJson(path, answerSchema).proposal : await runAgent(command, text, brief, stopped);
     if (path && !isKept) writeJson(path, { format: 1, proposal });
-    return Object.keys(proposal.edit).length > 0 ? proposal : undefined;
+    return Object.keys(proposal.edit).length > 0 ? { ...originOf(brief, "command"), ...proposal } : undefined;
   }
   return {
     name: "command",
@@ -46,7 +47,12 @@ export function commandProposer(command: string, answersDir?: string): Proposer 
   };
 }
 
-function runAgent(command: string, text: string, brief: Brief, stopped?: Stopped): Promise<Proposal> {
+function runAgent(
+  command: string,
+  text: string,
+  brief: Brief,
+  stopped?: Stopped,
+): Promise<Pick<Proposal, "title" | "rationale" | "edit">> {
   const moduleIn = ({ files }: Harness): Harness =>
     harnessOf(Object.fromEntries(Object.entries(files).filter(([path]) => moduleOf(path) === brief.module)));
   return withEnclosure(command, brief.access ?? NO_ACCESS, async ({ dir, run }) => {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { pathProblem, staticGate } from "../../gates/static.ts";
+import type { Proposal } from "../../gates/verdict.ts";
 import { type Conversation, converse, type ModelTool, modelTool } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
@@ -8,8 +9,8 @@ import { renderPrompt } from "../../kernel/support/package.ts";
 import { SYMPTOMS } from "../../mining/detect/finding.ts";
 import { briefText, type Stopped } from "./brief.ts";
 import { type Draft, openDraft } from "./draft.ts";
-import type { Brief, Candidate, Proposal, Proposer } from "./proposer.ts";
-import { takeTurns } from "./turns.ts";
+import { type Brief, type Candidate, originOf, type Proposer } from "./proposer.ts";
+import { inRotation } from "./rotation.ts";
 
 const MAX_TURNS = 24;
 const MAX_FIXES = 3;
@@ -38,7 +39,7 @@ export function modelProposer(model: Model): Proposer {
     name: "model",
     async propose(brief) {
       const leanings = Object.entries(LEANINGS).slice(0, brief.wanted);
-      const written = await takeTurns(
+      const written = await inRotation(
         leanings.map(
           ([name, aim], index) =>
             (wait) =>
@@ -73,7 +74,8 @@ async function write(model: Model, brief: Brief, assignment: Assignment): Promis
   return converse({ info: model.info, complete: (request) => wait(model.complete(request)) }, conversation);
 }
 
-function closingTools({ harness, module }: Brief, draft: Draft): ModelTool<Proposal | undefined>[] {
+function closingTools(brief: Brief, draft: Draft): ModelTool<Proposal | undefined>[] {
+  const { harness, module } = brief;
   async function problems(): Promise<string | undefined> {
     // No tasks: a check that can be asked at will would let a model test guesses at hidden answers.
     const verdict = await staticGate({ parent: harness, edit: draft.edit(), module, tasks: [] });
@@ -88,7 +90,11 @@ function closingTools({ harness, module }: Brief, draft: Draft): ModelTool<Propo
     ),
     modelTool("submit", "Checks your draft and hands it to the gates.", submissionSchema, async (submission) => {
       const { prediction: effect, fixes, ...stated } = submission;
-      return (await problems()) ?? { answer: { ...stated, prediction: { effect, fixes }, edit: draft.edit() } };
+      return (
+        (await problems()) ?? {
+          answer: { ...originOf(brief, "model"), ...stated, prediction: { effect, fixes }, edit: draft.edit() },
+        }
+      );
     }),
     modelTool("give_up", "Ends without an edit.", z.object({ reason: z.string() }), () => ({ answer: undefined })),
   ];

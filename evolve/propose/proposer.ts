@@ -1,9 +1,10 @@
 import type { Access } from "../../adapters/confine/access.ts";
+import type { Proposal, Verdict } from "../../gates/verdict.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import type { Conversation } from "../../kernel/model/converse.ts";
-import type { Finding, Symptom } from "../../mining/detect/finding.ts";
+import type { Finding } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
-import type { Wait } from "./turns.ts";
+import type { Wait } from "./rotation.ts";
 
 export interface Proposer {
   name: "model" | "catalog" | "command";
@@ -20,7 +21,9 @@ export interface Brief {
   /** From training tasks, best first. */
   findings: readonly Finding[];
   /** Earlier edits to this module, oldest first. */
-  tried: readonly TriedEdit[];
+  tried: readonly Pick<Verdict, "title" | "edit" | "decision" | "reasons">[];
+  /** The names of the tasks that the findings, the notes and the aids can show. They are not for the prompt. */
+  tasksShown?: readonly string[];
   wanted: number;
   /** Counts from 1. */
   round: number;
@@ -43,21 +46,10 @@ export interface Candidate {
   wait: Wait;
 }
 
-export interface Proposal {
-  /** One imperative line, fit for a commit subject. */
-  title: string;
-  /** The failure that it targets, and why this should help. */
-  rationale: string;
-  targets?: Symptom;
-  /** What should change, and the opaque ids of the failing training tasks that should pass. */
-  prediction?: { effect: string; fixes: string[] };
-  edit: Edit;
-}
-
-export interface TriedEdit {
-  title: string;
-  edit: Edit;
-  /** `undecided` means not enough evidence: the direction is still open. */
-  verdict: "accepted" | "rejected" | "undecided" | "pending" | "pruned";
-  reasons: readonly string[];
+/** What our code, and not the author, says of a proposal that was written from this brief. */
+export function originOf(
+  { module, tasksShown = [] }: Brief,
+  author: string,
+): Pick<Proposal, "module" | "author" | "tasksRead"> {
+  return { module, author, tasksRead: [...tasksShown] };
 }

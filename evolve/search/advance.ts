@@ -1,13 +1,11 @@
 import { harnessOf } from "../../kernel/harness/harness.ts";
 import { describeHarness } from "../../kernel/harness/load.ts";
 import { BudgetError } from "../../measure/budget.ts";
-import type { Setting } from "../../workspace/setting.ts";
-import { affordableRollouts } from "../../workspace/setting.ts";
-import { playRound, rollOut } from "./round.ts";
-import type { Ending } from "./schedule.ts";
-import { batchFrom, endingOf, planLastRound, planRound } from "./schedule.ts";
-import type { RoundPlan, Search } from "./state.ts";
-import { latestRound, saveSearch, searchesFor } from "./state.ts";
+import { affordableRollouts, type Setting } from "../../workspace/setting.ts";
+import { batchFrom, rollOutBatch } from "./batch.ts";
+import { playRound } from "./round.ts";
+import { type Ending, endingOf, planLastRound, planRound } from "./schedule.ts";
+import { latestRound, type RoundPlan, type Search, saveSearch, searchesFor } from "./state.ts";
 
 /** Plays the next round that proposes, within `share` of the budget that is left, or says why there is none. */
 export async function advance(
@@ -51,7 +49,7 @@ async function pilot(setting: Setting, search: Search): Promise<void> {
   if (search.seen > 0) return;
   const harness = harnessOf(search.harness);
   await describeHarness(harness);
-  await rollOut(setting, harness, {
+  await rollOutBatch(setting, harness, {
     batch: batchFrom(setting.splits.train, 0, 2, setting.workspace.config.seed),
     attempts: 1,
   });

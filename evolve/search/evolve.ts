@@ -1,24 +1,20 @@
 import { checkEnclosure } from "../../adapters/confine/run.ts";
 import { sum } from "../../kernel/support/collections.ts";
 import { counted, percent } from "../../kernel/support/format.ts";
-import type { ModuleName } from "../../modules/contract.ts";
-import { MODULES } from "../../modules/contract.ts";
+import { MODULES, type ModuleName } from "../../modules/contract.ts";
+import { type ModuleRecord, moduleRecord, readLog } from "../../workspace/log.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { accessIn, allTasks } from "../../workspace/tasks.ts";
 import { advance, settle } from "./advance.ts";
 import { checkSetting } from "./proposers.ts";
 import { type Ending, fullRollouts, leastRollouts } from "./schedule.ts";
-import { ALL, type Candidate, editsTried, openSearch, roundsPlayed, type Search } from "./state.ts";
+import { ALL, openSearch, type Search } from "./state.ts";
 import { byPromise, hasPlateaued, turnsOf } from "./turns.ts";
-import type { WarmUpResult } from "./warm-up.ts";
-import { warmUpIfSet } from "./warm-up.ts";
+import { type WarmUpResult, warmUpIfSet } from "./warm-up.ts";
 
-export interface EvolveResult extends Record<Exclude<Candidate["verdict"], "pending">, number> {
-  module: ModuleName;
-  rounds: number;
+export interface EvolveResult extends ModuleRecord {
   ending: Ending;
   simulated: boolean;
-  edits: Pick<Candidate, "id" | "title" | "verdict">[];
   /** Set when the budget ended it: how many rollouts are left, and how many the smallest round takes. */
   shortfall?: { left: number; needed: number };
   /** With `shortfall`: why it stopped, and how to go on. */
@@ -42,25 +38,27 @@ const ALL_MODULES_COST = 1.3;
 /** Evolves one module on its branch until the epochs, the ideas or the budget run out. */
 export async function evolveModule(setting: Setting, module: ModuleName): Promise<EvolveResult> {
   const { search: _, ...end } = await runSearch(setting, module, [module]);
-  return { ...summarize(setting, module), ...end };
+  return { ...moduleRecord(readLog(setting.workspace), module), simulated: setting.lab.solver.simulated, ...end };
 }
 
 /** Evolves the five modules in one search. They share its batches and its pool, and each keeps its own branch. */
 export async function evolveAll(setting: Setting): Promise<RaceResult> {
   const { search, ending, warmUp } = await runSearch(setting, ALL, MODULES);
+  const log = readLog(setting.workspace);
+  const { simulated } = setting.lab.solver;
   const modules = byPromise(search).map((module) => ({
-    ...summarize(setting, module),
+    ...moduleRecord(log, module),
+    simulated,
     ending: endingFor(search, module, ending),
   }));
   const total = (verdict: "accepted" | "rejected"): number => sum(modules.map((module) => module[verdict]));
-  const { budget, solver } = setting.lab;
   const isCutShort = modules.some((module) => module.ending === "unprobed");
-  const stopped = isCutShort ? budget.shortOf("not every module has had a turn").message : undefined;
+  const stopped = isCutShort ? setting.lab.budget.shortOf("not every module has had a turn").message : undefined;
   return {
     modules,
     accepted: total("accepted"),
     rejected: total("rejected"),
-    simulated: solver.simulated,
+    simulated,
     warmUp,
     stopped,
   };
@@ -107,20 +105,4 @@ function endingFor(search: Search, module: ModuleName, ending: Ending): ModuleEn
   if (probe === undefined) return "unprobed";
   if (second === undefined && search.turns.some(({ round }) => round > probe)) return "probed";
   return hasPlateaued(search, module) ? "plateau" : ending;
-}
-
-/** What all the workspace's searches have done for a module. */
-export function summarize({ workspace, lab }: Setting, module: ModuleName): Omit<EvolveResult, "ending"> {
-  const candidates = editsTried(workspace, module);
-  const count = (wanted: Candidate["verdict"]): number => candidates.filter(({ verdict }) => verdict === wanted).length;
-  return {
-    module,
-    rounds: roundsPlayed(workspace, module),
-    accepted: count("accepted"),
-    rejected: count("rejected"),
-    undecided: count("undecided"),
-    pruned: count("pruned"),
-    simulated: lab.solver.simulated,
-    edits: candidates.map(({ id, title, verdict }) => ({ id, title, verdict })),
-  };
 }

@@ -1,10 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { type Decision, weighEdits } from "../../gates/benefit/gate.ts";
-import { newBenefitState } from "../../gates/benefit/state.ts";
-import { earlyGates } from "../../gates/gates.ts";
-import { type GateName, NoVerdictError } from "../../gates/verdict.ts";
+import { type Hearing, judge } from "../../gates/judge.ts";
+import { type Check, NoVerdictError, type Proposal, type Verdict } from "../../gates/verdict.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { applyEdits, type Edit, type Harness } from "../../kernel/harness/harness.ts";
 import { InputError } from "../../kernel/support/errors.ts";
@@ -18,19 +16,16 @@ import { branchOf, type Repository } from "../../workspace/repository.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { allTasks } from "../../workspace/tasks.ts";
 import { isShipped } from "../catalog/edits.ts";
-import type { Proposal } from "../propose/proposer.ts";
+import { batchFrom, rollOutBatch } from "./batch.ts";
 import { checkSetting } from "./proposers.ts";
-import { type Destination, recordDecision, recordEarlyVerdict } from "./record.ts";
-import { rollOut } from "./round.ts";
-import { batchFrom } from "./schedule.ts";
-import type { Candidate } from "./state.ts";
+import { editTrailer, recordVerdict } from "./record.ts";
 
 /** The most rollouts that one edit gets by default, besides one recording of each validation task. */
 export const DEFAULT_ALLOWANCE = 200;
 
 export interface GateResult extends Pick<EditEvent, "verdict" | "gates" | "evidence" | "commit" | "simulated"> {
   accepted: boolean;
-  failedGate: GateName | null;
+  failedGate: Check["gate"] | null;
   reasons: string[];
 }
 
@@ -45,7 +40,7 @@ export async function gateUncommitted(
   const edit = await repository.uncommitted();
   if (Object.keys(edit).length === 0)
     throw new InputError(`${repository.dir} has no uncommitted edit. Edit a file in ${module}/ first.`);
-  const [parent, edited] = [await parentOf(repository, branch, edit), await repository.harnessAt("HEAD")];
+  const [parent, edited] = [await parentOf(repository, module, edit), await repository.harnessAt("HEAD")];
   const stale = Object.keys(edit).find((path) => parent.files[path] !== edited.files[path]);
   if (stale)
     throw new InputError(
@@ -53,65 +48,46 @@ export async function gateUncommitted(
     );
 
   await checkSetting(setting);
-  const proposal = { title: options.title ?? `Edit ${Object.keys(edit).join(", ")}`, rationale: "", edit };
-  const destination = { module, branch };
-  const searching = forSearch(setting);
-  const { allowance = DEFAULT_ALLOWANCE } = options;
-  setting.onPlan?.(
-    setting.workspace.config.evolve.batch_tasks + setting.splits.validation.length + allowance,
-    affordableRollouts(searching),
-  );
-  const result = await gateEdit(searching, destination, parent, proposal, { proposer: "hand", allowance });
+  const title = options.title ?? `Edit ${Object.keys(edit).join(", ")}`;
+  const proposal = { module, author: "hand", title, rationale: "", edit, tasksRead: [] };
+  const result = await gateAlone(forSearch(setting), parent, proposal, options.allowance);
   if (result.accepted) await repository.switchTo(branch);
   return result;
 }
 
-/** Takes one edit through all four gates and decides it now. */
-async function gateEdit(
+/** Decides one edit now, and commits it to its module's branch if it passes. */
+async function gateAlone(
   setting: Setting,
-  destination: Destination & { module: ModuleName },
   parent: Harness,
-  proposal: Proposal,
-  { proposer, allowance = DEFAULT_ALLOWANCE }: { proposer: string; allowance?: number },
+  proposal: Proposal & { module: ModuleName },
+  allowance: number = DEFAULT_ALLOWANCE,
 ): Promise<GateResult> {
-  const { lab, splits } = setting;
-  const { title, rationale, edit } = proposal;
-  const { module } = destination;
-  const batch = (): Promise<Trial[]> => trainingTrials(setting, parent, edit);
-  const {
-    passed,
-    verdicts: gates,
-    identical,
-  } = await earlyGates({
+  const { workspace, lab, splits } = setting;
+  const { module, edit } = proposal;
+  const id = idOf(module, parent, edit);
+  const wanted = splits.validation.length + allowance;
+  setting.onPlan?.(workspace.config.evolve.batch_tasks + wanted, affordableRollouts(setting));
+  const hearing: Hearing = {
     lab,
-    parent,
-    proposal,
-    isShipped: isShipped(parent, edit, proposer),
-    module,
     tasks: allTasks(splits),
-    batch,
-  });
-  const id = `${destination.module}-${hashOf(parent.hash, edit).slice(0, 8)}`;
-  const candidate: Candidate = {
-    id,
-    proposer,
-    title,
-    rationale,
-    edit,
-    diff: diffOf(parent, edit),
-    gates,
-    verdict: "pending",
-    reasons: [],
-    identical,
+    validation: splits.validation,
+    base: parent,
+    batch: () => trainingTrials(setting, parent, edit),
+    allowance: (arrivals) => arrivals && rolloutsFor(setting, id, wanted),
+    isLast: true,
+    bar: "search",
+    idOf: () => id,
+    isShipped: () => isShipped(parent, proposal),
   };
-  if (!passed) return resultOf(recordEarlyVerdict(setting, destination.module, candidate));
+  const { verdicts, cutShort } = await judge(hearing, [proposal]);
+  if (cutShort) throw new NoVerdictError("benefit", cutShort);
+  const verdict = verdicts.at(-1) as Verdict;
+  const commit = verdict.decision === "accepted" ? { branch: branchOf(module), change: edit } : undefined;
+  return resultOf(await recordVerdict(setting, { ...verdict, diff: diffOf(parent, edit) }, commit));
+}
 
-  const rollouts = rolloutsFor(setting, id, splits.validation.length + allowance);
-  const round = { lab, tasks: splits.validation, base: parent, proposed: [candidate], allowance: rollouts, last: true };
-  const { decisions, stopped } = await weighEdits(newBenefitState(), round);
-  if (stopped) throw new NoVerdictError("benefit", stopped);
-  const decision = decisions.at(-1) as Decision;
-  return resultOf((await recordDecision(setting, destination, candidate, decision, parent)).event);
+function idOf(module: ModuleName, parent: Harness, edit: Edit): string {
+  return `${module}-${hashOf(parent.hash, edit).slice(0, 8)}`;
 }
 
 /** Stored, so that a resumed gate does just what the killed one did. Other caps get another answer. */
@@ -133,12 +109,13 @@ async function trainingTrials(setting: Setting, parent: Harness, edit: Edit): Pr
   const standsForParent = ({ harness, modelHash, taskHash, fork, outcome }: Trial): boolean =>
     harness === parent.hash && modelHash === lab.solver.hash && hashes.has(taskHash) && !fork && outcome !== "unscored";
   const record = async (tasks: number): Promise<Trial[]> => {
-    await rollOut(setting, parent, { batch: batchFrom(splits.train, 0, tasks, config.seed), attempts: 1 });
+    await rollOutBatch(setting, parent, { batch: batchFrom(splits.train, 0, tasks, config.seed), attempts: 1 });
     return readTrials(trialsDir, config.reward).filter(standsForParent);
   };
   const { batch_tasks, attempts } = config.evolve;
   const trials = await record(batch_tasks);
-  const reaches = await Promise.all(trials.map((trial) => lab.reach(trial, applyEdits(parent, edit))));
+  const edited = applyEdits(parent, edit);
+  const reaches = await Promise.all(trials.map((trial) => lab.reach(trial, edited)));
   return reaches.some(Boolean) ? trials : record(batch_tasks * attempts);
 }
 
@@ -158,10 +135,11 @@ function resultOf({ verdict, gates, evidence, commit, simulated }: EditEvent): G
 }
 
 /** The branch's harness. If its newest commit is this edit, a kill came before the checkout followed: the one before. */
-async function parentOf(repository: Repository, branch: string, edit: Edit): Promise<Harness> {
+async function parentOf(repository: Repository, module: ModuleName, edit: Edit): Promise<Harness> {
+  const branch = branchOf(module);
   const head = await repository.headOf(branch);
   const [latest, before] = [await repository.harnessAt(head), await repository.resolve(`${head}^`)];
   const earlier = before ? await repository.harnessAt(before) : latest;
-  const isCommitted = await repository.findCommit(branch, hashOf(earlier.hash, edit).slice(0, 8));
+  const isCommitted = await repository.findCommit(branch, editTrailer(idOf(module, earlier, edit), "accepted"));
   return isCommitted === head ? earlier : latest;
 }

@@ -1,5 +1,8 @@
 import { join, resolve } from "node:path";
+import type { Proposal } from "../../gates/verdict.ts";
 import { harnessOf } from "../../kernel/harness/harness.ts";
+import { unique } from "../../kernel/support/collections.ts";
+import { hashOf } from "../../kernel/support/hash.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { BudgetError } from "../../measure/budget.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
@@ -11,74 +14,87 @@ import { studyAid } from "../experiment/aid.ts";
 import { describeLedger } from "../experiment/ledger/describe.ts";
 import { appendToLedger, readLedger } from "../experiment/ledger/entries.ts";
 import { ledgerPath } from "../experiment/ledger/stored.ts";
-import { openPool } from "../experiment/pool.ts";
+import { probesFor } from "../experiment/probes.ts";
+import { openPurse } from "../experiment/purse.ts";
 import { Study } from "../experiment/study.ts";
 import { notesOf } from "../experiment/views.ts";
 import { type Conduct, optimizerAid } from "../optimizer/aid.ts";
 import { stockOptimizer } from "../optimizer/folder.ts";
 import { evolveOptimizer, type OptimizerRound, optimizerFor } from "../optimizer/versions.ts";
-import type { Brief } from "../propose/proposer.ts";
+import type { Brief, Proposer } from "../propose/proposer.ts";
+import { chooseProposers } from "./proposers.ts";
 import { EDITS_PER_ROUND } from "./schedule.ts";
-import { editsTried, moduleOfCandidate, type RoundPlan, type Search } from "./state.ts";
+import { editsTried, type RoundPlan, type Search } from "./state.ts";
 
 /** What a round's proposer works with, and what is learnt while it does. */
 export interface Inquiry {
   brief: Brief;
+  proposers: readonly Proposer[];
   study: Study;
   conduct: Conduct;
 }
 
-/** On a small budget, experiments and screening each get about this share of what the round has for evidence. Its modules share that. */
+/** On a small budget, experiments get about this share of what the round has for evidence. Its modules share that. */
 const SHARE = 0.1;
-const MAX_GROUND = 6;
 
 /** The one way by which anything reaches a proposer: the training batch, its findings, and coarse verdicts. */
 export async function openInquiry(
-  { workspace, lab, splits }: Setting,
+  setting: Setting,
   search: Search,
   plan: RoundPlan,
   { module, batch, findings }: { module: ModuleName; batch: readonly Trial[]; findings: readonly Finding[] },
 ): Promise<Inquiry> {
+  const { workspace, lab, splits } = setting;
   const tried = editsTried(workspace, module, search.name);
   const { blind, experiments } = workspace.config.evolve;
   const [round, harness] = [search.round + 1, harnessOf(search.harness)];
   const affordable = Math.max(0, Math.floor((SHARE * plan.allowance.most) / search.modules.length));
   const study = new Study({
     ...{ lab, module, round, parent: harness, trials: batch, findings, blind },
-    kept: tried.filter(({ verdict }) => verdict === "accepted").map(({ edit }) => edit),
+    kept: tried.filter(({ decision }) => decision === "accepted").map(({ edit }) => edit),
     tasks: plan.batch.flatMap(({ task }) => splits.train.filter(({ name }) => name === task)),
-    pool: openPool(
+    purse: openPurse(
       join(workspace.stateDir, "experiments.jsonl"),
       `${module}-${round}`,
       Math.min(experiments, affordable),
     ),
-    groundTasks: Math.min(MAX_GROUND, Math.floor(affordable / EDITS_PER_ROUND)),
     earlier: readLedger(ledgerPath(workspace)).filter((entry) => entry.module === module && entry.round < round),
   });
   const place = optimizerPlace(workspace, study);
   const conduct: Conduct = { calls: [], crashes: [] };
   const brief: Brief = {
     ...{ module, harness, round, wanted: EDITS_PER_ROUND, findings: study.findings, notes: notesOf(study) },
-    tried,
+    tried: tried.map(({ title, edit, decision, reasons }) => ({ title, edit, decision, reasons })),
+    tasksShown: blind ? [] : unique([...batch.map(({ task }) => task), ...findings.flatMap(({ tasks }) => tasks)]),
     aids: [studyAid(study), optimizerAid(place ? await optimizerFor(place) : stockOptimizer(), conduct)],
     access: accessIn(workspace, allTasks(splits)),
   };
-  return { brief, study, conduct };
+  return { brief, proposers: await chooseProposers(setting), study, conduct };
+}
+
+/** The proposers' edits and, in a warm-up, the probes. A copy of one that waits would only halve its evidence. */
+export async function proposalsOf({ brief, proposers, study }: Inquiry, isWarmUp: boolean): Promise<Proposal[]> {
+  const all: Proposal[] = [];
+  for (const proposer of brief.findings.length > 0 ? proposers : []) all.push(...(await proposer.propose(brief)));
+  if (isWarmUp) all.push(...(await probesFor(study.setup.lab, brief, study.setup.trials)));
+  const known = new Set(brief.tried.filter(({ decision }) => decision === "pending").map(({ edit }) => hashOf(edit)));
+  return all.filter(({ edit }) => !known.has(hashOf(edit)) && known.add(hashOf(edit)));
 }
 
 /** Writes the round into the ledger and, if that is switched on, lets the optimizer revise itself from it. */
 export async function closeInquiry(setting: Setting, { study, conduct }: Inquiry, after: Search): Promise<void> {
   const { workspace, lab, onNote } = setting;
+  const own = after.verdicts.filter(({ round, module }) => round === after.round && module === study.setup.module);
+  for (const verdict of own) study.predict(verdict);
   appendToLedger(ledgerPath(workspace), study.entries);
   const [crash] = conduct.crashes;
   if (crash) onNote?.(`A mechanism of the optimizer crashed, and was switched off: ${crash}`);
   const place = workspace.config.evolve.self_evolve && optimizerPlace(workspace, study);
   const model = place && conduct.calls.length > 0 && (await lab.model("proposer"));
   if (!place || !model) return;
-  const verdicts = after.candidates
-    .filter(({ round, proposer }) => round === after.round && proposer === "model")
-    .filter((candidate) => moduleOfCandidate(candidate) === study.setup.module)
-    .map(({ title, verdict, reasons }) => `${title} (${verdict}) ${reasons.join(" ")}`);
+  const verdicts = own
+    .filter(({ author }) => author === "model")
+    .map(({ title, decision, reasons }) => `${title} (${decision}) ${reasons.join(" ")}`);
   try {
     const change = await evolveOptimizer(place, model, { ...conduct, verdicts, ledger: describeLedger(study.ledger) });
     if (change) onNote?.(change);

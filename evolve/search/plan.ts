@@ -7,8 +7,8 @@ import { type RolloutCost, rolloutCost } from "../../measure/forecast.ts";
 import { smallestShownGain } from "../../measure/stats/power.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { findHarness } from "../../workspace/workspace.ts";
-import { rollOut } from "./round.ts";
-import { batchFrom, EDITS_PER_ROUND, fullRollouts } from "./schedule.ts";
+import { batchFrom, rollOutBatch } from "./batch.ts";
+import { EDITS_PER_ROUND, fullRollouts } from "./schedule.ts";
 
 export const PILOT = { tasks: 5, attempts: 2, share: 0.05 };
 /** More attempts than this barely narrow an interval that is over task families. */
@@ -80,7 +80,7 @@ async function runPilot(setting: Setting, tasks: number): Promise<void> {
   lab.refuseUnsupported([...splits.train, ...splits.validation, ...splits.test]);
   const harness = await findHarness(workspace, "base");
   const roll = (size: number, attempts: number): Promise<Trial[]> =>
-    rollOut(setting, harness, { batch: batchFrom(splits.train, 0, size, workspace.config.seed), attempts });
+    rollOutBatch(setting, harness, { batch: batchFrom(splits.train, 0, size, workspace.config.seed), attempts });
   try {
     await roll(Math.min(2, tasks), 1);
     await roll(

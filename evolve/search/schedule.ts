@@ -1,11 +1,7 @@
-import { groupBy } from "../../kernel/support/collections.ts";
-import { seedOf } from "../../kernel/support/hash.ts";
-import { seededRandom } from "../../kernel/support/random.ts";
-import type { Task } from "../../kernel/task/task.ts";
 import { LAST_ROUND_SHARE, ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
-import { visits } from "../../measure/factorial/design.ts";
 import type { Config } from "../../workspace/config.ts";
 import type { Splits } from "../../workspace/tasks.ts";
+import { batchFrom } from "./batch.ts";
 import type { RoundPlan, Search } from "./state.ts";
 import { contenders } from "./turns.ts";
 
@@ -29,7 +25,7 @@ export function endingOf(search: Search, config: Config, splits: Splits, left: n
 
 /** What the smallest useful round takes. */
 export function leastRollouts(search: Search, { validation }: Splits): number {
-  const recordings = search.benefit.recordings.length > 0 ? 0 : validation.length;
+  const recordings = search.pool.recordings.length > 0 ? 0 : validation.length;
   return SMALLEST_BATCH.tasks * SMALLEST_BATCH.attempts + recordings + ROLLOUTS_PER_EDIT;
 }
 
@@ -48,7 +44,7 @@ export function planRound(search: Search, config: Config, splits: Splits, left: 
   const attempts = affordable < batch_tasks * wanted ? Math.min(wanted, SMALLEST_BATCH.attempts) : wanted;
   const size = Math.max(SMALLEST_BATCH.tasks, Math.min(batch_tasks, unseen, Math.floor(affordable / attempts)));
   const batch = batchFrom(splits.train, search.seen, size, config.seed);
-  const recordings = search.benefit.recordings.length > 0 ? 0 : splits.validation.length;
+  const recordings = search.pool.recordings.length > 0 ? 0 : splits.validation.length;
   const spare = left - keptForLast(search) - batch.length * attempts;
   // The guard needs something left to check what this round's evidence brings forward.
   const most = Math.min((1 - LAST_ROUND_SHARE) * spare, Number.MAX_SAFE_INTEGER);
@@ -57,24 +53,14 @@ export function planRound(search: Search, config: Config, splits: Splits, left: 
 
 /** The round that decides what still waits. A small budget goes to it whole; a large one gives it its share. */
 export function planLastRound(search: Search, left: number): RoundPlan {
-  const { spent, pending } = search.benefit.ledger;
+  const { spent, pending } = search.pool.ledger;
   const wanted = Math.max(lastShareOf(spent), Math.min(SMALL_LAST_ROUND, 8 * ROLLOUTS_PER_EDIT * pending.length));
   const base = Math.min(wanted, left);
   return { batch: [], attempts: 0, allowance: { base, perEdit: 0, most: base }, turns: 0, last: true };
 }
 
-/** `size` distinct tasks, from position `from` of the epochs laid end to end. Families take turns. */
-export function batchFrom(train: readonly Task[], from: number, size: number, seed: number): RoundPlan["batch"] {
-  const first = Math.floor(from / train.length);
-  const stream = [first, first + 1].flatMap((epoch) =>
-    visits(train, train.length, seededRandom(seedOf(seed, epoch))).map(({ name }) => ({ task: name, epoch })),
-  );
-  const byTask = groupBy(stream.slice(from % train.length), ({ task }) => task);
-  return [...byTask.values()].flatMap((same) => same.slice(0, 1)).slice(0, size);
-}
-
 /** What proposing must leave for the last round, so that edits which are waiting get decided before more are made. */
-function keptForLast({ benefit: { ledger } }: Search): number {
+function keptForLast({ pool: { ledger } }: Search): number {
   const small = Math.min(SMALL_LAST_ROUND / 2, 2 * ROLLOUTS_PER_EDIT * ledger.pending.length);
   return ledger.pending.length > 0 ? Math.max(small, lastShareOf(ledger.spent)) : 0;
 }

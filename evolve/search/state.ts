@@ -2,13 +2,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { benefitStateSchema, newBenefitState } from "../../gates/benefit/state.ts";
+import { newPool, poolSchema } from "../../gates/benefit/pool.ts";
+import { type Verdict, verdictSchema } from "../../gates/verdict.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
-import { editEventSchema, readLog } from "../../workspace/log.ts";
+import { editEventSchema } from "../../workspace/log.ts";
 import { branchOf } from "../../workspace/repository.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -19,17 +20,10 @@ const NAMES = [WARM_UP, ALL, ...MODULES] as const;
 
 const files = z.record(z.string(), z.string());
 
-/** An edit, from its proposal to its latest verdict. */
-const candidateSchema = editEventSchema
-  .pick({ id: true, round: true, proposer: true, title: true, rationale: true, finding: true, diff: true, gates: true })
-  .extend({
-    edit: z.record(z.string(), z.string().nullable()),
-    verdict: z.enum(["pending", "accepted", "rejected", "undecided", "pruned"]),
-    /** Whether every training trial replayed identically with it. */
-    identical: z.boolean().optional(),
-    /** The reasons, as far as a proposer may hear them. */
-    reasons: z.array(z.string()),
-  });
+/** A verdict, with the round that proposed the edit and what the log says of it. */
+const storedVerdictSchema = verdictSchema.extend(
+  editEventSchema.pick({ round: true, finding: true, diff: true }).shape,
+);
 
 /** Fixed before a round begins, so that a resumed round does just what the killed one did. */
 const planSchema = z.object({
@@ -65,11 +59,11 @@ const searchSchema = z.object({
   settled: z.boolean(),
   /** The plan of the round under way. */
   plan: planSchema.optional(),
-  candidates: z.array(candidateSchema),
-  benefit: benefitStateSchema,
+  /** The latest on each edit. */
+  verdicts: z.array(storedVerdictSchema),
+  pool: poolSchema,
 });
 
-export type Candidate = z.infer<typeof candidateSchema>;
 export type RoundPlan = z.infer<typeof planSchema>;
 /** The evolution of one harness, with one pool of edits. It is saved whole, before and after each round. */
 export type Search = z.infer<typeof searchSchema>;
@@ -95,8 +89,8 @@ export async function openSearch(
   return {
     ...{ format: 1, id: hashOf(name, base, stored?.id), name, modules: [...modules], base, harness: base },
     ...{ round: stored ? latestRound(stored) : 0, turns: [], seen: 0, idle: 0, settled: true },
-    candidates: (stored?.candidates ?? []).map(closed),
-    benefit: newBenefitState(),
+    verdicts: (stored?.verdicts ?? []).map(closed),
+    pool: newPool(),
   };
 }
 
@@ -112,16 +106,11 @@ export function searchesFor(workspace: Workspace, modules: readonly ModuleName[]
 }
 
 /** The module's edits in every search, oldest first. What waits in another search than `asking` is open to it. */
-export function editsTried(workspace: Workspace, module: ModuleName, asking?: Search["name"]): Candidate[] {
+export function editsTried(workspace: Workspace, module: ModuleName, asking?: Search["name"]): Search["verdicts"] {
   return searchesFor(workspace, [module])
-    .flatMap(({ name, candidates }) => (name === asking ? candidates : candidates.map(closed)))
-    .filter((candidate) => moduleOfCandidate(candidate) === module)
+    .flatMap(({ name, verdicts }) => (name === asking ? verdicts : verdicts.map(closed)))
+    .filter((verdict) => verdict.module === module)
     .sort((a, b) => (a.round ?? 0) - (b.round ?? 0));
-}
-
-/** How many rounds have mined and proposed for the module. */
-export function roundsPlayed(workspace: Workspace, module: ModuleName): number {
-  return readLog(workspace).filter((event) => event.type === "round" && event.module === module).length;
 }
 
 /** The number of the last round that has begun. */
@@ -134,11 +123,6 @@ export function branchFor(name: Search["name"], module: ModuleName): string {
   return name === WARM_UP ? WARM_UP : branchOf(name === ALL ? module : name);
 }
 
-/** Its id begins with the module that it was proposed for. */
-export function moduleOfCandidate({ id }: Pick<Candidate, "id">): ModuleName {
-  return id.split("-")[0] as ModuleName;
-}
-
 /** Marks the commits of the round under way. */
 export function roundTrailer({ id, round }: Search): string {
   return `Round: ${round + 1} of search ${id}`;
@@ -146,11 +130,22 @@ export function roundTrailer({ id, round }: Search): string {
 
 function readSearch(workspace: Workspace, name: Search["name"]): Search | undefined {
   const path = pathOf(workspace, name);
-  return existsSync(path) ? readJson(path, searchSchema) : undefined;
+  return existsSync(path) ? readJson(path, z.preprocess(migrated, searchSchema)) : undefined;
 }
 
-function closed(candidate: Candidate): Candidate {
-  return candidate.verdict === "pending" ? { ...candidate, verdict: "undecided" } : candidate;
+/** Release 0.1.0 had other names for these fields, and kept an edit's module at the start of its id. */
+function migrated(stored: unknown): unknown {
+  const { candidates, benefit, ...rest } = Object(stored);
+  if (!Array.isArray(candidates)) return stored;
+  const verdicts = candidates.map((old) => {
+    const { id, proposer: author, verdict: decision } = Object(old);
+    return { ...old, module: String(id).split("-")[0], author, decision, tasksRead: [] };
+  });
+  return { ...rest, verdicts, pool: benefit };
+}
+
+function closed<V extends Verdict>(verdict: V): V {
+  return verdict.decision === "pending" ? { ...verdict, decision: "undecided" } : verdict;
 }
 
 function partOf(files: Search["base"], modules: readonly ModuleName[]): Search["base"] {

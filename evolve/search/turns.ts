@@ -1,7 +1,7 @@
 import { sum } from "../../kernel/support/collections.ts";
 import { type Belief, beliefsOf } from "../../measure/decide/belief.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
-import { ALL, moduleOfCandidate, type Search } from "./state.ts";
+import { ALL, type Search } from "./state.ts";
 
 const RACERS = Math.ceil(MODULES.length / 2);
 const PLATEAU_TURNS = 3;
@@ -23,13 +23,14 @@ export function byPromise(search: Search): ModuleName[] {
       ? Number.MAX_VALUE
       : // Doubt adds to an edit's promise, so one noisy probe closes nothing.
         sum(beliefsAbout(search, module).map(({ worth, stake }) => Math.max(0, worth) + stake));
-  return search.modules.toSorted((a, b) => promiseOf(b) - promiseOf(a));
+  const ranked = search.modules.map((module) => ({ module, promise: promiseOf(module) }));
+  return ranked.sort((a, b) => b.promise - a.promise).map(({ module }) => module);
 }
 
 /** In the shared search: several turns after the probe have brought nothing that was accepted or still looks like a gain. */
 export function hasPlateaued(search: Search, module: ModuleName): boolean {
   const hopeful = beliefsAbout(search, module).flatMap(({ entry, worth }) => (worth > 0 ? entry.id : []));
-  const last = Math.max(0, ...search.candidates.filter(({ id }) => hopeful.includes(id)).map(({ round = 0 }) => round));
+  const last = Math.max(0, ...search.verdicts.filter(({ id }) => hopeful.includes(id)).map(({ round = 0 }) => round));
   const [, ...afterProbe] = turnsOf(search, module);
   return search.name === ALL && afterProbe.filter((round) => round > last).length >= PLATEAU_TURNS;
 }
@@ -39,6 +40,7 @@ export function turnsOf({ turns }: Search, module: ModuleName): number[] {
   return turns.filter((turn) => turn.module === module).map(({ round }) => round);
 }
 
-function beliefsAbout({ benefit }: Search, module: ModuleName): Belief[] {
-  return beliefsOf(benefit.ledger).filter(({ entry }) => moduleOfCandidate(entry) === module);
+function beliefsAbout({ pool, verdicts }: Search, module: ModuleName): Belief[] {
+  const own = new Set(verdicts.filter((verdict) => verdict.module === module).map(({ id }) => id));
+  return beliefsOf(pool.ledger).filter(({ entry }) => own.has(entry.id));
 }

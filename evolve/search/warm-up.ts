@@ -2,7 +2,6 @@ import { type Edit, editBetween, harnessOf } from "../../kernel/harness/harness.
 import { excludes } from "../../kernel/harness/load.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
-import { readLog } from "../../workspace/log.ts";
 import { BASE_BRANCH, BEFORE_WARM_UP, branchOf } from "../../workspace/repository.ts";
 import type { Setting } from "../../workspace/setting.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -41,7 +40,7 @@ export async function warmUpIfSet(setting: Setting, modules: readonly ModuleName
   // Once a module has begun there can be no warm-up, so going on would lose it for good.
   if (search.round === 0) throw lab.budget.shortOf("it covers no round of warm-up, which --warm-up 0 leaves out");
   const titles = (wanted: string): string[] =>
-    search.candidates.filter(({ verdict }) => verdict === wanted).map(({ title }) => title);
+    search.verdicts.filter(({ decision }) => decision === wanted).map(({ title }) => title);
   const [accepted, underExplored] = [titles("accepted"), titles("undecided")];
   const seeds = await keepSeeds(workspace, search);
   setting.onNote?.(
@@ -61,7 +60,7 @@ async function keepSeeds(workspace: Workspace, search: Search): Promise<string[]
   const point = (branch: string, commit: string): Promise<unknown> =>
     repository.change(["update-ref", `refs/heads/${branch}`, commit]);
   const [best, base] = [await repository.headOf(WARM_UP), await repository.headOf(BASE_BRANCH)];
-  const runnersUp = (await nearMisses(workspace, search)).slice(0, SEEDS - 1);
+  const runnersUp = (await nearMisses(search)).slice(0, SEEDS - 1);
   for (const [index, { title, edit }] of runnersUp.entries()) {
     await point(seedBranch(index + 1), best);
     await repository.commit(
@@ -82,16 +81,13 @@ async function keepSeeds(workspace: Workspace, search: Search): Promise<string[]
 }
 
 /** The undecided edits that were measured and still fit the best harness, the likeliest gain first. */
-async function nearMisses(workspace: Workspace, search: Search): Promise<{ title: string; edit: Edit }[]> {
+async function nearMisses(search: Search): Promise<{ title: string; edit: Edit }[]> {
   const base = harnessOf(search.base);
   const gained = editBetween(base, harnessOf(search.harness));
-  const evidence = new Map(
-    readLog(workspace).flatMap((event) => (event.type === "edit" ? [[event.id, event.evidence]] : [])),
-  );
   const misses = [];
-  for (const { id, title, edit, verdict } of search.candidates) {
-    const { pairs = 0, chanceOfGain = 0 } = evidence.get(id) ?? {};
-    if (verdict === "undecided" && pairs > 0 && !(await excludes(base, gained, edit)))
+  for (const { title, edit, decision, evidence } of search.verdicts) {
+    const { pairs = 0, chanceOfGain = 0 } = evidence ?? {};
+    if (decision === "undecided" && pairs > 0 && !(await excludes(base, gained, edit)))
       misses.push({ title, edit, chanceOfGain });
   }
   return misses.sort((a, b) => b.chanceOfGain - a.chanceOfGain);

@@ -9,17 +9,17 @@ import { idsOf, liveEntries, type Recording, taskAt } from "../../measure/decide
 import { REBUILD_COST } from "../../measure/decide/policy.ts";
 import type { Pair, PairResult, Recorded, Testbed } from "../../measure/decide/testbed.ts";
 import type { Lab } from "../../measure/lab.ts";
-import { type BenefitState, editOf, harnessWith } from "./state.ts";
+import { editOf, harnessWith, type Pool } from "./pool.ts";
 
 export type BenefitLab = Pick<Lab, "solver" | "budget" | "trial" | "reach" | "fork" | "renew">;
 
-/** The rule's evidence from real trials. It keeps the recorded trials in `state`. */
+/** The rule's evidence from real trials. It keeps the recorded trials in `pool`. */
 export class TrialTestbed implements Testbed {
   private readonly tasks: Map<string, Task>;
 
   constructor(
     private readonly lab: BenefitLab,
-    private readonly state: BenefitState,
+    private readonly pool: Pool,
     private readonly base: Harness,
     tasks: readonly Task[],
   ) {
@@ -29,15 +29,15 @@ export class TrialTestbed implements Testbed {
   async record(recordings: readonly Recording[], edits: readonly string[]): Promise<Recorded[]> {
     const harness = this.harness(edits);
     const results = await allFinished(recordings.map((recording) => this.recordOne(recording, harness)));
-    this.state.recordings = results.map(({ take, trial }) => ({ take, trial }));
-    this.state.recordedUnder = [...edits];
+    this.pool.recordings = results.map(({ take, trial }) => ({ take, trial }));
+    this.pool.recordedUnder = [...edits];
     return results.map(({ recorded }) => recorded);
   }
 
   async reach(edit: string): ReturnType<Testbed["reach"]> {
-    const { recordings, recordedUnder } = this.state;
+    const { recordings, recordedUnder } = this.pool;
     // An edit that builds on one newer than the recordings cannot be replayed until they are renewed.
-    if (await excludes(this.harness(recordedUnder), editOf(this.state, edit), {})) return { reached: [], recorded: 0 };
+    if (await excludes(this.harness(recordedUnder), editOf(this.pool, edit), {})) return { reached: [], recorded: 0 };
     const candidate = this.harness([...recordedUnder, edit]);
     const scored = recordings.flatMap(({ trial }, task) => (isScored(trial) ? [{ trial, task }] : []));
     const reached = await allFinished(
@@ -54,9 +54,9 @@ export class TrialTestbed implements Testbed {
   }
 
   async excludes(edit: string, other: string): Promise<boolean> {
-    const kept = idsOf(this.state.ledger.kept);
+    const kept = idsOf(this.pool.ledger.kept);
     const without = this.harness(kept.filter((id) => id !== other));
-    const [mine, theirs] = [editOf(this.state, edit), editOf(this.state, other)];
+    const [mine, theirs] = [editOf(this.pool, edit), editOf(this.pool, other)];
     // An edit that does not load without a kept one builds on it.
     return (await excludes(without, theirs, mine)) || (kept.includes(other) && excludes(without, mine, {}));
   }
@@ -65,8 +65,8 @@ export class TrialTestbed implements Testbed {
     { task, take }: Recording,
     harness: Harness,
   ): Promise<{ take: number; trial: Trial; recorded: Recorded }> {
-    const old = this.state.recordings[task];
-    const attempt = `recording ${take}`;
+    const old = this.pool.recordings[task];
+    const attempt = recordingLabel(take);
     if (old?.take !== take || !isScored(old.trial)) {
       const trial = await this.lab.trial(harness, this.task(task), attempt);
       const outcome = isScored(trial) ? { passed: trial.outcome === "passed" } : {};
@@ -84,7 +84,7 @@ export class TrialTestbed implements Testbed {
     // The arm that goes second may find the provider's cache warm and so look cheaper. They take turns.
     const inTurn = <T>([first, second]: readonly T[]): [T, T] =>
       (serial % 2 === 0 ? [first, second] : [second, first]) as [T, T];
-    const recorded = fork ? this.state.recordings[number]?.trial : undefined;
+    const recorded = fork ? this.pool.recordings[number]?.trial : undefined;
     const forks = recorded && (await this.lab.fork(recorded, task, inTurn(harnesses), attempt));
     const trials = inTurn(
       forks ?? (await allFinished(inTurn(harnesses).map((harness) => this.lab.trial(harness, task, attempt)))),
@@ -108,7 +108,7 @@ export class TrialTestbed implements Testbed {
     arms: Pair["arms"],
     watched: readonly string[],
   ): Promise<PairResult["acts"]> {
-    const live = idsOf(liveEntries(this.state.ledger));
+    const live = idsOf(liveEntries(this.pool.ledger));
     const actsIn = async (arm: 0 | 1, edit: string): Promise<boolean> => {
       const switched = live.filter((id) => arms[arm].includes(id) !== (id === edit));
       return (await this.lab.reach(trials[arm], this.harness(switched))) !== undefined;
@@ -125,15 +125,19 @@ export class TrialTestbed implements Testbed {
   }
 
   private harness(edits: readonly string[]): Harness {
-    return harnessWith(this.state, this.base, edits);
+    return harnessWith(this.pool, this.base, edits);
   }
 
   private task(number: number): Task {
-    return this.tasks.get(taskAt(this.state.ledger, number).name) as Task;
+    return this.tasks.get(taskAt(this.pool.ledger, number).name) as Task;
   }
 }
 
 /** In dollars, which see caching, or in tokens where the model has no price. */
 function costOf({ usage }: Trial): number {
   return usage.usd || tokensOf(usage);
+}
+
+export function recordingLabel(take: number): string {
+  return `recording ${take}`;
 }

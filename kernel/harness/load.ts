@@ -68,13 +68,7 @@ export async function describeHarness(harness: Harness): Promise<readonly Mechan
 /** Whether two edits cannot stand together: they touch one file, or the harness with both breaks a rule. */
 export async function excludes(parent: Harness, a: Edit, b: Edit): Promise<boolean> {
   if (Object.keys(a).some((path) => path in b)) return true;
-  try {
-    await describeHarness(applyEdits(parent, a, b));
-    return false;
-  } catch (error) {
-    if (error instanceof HarnessError) return true;
-    throw error;
-  }
+  return (await loadProblem(applyEdits(parent, a, b))) !== undefined;
 }
 
 function checkMechanism(path: string, guest: Guest): LoadedMechanism {
@@ -93,5 +87,16 @@ function refuseShared(mechanisms: readonly MechanismInfo[], field: "id" | "group
     if (value === undefined || sharing.length === 1) continue;
     const paths = sharing.map(({ path }) => path).join(" and ");
     throw new HarnessError(`${paths} share the ${field === "id" ? "id" : "singleton group"} "${value}"; keep one`);
+  }
+}
+
+/** Why a harness does not load, if it does not. */
+export async function loadProblem(harness: Harness): Promise<string | undefined> {
+  try {
+    await describeHarness(harness);
+    return undefined;
+  } catch (error) {
+    if (error instanceof HarnessError) return error.message;
+    throw error;
   }
 }

@@ -11,7 +11,7 @@ import { renew, renewalPays } from "./recordings.ts";
 import type { Pair, PairResult, Testbed } from "./testbed.ts";
 import { acceptable, decide, dismissals, reasonToClose, reopenKept } from "./verdicts.ts";
 
-export interface Proposal {
+export interface Newcomer {
   id: string;
   /** It makes the code smaller. */
   shrinks: boolean;
@@ -20,7 +20,7 @@ export interface Proposal {
 }
 
 export interface Round {
-  proposed: readonly Proposal[];
+  proposed: readonly Newcomer[];
   /** In whole rollouts. The first recordings may pass it, and so may a check by the guard that began within it. */
   allowance: number;
   /** Decide every edit, since no more evidence will come. */
@@ -46,7 +46,7 @@ export function newLedger(tasks: readonly { name: string; family: string }[]): L
   };
 }
 
-export function newEntry({ id, shrinks, fixed }: Proposal): Entry {
+export function newEntry({ id, shrinks, fixed }: Newcomer): Entry {
   return {
     ...{ id, shrinks, fixed, excludes: [], reached: [], recorded: 0 },
     unscoredByArm: ALL_SCORED,

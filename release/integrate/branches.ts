@@ -1,6 +1,6 @@
 import { applyPatch, createPatch } from "diff";
 import { applyEdits, type Edit, editBetween, type Harness, mechanismIdOf } from "../../kernel/harness/harness.ts";
-import { describeHarness, excludes } from "../../kernel/harness/load.ts";
+import { describeHarness, excludes, loadProblem } from "../../kernel/harness/load.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { HarnessError } from "../../kernel/support/errors.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
@@ -57,17 +57,6 @@ export function combine(branches: Branches, modules: readonly ModuleName[]): Har
 /** The edit that takes a piece out again. */
 export function undoing({ base }: Branches, { edit }: Piece): Edit {
   return Object.fromEntries(Object.keys(edit).map((path) => [path, base.files[path] ?? null]));
-}
-
-/** Why a harness does not load, if it does not. */
-export async function loadProblem(harness: Harness): Promise<string | undefined> {
-  try {
-    await describeHarness(harness);
-    return undefined;
-  } catch (error) {
-    if (error instanceof HarnessError) return error.message;
-    throw error;
-  }
 }
 
 async function piecesBetween(from: Harness, to: Harness, module: ModuleName): Promise<Edit[]> {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { contractText } from "../../evolve/propose/brief.ts";
 import { openDraft } from "../../evolve/propose/draft.ts";
 import { pathProblem, staticGate } from "../../gates/static.ts";
+import type { Proposal } from "../../gates/verdict.ts";
 import type { Harness } from "../../kernel/harness/harness.ts";
 import { describeHarness } from "../../kernel/harness/load.ts";
 import { converse, modelTool } from "../../kernel/model/converse.ts";
@@ -10,7 +11,6 @@ import { percent } from "../../kernel/support/format.ts";
 import { renderPrompt } from "../../kernel/support/package.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
-import type { Idea } from "./idea.ts";
 import type { Overlap } from "./overlaps.ts";
 
 /** All that the integrating model may know. It comes from the code and from training trials alone. */
@@ -37,22 +37,29 @@ const submissionSchema = z.object({
 });
 
 /** Has a model write one edit for a job, in a draft that may change any module. */
-export async function modelIdea(
+export async function modelProposal(
   model: Model,
   dossier: Dossier,
   job: string,
-  tried: readonly Idea[],
-): Promise<Idea | undefined> {
+  tried: readonly Proposal[],
+): Promise<Proposal | undefined> {
   const { merged } = dossier;
   const draft = openDraft(merged, {}, (path) => pathProblem(path));
-  const submit = modelTool<z.infer<typeof submissionSchema>, Idea | undefined>(
+  const submit = modelTool<z.infer<typeof submissionSchema>, Proposal | undefined>(
     "submit",
     "Checks your draft and hands it to the gates.",
     submissionSchema,
     async (stated) => {
       const { passed, reasons } = await staticGate({ parent: merged, edit: draft.edit(), tasks: [] });
       return passed
-        ? { answer: { kind: "edit", proposer: "model", ...stated, edit: draft.edit() } }
+        ? {
+            answer: {
+              author: "model",
+              tasksRead: dossier.findings.flatMap(({ tasks }) => tasks),
+              ...stated,
+              edit: draft.edit(),
+            },
+          }
         : reasons.join("\n");
     },
   );

@@ -1,9 +1,9 @@
+import type { Proposal } from "../../gates/verdict.ts";
 import type { Harness } from "../../kernel/harness/harness.ts";
 import type { MechanismInfo } from "../../kernel/harness/load.ts";
 import { unique } from "../../kernel/support/collections.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
-import type { Idea } from "./idea.ts";
 import { withField } from "./syntax.ts";
 
 /** A training task, with the base's trials on it and one of the merged harness. */
@@ -24,7 +24,7 @@ export function narrowing(
   merged: Harness,
   { id, path, when }: MechanismInfo,
   seen: readonly Observed[],
-): Idea | undefined {
+): Proposal | undefined {
   const fired = seen.filter(({ before, after }) => before.length > 0 && after.fired[id]);
   const isNeedless = ({ before }: Observed): boolean => before.every(({ outcome }) => outcome === "passed");
   const [needed, needless] = [fired.filter((one) => !isNeedless(one)), fired.filter(isNeedless)];
@@ -38,8 +38,8 @@ export function narrowing(
     word && withField(merged.files[path] ?? "", `when: ({ instruction }) => /\\b${word}\\b/i.test(instruction)`);
   if (!source) return undefined;
   return {
-    kind: "edit",
-    proposer: "merge",
+    author: "merge",
+    tasksRead: fired.map(({ task }) => task.name),
     title: `Switch ${id} on only for tasks that mention "${word}"`,
     rationale: `The base failed on ${needed.length} training tasks with that word. It passed the ${needless.length} without it, where ${id} fires too.`,
     edit: { [path]: source },

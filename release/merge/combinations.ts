@@ -1,3 +1,4 @@
+import type { Witness } from "../../gates/silent.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
 import { allFinished, unique } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
@@ -11,7 +12,6 @@ import type { Merge, ModuleEffect } from "../../workspace/outcomes.ts";
 import type { Setting } from "../../workspace/setting.ts";
 import { intervalOf, ratioInterval } from "../eval/compare.ts";
 import { type Branches, combine } from "../integrate/branches.ts";
-import type { Witness } from "../integrate/silent.ts";
 import { type Point, standingOf } from "./select.ts";
 
 /** A branch passed the benefit gate, so thin evidence leaves it in and it takes clear evidence to drop it. */

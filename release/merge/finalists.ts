@@ -32,21 +32,21 @@ export interface Measured {
   sample: ReturnType<typeof sampleOf>;
   baseScore: Score;
   finalists: (Point & { harness: Harness; finalist: Finalist })[];
-  /** Candidates that the static gate stopped. */
+  /** Contenders that the static gate stopped. */
   refused: Merge["conflicts"];
 }
 
-/** Gates each candidate as a whole, and measures it beside the base on rollouts that chose nothing so far. The merged harness comes first. */
+/** Gates each contender as a whole, and measures it beside the base on rollouts that chose nothing so far. The merged harness comes first. */
 export async function measureFinalists(
   { lab, splits }: Setting,
   { base }: Branches,
-  candidates: readonly Harness[],
+  contenders: readonly Harness[],
   label: string,
   rollouts: number,
 ): Promise<Measured> {
   const harnesses = [base];
   const refused: Merge["conflicts"] = [];
-  for (const harness of candidates) {
+  for (const harness of contenders) {
     if (harnesses.some(({ hash }) => hash === harness.hash)) continue;
     const edit = editBetween(base, harness);
     const { passed, reasons } = await staticGate({ parent: base, edit, tasks: allTasks(splits) });
@@ -71,7 +71,7 @@ export async function measureFinalists(
     const isFair = !isLopsided(unscoredOf(all[index + 1] ?? [], all[0] ?? []));
     return { ...point, harness, modules: changedModules(base, harness), passes, figures, isFair };
   });
-  const merged = entrants.find(({ harness }) => harness.hash === candidates[0]?.hash);
+  const merged = entrants.find(({ harness }) => harness.hash === contenders[0]?.hash);
   const ranked = entrants.map((entrant) => ({ ...entrant, gain: creditedGain(entrant, merged ?? entrant) }));
   const finalists = ranked.map(({ harness, modules, gain, cost, figures, isFair }) => {
     const standing: Finalist["standing"] = isFair

@@ -1,7 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { checkSetting } from "../../evolve/search/proposers.ts";
+import { withAccepted } from "../../gates/merge-bar.ts";
+import type { Verdict } from "../../gates/verdict.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
@@ -9,9 +12,8 @@ import { eventHead, type MergeEvent, readLog } from "../../workspace/log.ts";
 import type { Merge } from "../../workspace/outcomes.ts";
 import { affordableRollouts, logEvent, type Setting } from "../../workspace/setting.ts";
 import { points } from "../../workspace/wording.ts";
-import { type Branches, combine, readBranches } from "../integrate/branches.ts";
-import { integrate, withIdeas } from "../integrate/epoch.ts";
-import type { Tried } from "../integrate/rulings.ts";
+import { type Branches, combine, readBranches, undoing } from "../integrate/branches.ts";
+import { integrate, labelOf } from "../integrate/epoch.ts";
 import { type Combinations, measureCombinations } from "./combinations.ts";
 import { measureFinalists, release } from "./finalists.ts";
 
@@ -49,11 +51,12 @@ export async function mergeBranches(setting: Setting, options: MergeOptions = {}
     splits.validation.map(({ hash }) => hash),
   ];
   const rules = [lab.solver.hash, workspace.config.reward, workspace.config.max_steps, options.allowance];
-  const label = `merge ${hashOf(inputs, rules).slice(0, 8)}`;
+  const id = hashOf(inputs, rules).slice(0, 8);
+  const label = labelOf(id);
   const done = readLog(workspace).find(({ key }) => key === label);
   if (done?.type === "merge") return retagged(setting, done);
 
-  const { rollouts, spentBefore, reserve } = planOf(setting, label, options.allowance);
+  const { rollouts, spentBefore, reserve } = planOf(setting, id, options.allowance);
   options.onPlan?.(rollouts);
   const forCombinations = Math.min(
     SHARES.combinations * rollouts,
@@ -63,18 +66,18 @@ export async function mergeBranches(setting: Setting, options: MergeOptions = {}
   const combinations = await measureCombinations(setting, branches, label, forCombinations);
   const { design, effects, interactions, best, others, witnesses } = combinations;
   const used = design.cells * design.blocks + forEpoch;
-  const epoch = { branches, modules: best, label, rollouts: forEpoch, ceiling: spentBefore + used, witnesses };
-  const tried = await integrate(setting, epoch);
+  const epoch = { branches, modules: best, id, rollouts: forEpoch, ceiling: spentBefore + used, witnesses };
+  const verdicts = await integrate(setting, epoch);
 
-  const candidates = [];
+  const contenders = [];
   for (const modules of [best, ...others]) {
-    candidates.push((await withIdeas(combine(branches, modules), combine(branches, best), tried)).harness);
+    contenders.push((await withAccepted(combine(branches, modules), combine(branches, best), verdicts)).harness);
   }
-  let measured = await measureFinalists(setting, branches, candidates, label, rollouts - used);
+  let measured = await measureFinalists(setting, branches, contenders, label, rollouts - used);
   if (reserve > 0 && !measured.finalists.some(({ finalist }) => finalist.standing === "front")) {
     // A lucky base in a small sample must not undo the whole cycle. The trials so far count again.
     const more = 2 * measured.baseScore.trials + reserve;
-    measured = await measureFinalists(setting, branches, candidates.slice(0, 1), label, more);
+    measured = await measureFinalists(setting, branches, contenders.slice(0, 1), label, more);
   }
   const releases = await release(setting, branches, measured);
   const event: MergeEvent = {
@@ -82,19 +85,19 @@ export async function mergeBranches(setting: Setting, options: MergeOptions = {}
     modelHash: lab.solver.hash,
     base: { commit: branches.baseCommit, harness: branches.base.hash, score: measured.baseScore },
     conflicts: [...branches.conflicts, ...measured.refused],
-    dropped: droppedOf(branches, combinations, tried, releases),
-    integration: tried
-      .filter(({ piece }) => !piece)
-      .map(({ id, title, verdict }) => ({ id, title, accepted: verdict === "accepted" })),
+    dropped: droppedOf(branches, combinations, verdicts, releases),
+    integration: verdicts
+      .filter(({ restoresBase }) => !restoresBase)
+      .map(({ id, title, decision }) => ({ id, title, accepted: decision === "accepted" })),
     finalists: measured.finalists.map(({ finalist }) => finalist),
   };
   logEvent(setting, event);
   return retagged(setting, event);
 }
 
-function planOf(setting: Setting, label: string, allowance?: number): z.infer<typeof planSchema> {
+function planOf(setting: Setting, id: string, allowance?: number): z.infer<typeof planSchema> {
   const { workspace, lab, splits } = setting;
-  const path = join(workspace.stateDir, "merges", `${label.split(" ")[1]}.json`);
+  const path = join(workspace.stateDir, "merges", `${id}.json`);
   if (existsSync(path)) return readJson(path, planSchema);
   if (allowance !== undefined && allowance < FEWEST_ROLLOUTS)
     throw new InputError(`--allowance must be at least ${FEWEST_ROLLOUTS}.`);
@@ -121,14 +124,16 @@ async function retagged({ workspace }: Setting, event: MergeEvent): Promise<Merg
 }
 
 function droppedOf(
-  { pieces }: Branches,
+  branches: Branches,
   { best, effects }: Combinations,
-  tried: readonly Tried[],
+  verdicts: readonly Verdict[],
   releases: Merge["releases"],
 ): Merge["dropped"] {
-  return pieces.flatMap((piece) => {
+  return branches.pieces.flatMap((piece) => {
     const { module, edit } = piece;
-    const removal = tried.find((idea) => idea.piece === piece && idea.verdict === "accepted");
+    const removal = verdicts.find(
+      (one) => one.restoresBase && one.decision === "accepted" && isDeepStrictEqual(one.edit, undoing(branches, piece)),
+    );
     const why = removal?.gates.at(-1)?.reasons[0]?.replace(/^accepted: /, "taken back, since ");
     const effect = effects.find(({ modules }) => modules.includes(module));
     const isUsed = [best, ...releases.map(({ modules }) => modules)].some((modules) => modules.includes(module));

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { HELPFUL } from "../../bench/kills/models.ts";
 import { writeTasks } from "../../bench/kills/scenarios.ts";
 import { readLedger } from "../../evolve/experiment/ledger/entries.ts";
-import { openPool } from "../../evolve/experiment/pool.ts";
+import { openPurse } from "../../evolve/experiment/purse.ts";
 import { gateUncommitted } from "../../evolve/search/gate.ts";
 import { searchesFor } from "../../evolve/search/state.ts";
 import { readJournal } from "../../kernel/driver/journal.ts";
@@ -39,7 +39,7 @@ const READERS: Record<string, (workspace: Workspace, path: string) => unknown> =
   "looks.jsonl": readLooks,
   "spend.jsonl": (_, path) => new Budget(path).spent,
   "ledger.jsonl": (_, path) => readLedger(path),
-  "experiments.jsonl": (_, path) => openPool(path, "observation-1", 0),
+  "experiments.jsonl": (_, path) => openPurse(path, "observation-1", 0),
   "mined.jsonl": ({ stateDir }) => minedTasks(stateDir),
   "searches/*.json": (workspace) => searchesFor(workspace, ["observation"]),
   "trials/*/result.json": trialsOf,

@@ -1,5 +1,4 @@
-import type { Case } from "../../corpus/review/decisions.ts";
-import { type Choice, describeCase, reviewCases, storeChoice } from "../../corpus/review/decisions.ts";
+import { type Case, type Choice, describeCase, reviewCases, storeChoice } from "../../corpus/review/decisions.ts";
 import { readSheet, writeSheet } from "../../corpus/review/sheet.ts";
 import type { Progress } from "../../kernel/support/format.ts";
 

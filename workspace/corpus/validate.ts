@@ -1,13 +1,11 @@
 import { join } from "node:path";
 import { stateDirOf } from "../../corpus/state.ts";
-import type { Validation, Validator } from "../../corpus/validate/validate.ts";
-import { validateTasks } from "../../corpus/validate/validate.ts";
+import { type Validation, type Validator, validateTasks } from "../../corpus/validate/validate.ts";
 import type { FoundTasks } from "../../kernel/task/read.ts";
 import { modelFor, type Overrides } from "../config.ts";
 import { withLab } from "../lab.ts";
 import type { Listeners } from "../listeners.ts";
-import type { TaskChoice } from "../tasks.ts";
-import { tasksIn } from "../tasks.ts";
+import { type TaskChoice, tasksIn } from "../tasks.ts";
 import { ensureWorkspace, isWorkspace, openWorkspace, type Workspace } from "../workspace.ts";
 
 export interface CorpusOptions extends Listeners {

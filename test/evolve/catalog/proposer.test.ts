@@ -4,7 +4,7 @@ import { changeFor } from "../../../evolve/catalog/edits.ts";
 import { ENTRIES } from "../../../evolve/catalog/entries.ts";
 import { paramsOf, withParam } from "../../../evolve/catalog/params.ts";
 import { catalogProposer } from "../../../evolve/catalog/proposer.ts";
-import type { Brief, TriedEdit } from "../../../evolve/propose/proposer.ts";
+import type { Brief } from "../../../evolve/propose/proposer.ts";
 import { staticGate } from "../../../gates/static.ts";
 import { applyEdits, baselineHarness, harnessOf, moduleOf } from "../../../kernel/harness/harness.ts";
 import { describeHarness } from "../../../kernel/harness/load.ts";
@@ -68,8 +68,8 @@ describe("catalogProposer", () => {
   test("skips what is installed or decided, and retries the undecided once, last", async () => {
     const findings = [finding("ignored-error")];
     const [best, second] = (await titles(findings)) as [string, string];
-    const after = (...verdicts: TriedEdit["verdict"][]) =>
-      titles(findings, { tried: verdicts.map((verdict) => ({ title: best, edit: {}, verdict, reasons: [] })) });
+    const after = (...verdicts: string[]) =>
+      titles(findings, { tried: verdicts.map((decision) => ({ title: best, edit: {}, decision, reasons: [] })) });
     expect(await titles(findings, { harness: harnessWith("observation/flag-failures.ts") })).toEqual([second]);
     for (const verdict of ["rejected", "pending", "pruned"] as const) expect(await after(verdict)).toEqual([second]);
     expect(await after("undecided")).toEqual([second, best]);

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { studyAid } from "../../../evolve/experiment/aid.ts";
-import { openPool } from "../../../evolve/experiment/pool.ts";
+import { openPurse } from "../../../evolve/experiment/purse.ts";
 import { Study } from "../../../evolve/experiment/study.ts";
 import { openDraft } from "../../../evolve/propose/draft.ts";
 import { modelProposer } from "../../../evolve/propose/model.ts";
@@ -15,13 +15,13 @@ import { scratchDir, scriptedModel, starterTasks, testLab } from "../../support/
 const parent = baselineHarness();
 const module = "observation";
 
-test("whatever a proposer passes to its tools, it gets text back and stays in its module and its pool", async () => {
+test("whatever a proposer passes to its tools, it gets text back and stays in its module and its purse", async () => {
   const tasks = starterTasks({ perFamily: 1, families: ["upper-case", "count-level"] });
   const lab = testLab(simModel(tasks));
   const trials = await Promise.all(tasks.map((task) => lab.trial(parent, task, "1")));
-  const pool = openPool(join(scratchDir(), "pool.jsonl"), "1", 4);
-  const round = { module, round: 1, kept: [], findings: [], blind: false, groundTasks: 2, earlier: [] };
-  const study = new Study({ ...round, lab, parent, tasks, trials, pool });
+  const purse = openPurse(join(scratchDir(), "purse.jsonl"), "1", 4);
+  const round = { module, round: 1, kept: [], findings: [], blind: false, earlier: [] };
+  const study = new Study({ ...round, lab, parent, tasks, trials, purse });
 
   const odd = fc.constantFrom("", "__proto__", "constructor", "\0", "\ud800", "$&", "{{brief}}", "x".repeat(5000));
   const mostly = (...likely) => fc.oneof({ arbitrary: fc.constantFrom(...likely), weight: 6 }, odd, fc.jsonValue());
@@ -62,7 +62,7 @@ test("whatever a proposer passes to its tools, it gets text back and stays in it
 
   const touched = study.candidates.flatMap(({ edit }) => Object.keys(edit()));
   expect(new Set(touched)).toEqual(new Set(paths.slice(0, 2)));
-  expect([0, 1, 2]).toContain(pool.left());
+  expect([0, 1, 2]).toContain(purse.left());
 });
 
 test("a draft reads back from git as it was written", async () => {

@@ -91,6 +91,9 @@ test("links and pipes left in its folder are not read", async () => {
     ln -s ${outside}/secret.ts PROPOSAL.md; mkfifo observation/c.ts; echo plain > observation/d.ts`;
   expect(await commandProposer(command).propose(brief)).toEqual([
     {
+      module: "observation",
+      author: "command",
+      tasksRead: [],
       title: "Edit observation/d.ts",
       rationale: "The command gave no reason.",
       edit: { "observation/d.ts": "plain\n" },

@@ -63,7 +63,7 @@ describe("the command proposer", () => {
     // Without the file, a second run would fail.
     for (const readable of [[join(dir, "probe.ts")], []]) {
       expect(await commandProposer(command, dir).propose({ ...brief, access: { ...NO_ACCESS, readable } })).toEqual([
-        { title: "Mark outputs", rationale, edit },
+        { module: "observation", author: "command", tasksRead: [], title: "Mark outputs", rationale, edit },
       ]);
     }
   });

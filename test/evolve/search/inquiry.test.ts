@@ -123,7 +123,7 @@ describe("a run that is cut by an outage and resumed", async () => {
     expect(sent().length - new Set(sent()).size).toBe(1);
     const charges = readFileSync(join(workspace.stateDir, "experiments.jsonl"), "utf8").trim().split("\n");
     expect(charges.reduce((units, line) => units + JSON.parse(line).units, 0)).toBe(7);
-    expect(sent().join()).toContain("costs more than the pool has left");
+    expect(sent().join()).toContain("costs more than is left");
   });
 
   test("shows training tasks, but nothing of tests, solutions or other splits", () => {
@@ -174,9 +174,9 @@ test("a blind warm-up shows no word of any task, probes the module, and makes it
 
   const titles = readLog(workspace).flatMap((event) => (event.proposer === "warm-up" ? event.title : []));
   expect(titles.sort()).toEqual(["Double bytes of cap-output", "Remove cap-output"]);
-  // The two probes touch one file, so screening sends only one of them on.
-  const setAside = readLog(workspace).filter(({ gates }) => gates?.at(-1).reasons[0].startsWith("Under-explored"));
-  expect(setAside).toContainEqual(expect.objectContaining({ proposer: "warm-up", verdict: "undecided" }));
+  // The two probes touch one file, so at most one of them can stand.
+  const probes = readLog(workspace).filter(({ proposer }) => proposer === "warm-up");
+  expect(probes.filter(({ verdict }) => verdict === "accepted").length).toBeLessThan(2);
   const [before, base, seed] = await Promise.all(
     ["before-warm-up", "main", result.seeds[0]].map((ref) => workspace.repository.harnessAt(ref)),
   );

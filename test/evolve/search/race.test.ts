@@ -7,6 +7,7 @@ import { unique } from "../../../kernel/support/collections.ts";
 import { MODULES } from "../../../modules/contract.ts";
 import { demoWorkspace } from "../../../release/demo.ts";
 import { withLab } from "../../../workspace/lab.ts";
+import { withSetting } from "../../../workspace/listeners.ts";
 import { readLog } from "../../../workspace/log.ts";
 import { ensureWorkspace } from "../../../workspace/workspace.ts";
 import { taskOf } from "../../kernel/task/fixture.ts";

@@ -10,11 +10,15 @@ function searchWith(turns, gains = [], name = "all") {
   const odds = HYPOTHESES.map(({ shape, size }) => (size > 0.1 && moves[shape] > 0.2 ? 1000 : 1));
   const pending = gains.map((id) => ({ ...newEntry({ id, shrinks: false, fixed: false }), odds }));
   return {
-    ...{ name, modules: MODULES, candidates: gains.map((id) => ({ id, round: Number(id.split("-")[1]) })) },
+    ...{
+      name,
+      modules: MODULES,
+      verdicts: gains.map((id) => ({ id, module: id.split("-")[0], round: Number(id.split("-")[1]) })),
+    },
     turns: MODULES.flatMap((module, at) =>
       Array.from({ length: turns[at] }, (_, index) => ({ module, round: index + 1 })),
     ),
-    benefit: { ledger: { ...newLedger([{ name: "t", family: "f" }]), pending } },
+    pool: { ledger: { ...newLedger([{ name: "t", family: "f" }]), pending } },
   };
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { coarseVerdict, describeDecision } from "../../../gates/benefit/describe.ts";
 import { weighEdits } from "../../../gates/benefit/gate.ts";
-import { benefitStateSchema, newBenefitState } from "../../../gates/benefit/state.ts";
+import { newPool, poolSchema } from "../../../gates/benefit/pool.ts";
 import { applyEdits, baselineHarness } from "../../../kernel/harness/harness.ts";
 import type { Model } from "../../../kernel/model/model.ts";
 import { BudgetError } from "../../../measure/budget.ts";
@@ -39,7 +39,7 @@ const remark = { id: "remark", edit: appending("remark", "Oh.") };
 const confusion = { id: "confusion", edit: appending("confusion", "CONFUSION", "true") };
 const idle = { id: "idle", edit: appending("idle", "Never.", "exitCode === 99") };
 
-const weigh = (lab, proposed, more = {}, state = newBenefitState()) =>
+const weigh = (lab, proposed, more = {}, state = newPool()) =>
   weighEdits(state, { lab, tasks, base, proposed, allowance: 80, last: true, ...more });
 
 describe("the benefit gate on real trials", () => {
@@ -47,7 +47,7 @@ describe("the benefit gate on real trials", () => {
     const { decisions, harness } = await weigh(testLab(solver()), [hint]);
     expect(harness).toEqual(applyEdits(base, hint.edit));
     expect(decisions).toMatchObject([
-      { verdict: "accepted", harness, evidence: { method: "forks", fellBack: 0, passRate: { mean: 0.5 } } },
+      { verdict: "accepted", evidence: { method: "forks", fellBack: 0, passRate: { mean: 0.5 } } },
     ]);
     const lines = describeDecision(decisions[0]);
     expect(lines).toContain("reaches 4 of 8 trials, from step 3 on average");
@@ -96,7 +96,7 @@ describe("the benefit gate on real trials", () => {
     const first = await weigh(lab, [idle]);
     expect(first).toMatchObject({ spent: tasks.length, decisions: [{ verdict: "undecided", reason: "unreached" }] });
     const calls = model.requests.length;
-    await weigh(lab, [{ ...idle, id: "again" }], {}, first.state);
+    await weigh(lab, [{ ...idle, id: "again" }], {}, first.pool);
     expect(model.requests.length).toBe(calls);
 
     const removal = { id: "removal", edit: { "observation/idle.ts": null } };
@@ -153,7 +153,7 @@ describe("the benefit gate on real trials", () => {
     const stopped = await weigh(testLab(model, { dir, caps: { rollouts: 12 } }), [hint]);
     expect(stopped).toMatchObject({ stopped: expect.any(BudgetError), pending: ["hint"], harness: base });
     const calls = model.requests.length;
-    const stored = benefitStateSchema.parse(JSON.parse(JSON.stringify(stopped.state)));
+    const stored = poolSchema.parse(JSON.parse(JSON.stringify(stopped.pool)));
     const settled = await weigh(testLab(model, { dir }), [], { allowance: 0 }, stored);
     expect(settled).toMatchObject({ decisions: [{ verdict: "undecided" }], pending: [] });
     expect(model.requests.length).toBe(calls);
@@ -168,12 +168,12 @@ describe("the benefit gate on real trials", () => {
     const lab = testLab(solver());
     const first = await weigh(lab, [hint]);
     const undo = { id: "undo", edit: { "observation/hint.ts": null } };
-    const second = await weigh(lab, [undo], { allowance: 40 }, first.state);
+    const second = await weigh(lab, [undo], { allowance: 40 }, first.pool);
     expect(second).toMatchObject({
       harness: first.harness,
       decisions: [{ verdict: "rejected", evidence: { reach: { reached: 4 } } }],
     });
-    const third = await weigh(lab, [idle], { tasks: tasks.slice(0, 3) }, second.state);
+    const third = await weigh(lab, [idle], { tasks: tasks.slice(0, 3) }, second.pool);
     expect(third).toMatchObject({ harness: first.harness, decisions: [{ evidence: { reach: { trials: 3 } } }] });
   });
 });

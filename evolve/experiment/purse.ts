@@ -3,7 +3,7 @@ import { sum } from "../../kernel/support/collections.ts";
 import { readRecords, recordWriter } from "../../kernel/support/files.ts";
 
 /** The units that one round may spend on experiments, shared by all its candidates. */
-export interface Pool {
+export interface Purse {
   left(): number;
   /** Pays for all of the experiments or for none, before they run. One that was already paid for is free. */
   pay(charges: readonly Charge[]): boolean;
@@ -18,10 +18,10 @@ export interface Charge {
 const chargeSchema = z.object({ format: z.literal(1), round: z.string(), key: z.string(), units: z.number() });
 
 /**
- * Opens a round's pool. A resumed round walks through its experiments again, and `left` counts down as it did the first
+ * Opens a round's purse. A resumed round walks through its experiments again, and `left` counts down as it did the first
  * time, so that the model's requests are the same. What was paid is on disk, so a walk that differs cannot overspend.
  */
-export function openPool(path: string, round: string, size: number): Pool {
+export function openPurse(path: string, round: string, size: number): Purse {
   const earlier = readRecords(path, chargeSchema).filter((charge) => charge.round === round);
   const paid = new Map(earlier.map(({ key, units }) => [key, units]));
   const walked = new Map<string, number>();

@@ -1,16 +1,21 @@
 import { expect, it } from "vitest";
-import type { Decision } from "../../../gates/benefit/gate.ts";
-import { type Reason, VERDICTS } from "../../../measure/decide/evidence.ts";
-import { type Tried, weighed } from "../../../release/integrate/rulings.ts";
+import { atMergeBar } from "../../gates/merge-bar.ts";
+import { type Decision, type Reason, VERDICTS } from "../../measure/decide/evidence.ts";
 
-function verdictFor(kind: Tried["kind"], reason: Reason, { gain = 0, cost = 0, chanceOfGain = 0.5, pairs = 20 } = {}) {
+const KINDS = { removal: { restoresBase: true }, duplicate: { duplicateOf: "loop/a.ts" }, edit: {} };
+
+function verdictFor(
+  kind: keyof typeof KINDS,
+  reason: Reason,
+  { gain = 0, cost = 0, chanceOfGain = 0.5, pairs = 20 } = {},
+) {
   const around = (mean: number) => ({ mean, low: mean - 0.1, high: mean + 0.1 });
   const evidence = {
     ...{ reach: { reached: 5, trials: 9, step: 1 }, method: "forks", flipped: { fixed: [], broken: [] } },
     ...{ pairs, chanceOfGain, rollouts: pairs, passRate: around(gain), cost: around(cost) },
   };
   const decision = { id: "a", reason, verdict: VERDICTS[reason], evidence } as unknown as Decision;
-  return weighed({ id: "a", kind, gates: [] } as unknown as Tried, [decision]).verdict;
+  return atMergeBar(KINDS[kind], decision)?.decision ?? decision.verdict;
 }
 
 it("takes back a piece that is dear or idle, but not one that earns its cost or is merely unproven", () => {
@@ -33,5 +38,6 @@ it("needs more than even odds to change the merged harness", () => {
 it("removes a duplicate only after a test that showed no harm", () => {
   expect(verdictFor("duplicate", "unproven")).toBe("accepted");
   expect(verdictFor("duplicate", "unproven", { pairs: 0 })).toBe("undecided");
+  expect(verdictFor("duplicate", "lopsided")).toBe("undecided");
   expect(verdictFor("duplicate", "breaks")).toBe("rejected");
 });

@@ -5,9 +5,9 @@ export type Wait = <T>(work: Promise<T>) => Promise<T>;
 
 /**
  * Runs jobs whose slow work overlaps, while the code between their waits runs in a fixed rotation. So what they see of
- * each other and of a shared pool does not depend on timing, and a resumed round makes the same requests again.
+ * each other and of what they share does not depend on timing, and a resumed round makes the same requests again.
  */
-export function takeTurns<T>(jobs: readonly ((wait: Wait) => Promise<T>)[]): Promise<T[]> {
+export function inRotation<T>(jobs: readonly ((wait: Wait) => Promise<T>)[]): Promise<T[]> {
   let last = Promise.resolve();
 
   function queueUp(): { begun: Promise<void>; end(): void } {

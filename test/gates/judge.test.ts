@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { connectModel } from "../../adapters/model/connect.ts";
-import { earlyGates } from "../../gates/gates.ts";
+import { judge } from "../../gates/judge.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { commandsModel, scriptedModel, starterTasks, testLab } from "../support/lab.ts";
@@ -14,9 +14,19 @@ const lab = testLab(solver);
 const batch = await Promise.all(tasks.map((task) => lab.trial(parent, task, "1")));
 afterAll(() => lab.close());
 
-function gate(edit, more = {}) {
-  const proposal = { title: "Try it", rationale: "It may help.", edit };
-  return earlyGates({ lab, parent, proposal, module: "observation", tasks, batch, ...more });
+/** The verdict of the first three gates. */
+async function gate(edit, { batch: trials = batch, ...more } = {}) {
+  const proposal = { module: "observation", author: "hand", title: "Try it", rationale: "It may help.", edit };
+  const hearing = {
+    ...{ lab, tasks, validation: tasks, base: parent, isLast: false, bar: "search" },
+    batch: typeof trials === "function" ? trials : () => trials,
+    allowance: () => 0,
+    idOf: () => "edit",
+    isShipped: () => false,
+    ...more,
+  };
+  const [{ decision, gates, identical }] = (await judge(hearing, [proposal])).verdicts;
+  return { passed: decision === "pending", verdicts: gates, identical };
 }
 
 describe("the live gate", () => {

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { takeTurns } from "../../../evolve/propose/turns.ts";
+import { inRotation } from "../../../evolve/propose/rotation.ts";
 
 async function ticks(count) {
   for (let tick = 0; tick < count; tick++) await setImmediate();
@@ -9,7 +9,7 @@ async function ticks(count) {
 
 async function orderWith(delays) {
   const order = [];
-  await takeTurns(
+  await inRotation(
     delays.map((waits, job) => async (wait) => {
       for (const delay of waits) {
         await wait(ticks(delay));
@@ -44,6 +44,6 @@ test("work overlaps, and one job's failure lets the others finish", async () => 
     },
     (wait) => wait(Promise.reject(new Error("outage")).finally(release)),
   ];
-  await expect(takeTurns(jobs)).rejects.toThrow("outage");
+  await expect(inRotation(jobs)).rejects.toThrow("outage");
   expect(finished).toBe(true);
 });
