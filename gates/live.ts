@@ -1,10 +1,9 @@
-import { applyEdits, type Edit, type Harness, mechanismIdOf } from "../kernel/harness/harness.ts";
+import { applyEdits, type Edit, type Harness, mechanismIdOf, shrinksCode } from "../kernel/harness/harness.ts";
 import { tokensOf } from "../kernel/model/model.ts";
 import { allFinished, groupBy } from "../kernel/support/collections.ts";
 import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import type { Lab } from "../measure/lab.ts";
-import { shrinksCode } from "./benefit/size.ts";
 import type { Check } from "./verdict.ts";
 
 export interface LiveSubject {

@@ -137,8 +137,8 @@ async function timeTerminus({ task, engine, url, rollouts, dir }: Heat): Promise
 function timingCommands(provider: SandboxProvider, onCommand: Heat["onCommand"]): SandboxProvider {
   return {
     ...provider,
-    async open(task, onStarting) {
-      const sandbox = await provider.open(task, onStarting);
+    async open(task) {
+      const sandbox = await provider.open(task);
       const terminal = sandbox.terminal.bind(sandbox);
       sandbox.terminal = (action) => {
         const began = performance.now();

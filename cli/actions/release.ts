@@ -27,7 +27,7 @@ export async function merge(command: Command): Promise<void> {
   const onEvent = (event: LogEvent): void => void (event.type === "edit" && sayEvent(event));
   const event = await listening(command, (listeners) =>
     withSetting(workspace, { ...listeners, onEvent }, (setting) =>
-      mergeBranches(setting, { allowance: flags.allowance, onPlan: setting.onPlan }),
+      mergeBranches(setting, { allowance: flags.allowance }),
     ),
   );
   const isReleased = event.releases.length > 0;

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
 import { SYMPTOMS } from "../../mining/detect/finding.ts";
+import { ownTrace } from "../../mining/store/store.ts";
 import type { Aid } from "../propose/proposer.ts";
-import { traceOf } from "./replay.ts";
 import type { Study } from "./study.ts";
 import { experimentTools } from "./tools.ts";
 import { stepsView, testsView, trialView } from "./views.ts";
@@ -39,7 +39,7 @@ function traceTool(study: Study): ModelTool<never> {
     ({ trial: id, from, count }) => {
       const { task, trial } = study.trial(id) ?? {};
       if (!task || !trial) return `${id} is no scored trial of this round.`;
-      const steps = traceOf(lab, trial);
+      const steps = ownTrace(lab.dirOf(trial));
       const shown = steps.filter((step) => step.id >= from).slice(0, count);
       const heading = `${trialView(trial, blind)}${testsView(task, trial.failedTests)}. Its last step is ${steps.at(-1)?.id}.`;
       return `${heading}\n${stepsView(shown, blind)}`;

@@ -3,7 +3,7 @@ import type { Task } from "../../kernel/task/task.ts";
 import type { Outcome, Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { ownTrace } from "../../mining/store/store.ts";
-import { agentSteps, type Step } from "../../mining/trace/trace.ts";
+import { agentSteps } from "../../mining/trace/trace.ts";
 
 /** What a trial did to its sandbox, which can be done again with no model. */
 export interface Recording {
@@ -29,16 +29,11 @@ export interface Rerun {
 
 /** Keeps the steps that ran shell commands. Keys typed to a running program are not replayed. */
 export function recordingOf(lab: Lab, task: Task, trial: Trial): Recording {
-  const steps = agentSteps(traceOf(lab, trial)).map(({ id, calls }) => ({
+  const steps = agentSteps(ownTrace(lab.dirOf(trial))).map(({ id, calls }) => ({
     step: id,
     commands: calls.filter((call) => call.kind === "command").map((call) => call.text),
   }));
   return { task, trial, steps: steps.filter(({ commands }) => commands.length > 0) };
-}
-
-/** What the agent saw and did. The tests ran after it, so nothing of them is there. */
-export function traceOf(lab: Lab, trial: Trial): Step[] {
-  return ownTrace(lab.dirOf(trial));
 }
 
 /** Runs the steps' commands in a fresh sandbox, then the task's tests. */

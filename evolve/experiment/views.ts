@@ -5,7 +5,7 @@ import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { opaqueId } from "../../mining/blind.ts";
 import { excerpt, type Step, textOf } from "../../mining/trace/trace.ts";
-import { describeLedger } from "./ledger/describe.ts";
+import { describeLedger } from "./ledger/review.ts";
 import type { Study } from "./study.ts";
 
 // All that a proposer is told of tasks and trials is worded here, so this is where `blind` and the opaque ids hold.

@@ -1,4 +1,4 @@
-import { type Edit, type Harness, mechanismIdOf } from "../../kernel/harness/harness.ts";
+import { type Edit, type Harness, mechanismIdOf, shrinksCode } from "../../kernel/harness/harness.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
@@ -6,7 +6,6 @@ import type { Decision } from "../../measure/decide/evidence.ts";
 import { type Entry, idsOf, liveEntries } from "../../measure/decide/ledger.ts";
 import { decideRound, type Newcomer, newEntry, newLedger } from "../../measure/decide/round.ts";
 import { keptHarness, type Pool } from "./pool.ts";
-import { shrinksCode } from "./size.ts";
 import { type BenefitLab, TrialTestbed } from "./testbed.ts";
 
 /** What the gate needs of a verdict. Shrinking the code is enough for an edit only if it is `identical`. */

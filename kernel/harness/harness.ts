@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
+import { sum } from "../../kernel/support/collections.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { unique } from "../support/collections.ts";
 import { KIB, readText, requireSmallFile } from "../support/files.ts";
@@ -57,4 +58,13 @@ export function moduleOf(path: string): ModuleName | undefined {
 /** The id of the mechanism at a path. Shared code has none. */
 export function mechanismIdOf(path: string): string | undefined {
   return /^[a-z]+\/([^/]+)\.ts$/.exec(path)?.[1];
+}
+
+/** Counts words and signs, so that neither layout nor a number with fewer digits makes code smaller. */
+export function shrinksCode(parent: Harness, edit: Edit): boolean {
+  return sizeOf(applyEdits(parent, edit)) < sizeOf(parent);
+}
+
+function sizeOf({ files }: Harness): number {
+  return sum(Object.values(files).map((source) => source.match(/\w[\w.]*|\S/g)?.length ?? 0));
 }

@@ -38,48 +38,32 @@ export class Rollout {
 
   async finish(): Promise<Trial> {
     const { job, arm, rig, happenings } = this;
-    const { opening, isUnderWay } = this.open();
+    let sandbox = this.rebuilt;
     try {
-      await isUnderWay;
-      await this.actAndVerify(opening).catch((error: unknown) => this.excuseOrBlame(error, opening));
+      sandbox ??= await timed(happenings.timings, "environment_setup", () => rig.sandboxFor(job.task).open(job.task));
+      await this.actAndVerify(sandbox).catch((error: unknown) => this.excuseOrBlame(error));
       if (sleptSince(happenings.startedAt))
         await this.startOver("HostSleptError", "this machine slept during the rollout");
     } catch (error) {
       if (!(error instanceof InfrastructureError)) throw error;
       happenings.fault = error;
     } finally {
-      await (await opening.catch(() => undefined))?.close();
+      await sandbox?.close();
     }
     return recordTrial(job, arm, rig, happenings);
   }
 
-  /** The model's first call need not wait for a sandbox that is sure to open soon. */
-  private open(): { opening: Promise<Sandbox>; isUnderWay: Promise<unknown> } {
-    const { job, rig, happenings } = this;
-    let onStarting = (): void => {};
-    const starting = new Promise<void>((resolve) => {
-      onStarting = resolve;
-    });
-    const opened = this.rebuilt ? Promise.resolve(this.rebuilt) : rig.sandboxFor(job.task).open(job.task, onStarting);
-    const opening = timed(happenings.timings, "environment_setup", () => opened);
-    return { opening, isUnderWay: Promise.race([opening, starting]) };
-  }
-
-  private async actAndVerify(opening: Promise<Sandbox>): Promise<void> {
+  private async actAndVerify(sandbox: Sandbox): Promise<void> {
     const { job, arm, happenings } = this;
     const { agent } = arm;
     const act = (stage: Stage): Promise<void> =>
       timed(happenings.timings, "agent_execution", async () => {
-        await (isHarness(agent) ? this.play(agent, stage, opening) : this.runScript(agent, stage, await opening));
-        if (happenings.ending?.type === "timeout") await (await opening).stopAgent();
+        await (isHarness(agent) ? this.play(agent, stage, sandbox) : this.runScript(agent, stage, sandbox));
+        if (happenings.ending?.type === "timeout") await sandbox.stopAgent();
       });
     const test = (stage: Stage): Promise<Verification> =>
-      timed(happenings.timings, "verifier", async () => this.test(stage, await opening));
-    const [stage] = job.task.stages;
-    const { problem, ...verification } =
-      stage.name === undefined
-        ? await act(stage).then(() => test(stage))
-        : await runStages(job.task, await opening, act, test);
+      timed(happenings.timings, "verifier", async () => this.test(stage, sandbox));
+    const { problem, ...verification } = await runStages(job.task, sandbox, act, test);
     happenings.verification = verification;
     if (problem) this.spoil(problem);
   }
@@ -96,9 +80,9 @@ export class Rollout {
   }
 
   /** A retry repeats the agent's commands. If they wreck the sandbox again, while an untouched one works, it is to blame. */
-  private async excuseOrBlame(error: unknown, opening: Promise<Sandbox>): Promise<void> {
+  private async excuseOrBlame(error: unknown): Promise<void> {
     const { job, rig, happenings } = this;
-    const hasActed = happenings.runs.some(({ step }) => step > 0) && (await opening.catch(() => undefined));
+    const hasActed = happenings.runs.some(({ step }) => step > 0);
     const isWreck = hasActed && error instanceof InfrastructureError && WRECKS.includes(error.kind);
     if (!isWreck || readTrial(this.dir, job.scoring)?.fault?.kind !== error.kind) throw error;
     const stage = job.task.stages.at(-1) as Stage;
@@ -112,7 +96,7 @@ export class Rollout {
     this.happenings.spoiled = message;
   }
 
-  private async play(harness: Harness, stage: Stage, sandbox: Promise<Sandbox>): Promise<void> {
+  private async play(harness: Harness, stage: Stage, sandbox: Sandbox): Promise<void> {
     const { job, arm, rig, happenings } = this;
     if (isHarnessFault(happenings.ending)) return;
     const path = journalPath(this.dir, stage.name);

@@ -21,8 +21,7 @@ export type AgentSandbox = Pick<Sandbox, "terminal" | "exec" | "write">;
 
 export interface World {
   model: Model;
-  /** It may still be opening. The wait for it is not the agent's time. */
-  sandbox: AgentSandbox | Promise<AgentSandbox>;
+  sandbox: AgentSandbox;
   /** Keeps a copy of the journal elsewhere. No effect begins before it has returned. */
   mirror?: Mirror;
 }
@@ -42,9 +41,8 @@ export async function perform(
   const { timeoutSeconds } = run.start.task;
   const secondsLeft = timeoutSeconds - run.seconds;
   if (isForSandbox(request)) {
-    const open = await sandbox;
     const began = performance.now();
-    const answer = await touch(open, request, secondsLeft);
+    const answer = await touch(sandbox, request, secondsLeft);
     // Rounded up, so that a wait which the deadline cut short does end the rollout.
     return { answer, seconds: (Math.ceil(performance.now() - began) + 1) / 1000 };
   }
@@ -63,10 +61,10 @@ export async function perform(
 }
 
 /** Repeats a journal's effects in a fresh sandbox, and says whether each ended as it did before. */
-export async function rebuild(sandbox: World["sandbox"], effects: readonly Effect[]): Promise<boolean> {
+export async function rebuild(sandbox: AgentSandbox, effects: readonly Effect[]): Promise<boolean> {
   for (const { request, answer } of effects) {
     if (!isForSandbox(request)) continue;
-    const again = await touch(await sandbox, request, Number.POSITIVE_INFINITY);
+    const again = await touch(sandbox, request, Number.POSITIVE_INFINITY);
     if (answer.type !== "result" || again.type !== "result") continue;
     const [before, now] = [answer.result, again.result];
     if (before.exitCode !== now.exitCode || Boolean(before.running) !== Boolean(now.running)) return false;

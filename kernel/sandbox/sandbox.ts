@@ -21,8 +21,7 @@ export interface SandboxProvider {
   name: "container" | "embedded";
   /** Why this provider cannot run the task, naming each setting. Empty if it can. It costs nothing to ask. */
   refusals(task: Task): string[];
-  /** `onStarting` may be called when only a short and dependable part of the opening is left. */
-  open(task: Task, onStarting?: () => void): Promise<Sandbox>;
+  open(task: Task): Promise<Sandbox>;
 }
 
 /** One task's environment. Every method throws `InfrastructureError` when the sandbox itself fails. */

@@ -26,8 +26,6 @@ const SHARES = { combinations: 0.3, integration: 0.3 };
 export interface MergeOptions {
   /** The most rollouts to spend. Left out, it is at most half of what the budget still covers. */
   allowance?: number;
-  /** Hears how many rollouts are planned, before any is paid for. */
-  onPlan?(rollouts: number): void;
 }
 
 /** Fixed before the first rollout, so that a resumed merge does just what the killed one did. */
@@ -57,7 +55,7 @@ export async function mergeBranches(setting: Setting, options: MergeOptions = {}
   if (done?.type === "merge") return retagged(setting, done);
 
   const { rollouts, spentBefore, reserve } = planOf(setting, id, options.allowance);
-  options.onPlan?.(rollouts);
+  setting.onPlan?.(rollouts);
   const forCombinations = Math.min(
     SHARES.combinations * rollouts,
     2 * 2 ** branches.heads.size * splits.validation.length,

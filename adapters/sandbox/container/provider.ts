@@ -28,7 +28,6 @@ interface Use {
 export function containerSandbox(options: ContainerOptions = {}): SandboxProvider {
   const allowed = allowedVariables(options.allowEnv);
   const plans = new WeakMap<Environment, Plan>();
-  const proven = new WeakSet<Environment>();
   let connection: Promise<{ engine: Engine; images: Images }> | undefined;
 
   function planFor(environment: Environment): Plan {
@@ -52,14 +51,12 @@ export function containerSandbox(options: ContainerOptions = {}): SandboxProvide
     throw new InfrastructureError(ENGINE_DOWN, NO_ENGINE);
   }
 
-  async function start(use: Use, onStarting?: () => void): Promise<ContainerSandbox> {
+  async function start(use: Use): Promise<ContainerSandbox> {
     connection ??= connect();
     const { engine, images } = await connection;
     const deployment = new Deployment(engine, planFor(use.environment), images, switchesNetwork(use));
     try {
       const main = deployment.plan.services.find(({ name }) => name === MAIN_SERVICE) as Service;
-      // A model is paid for early only where such a container has started before.
-      if (proven.has(use.environment)) onStarting?.();
       await deployment.start();
       const { Config: config } = await deployment.imageOf(main);
       const workdir = posix.resolve("/", main.working_dir ?? config.WorkingDir ?? "", use.environment.workdir ?? "");
@@ -73,7 +70,6 @@ export function containerSandbox(options: ContainerOptions = {}): SandboxProvide
           verifier.environment && start({ environment: verifier.environment, phases: [verifier] }),
       });
       await sandbox.prepare(use.phases[0]);
-      proven.add(use.environment);
       return sandbox;
     } catch (error) {
       await deployment.remove();
@@ -86,10 +82,10 @@ export function containerSandbox(options: ContainerOptions = {}): SandboxProvide
   return {
     name: "container",
     refusals,
-    async open(task, onStarting) {
+    async open(task) {
       const [reason] = refusals(task);
       if (reason) throw new InputError(`${task.name}: ${reason}.`);
-      const sandbox = await start(mainUse(task), onStarting);
+      const sandbox = await start(mainUse(task));
       sandbox.warmUp();
       return sandbox;
     },

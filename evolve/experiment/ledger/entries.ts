@@ -1,7 +1,11 @@
+import { join } from "node:path";
 import { z } from "zod";
+import { findManifest } from "../../../corpus/manifest.ts";
 import { readRecords, recordWriter } from "../../../kernel/support/files.ts";
+import { opaqueId } from "../../../mining/blind.ts";
 import { SYMPTOMS } from "../../../mining/detect/finding.ts";
 import { MODULES } from "../../../modules/contract.ts";
+import type { Workspace } from "../../../workspace/workspace.ts";
 
 const symptom = z.enum(SYMPTOMS);
 const names = z.array(z.string());
@@ -66,4 +70,15 @@ export function appendToLedger(path: string, entries: readonly Entry[]): void {
 
 export function ofType<Type extends Note["type"]>(entries: readonly Entry[], type: Type): EntryOf<Type>[] {
   return entries.filter((entry): entry is EntryOf<Type> => entry.type === type);
+}
+
+export function ledgerPath({ stateDir }: Workspace): string {
+  return join(stateDir, "ledger.jsonl");
+}
+
+/** The ledger with tasks under their own names. Trials keep their ids, which the commands accept. */
+export function namedLedger(workspace: Workspace): Entry[] {
+  const names = new Map(findManifest(workspace.stateDir)?.tasks.map(({ name }) => [opaqueId("task", name), name]));
+  const nameOf = (id: string): string => JSON.stringify(names.get(id) ?? id).slice(1, -1);
+  return JSON.parse(JSON.stringify(readLedger(ledgerPath(workspace))).replace(/task-[0-9a-f]{8}/g, nameOf));
 }

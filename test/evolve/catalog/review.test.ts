@@ -65,5 +65,10 @@ test("an entry with anything more or less is not the entry", () => {
   const entry = { "completion/confirm.ts": null, "completion/check-after-change.ts": "" };
   entry["completion/check-after-change.ts"] = catalogSource("completion/check-after-change.ts");
   const edits = [entry, { ...entry, "completion/more.ts": "" }, { ...entry, "loop/ask-again.ts": null }, {}];
-  expect(edits.map((edit) => isShipped(baselineHarness(), edit, "model"))).toEqual([true, false, false, false]);
+  expect(edits.map((edit) => isShipped(baselineHarness(), { edit, author: "model" }))).toEqual([
+    true,
+    false,
+    false,
+    false,
+  ]);
 });

@@ -146,11 +146,12 @@ describe("a run that is cut by an outage and resumed", async () => {
     );
   });
 
-  test("ends in gated edits, scored predictions and a revised optimizer", async () => {
+  test("ends in gated edits, their predictions and a revised optimizer", async () => {
     const verdicts = Object.fromEntries(result.edits.map(({ title, verdict }) => [title, verdict]));
     expect(verdicts).toMatchObject({ "Try balance": "accepted", "Try performance": "rejected" });
     const [ledger] = (await lorimerJson(dir, ["ledger"])).modules;
-    expect(ledger.fixes).toEqual({ tested: 2, cameTrue: 1 });
+    // No batch has run with the edits yet.
+    expect(ledger.predictions.map(({ fixes, cameTrue }) => [fixes.length, cameTrue])).toContainEqual([1, {}]);
     expect(ledger.lessons[0].scope.tasks[0]).toMatch(/^SEEN/);
     expect(readFileSync(join(dir, "optimizer/notes.md"), "utf8")).toBe("Verify first.");
   });

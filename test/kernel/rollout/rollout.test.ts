@@ -4,9 +4,8 @@ import { embeddedSandbox } from "../../../adapters/sandbox/embedded/provider.ts"
 import { catalogSource } from "../../../evolve/catalog/edits.ts";
 import { baselineHarness } from "../../../kernel/harness/harness.ts";
 import type { Model } from "../../../kernel/model/model.ts";
-import type { SandboxProvider } from "../../../kernel/sandbox/sandbox.ts";
 import { InfrastructureError } from "../../../kernel/support/errors.ts";
-import { commandsModel, scratchDir, scriptedModel, testLab } from "../../support/lab.ts";
+import { commandsModel, scratchDir, testLab } from "../../support/lab.ts";
 import { baselineWith } from "../../support/mechanisms.ts";
 import { type ScriptedReply, startModelServer } from "../../support/model-server.ts";
 import { EMBEDDED, taskOf } from "../task/fixture.ts";
@@ -27,26 +26,6 @@ test("a sandbox that cannot open leaves the trial unscored, not failed, and cost
   const trial = await testLab(model, { sandbox: { ...embeddedSandbox(), open } }).trial(base, taskOf(), "1");
   expect(trial).toMatchObject({ outcome: "unscored", fault: { kind: "SandboxBuildFailedError" } });
   expect([trial.rewards, model.requests]).toEqual([undefined, []]);
-});
-
-test("a first call that needs no sandbox overlaps the opening, and is not paid for again if the opening fails", async () => {
-  const embedded = embeddedSandbox();
-  const failures = [new InfrastructureError("SandboxError", "the engine was busy")];
-  let onCall = () => {};
-  const called = new Promise<void>((resolve) => (onCall = resolve));
-  const open: SandboxProvider["open"] = async (task, onStarting) => {
-    onStarting?.();
-    await called;
-    if (failures.length > 0) throw failures.pop();
-    return embedded.open(task);
-  };
-  const model = scriptedModel((_, turn) => {
-    onCall();
-    return turn === 0 ? { name: "bash", args: { command: SOLVE } } : { name: "task_complete", args: {} };
-  });
-  const blind = baselineWith({ "context/terminal-state.ts": null });
-  expect((await testLab(model, { sandbox: { ...embedded, open } }).trial(blind, taskOf(), "1")).outcome).toBe("passed");
-  expect(model.requests).toHaveLength(3);
 });
 
 test("a call that hangs past the deadline leaves its trial unscored, does not stop the run, and is resumed", async () => {

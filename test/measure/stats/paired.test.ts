@@ -2,8 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { mean } from "../../../kernel/support/collections.ts";
 import { seededRandom, shuffled } from "../../../kernel/support/random.ts";
-import { meanInterval, pairedEffect } from "../../../measure/stats/paired.ts";
-import { criticalT } from "../../../measure/stats/student.ts";
+import { criticalT, meanInterval, pairedEffect } from "../../../measure/stats/paired.ts";
 
 const one = (family, difference, task = family) => ({ family, task, difference });
 
