@@ -3,7 +3,7 @@ import { diffOf } from "../../kernel/harness/diff.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
 import { readText } from "../../kernel/support/files.ts";
 import { packagePath, renderPrompt } from "../../kernel/support/package.ts";
-import { HOOKS, POWERS } from "../../modules/contract.ts";
+import { HOOKS } from "../../modules/contract.ts";
 import type { Brief } from "./proposer.ts";
 
 /** An edit that a gate stopped. */
@@ -37,7 +37,7 @@ export function briefText(brief: Brief, stopped?: Stopped): string {
   return renderPrompt("evolve/propose/prompts/brief.md", {
     module,
     hooks: HOOKS[module].join(", "),
-    powers: POWERS[module].join(", "),
+    powers: "all that the contract lists",
     contract: contractText(),
     files: Object.entries(harness.files).flatMap(([path, source]) =>
       moduleOf(path) === module ? { path, source: source.trimEnd() } : [],

@@ -52,7 +52,7 @@ function* step(run: Run, hooks: Hooks): Steps<Ending | undefined> {
 
   for (const last of yield* hooks.all("stepEnd", { observations: turn.observations })) {
     if (last.type === "stop") return last;
-    run.say("user", last.text);
+    if (last.type === "say") run.say("user", last.text);
   }
   return undefined;
 }

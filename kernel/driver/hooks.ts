@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { type HookName, type HookPoints, POWERS } from "../../modules/contract.ts";
+import type { HookName, HookPoints } from "../../modules/contract.ts";
 import type { LoadedHarness, LoadedMechanism } from "../harness/load.ts";
 import type { Lookup } from "../isolate/guest.ts";
 import { HarnessError } from "../support/errors.ts";
@@ -15,7 +15,7 @@ const MAX_EFFECTS_PER_HOOK = 100;
 type Input<H extends HookName> = HookPoints[H]["input"];
 type Output<H extends HookName> = HookPoints[H]["output"];
 
-/** Calls a harness's hooks for one rollout. It holds each to its module's powers, and notes when it fires. */
+/** Calls a harness's hooks for one rollout. It holds each to the contract, and notes when it fires. */
 export class Hooks {
   private readonly byHook = new Map<string, LoadedMechanism[]>();
 
@@ -85,7 +85,6 @@ export class Hooks {
     input: unknown,
   ): Steps<{ output: unknown; effects: number }> {
     const { run, harness } = this;
-    const powers: readonly string[] = hook === "when" ? ["ask"] : POWERS[mechanism.module];
     run.running = { mechanism: mechanism.id, hook };
     const call = { type: "call", hook, step: run.step, seconds: run.seconds } as const;
     let sent = harness.isolate.send(mechanism.guest, call, input);
@@ -94,7 +93,6 @@ export class Hooks {
       if (error !== undefined) throw new HarnessError(error);
       if (stuck) throw new HarnessError("waits for a promise that nothing will keep");
       if (!effect) return { output, effects };
-      if (!powers.includes(effect.type)) throw new HarnessError(`${mechanism.module} may not use ${effect.type}`);
       const answer = yield { request: effect, by: mechanism.id };
       sent = harness.isolate.send(mechanism.guest, { type: "answer", seconds: run.seconds }, guestValue(answer));
     }

@@ -69,6 +69,8 @@ export const outputSchemas: { [H in HookName]: z.ZodType<HookPoints[H]["output"]
   toolList: z.object({ tools: z.array(tool), guide: z.string() }),
   taskStart: z.object({ system: z.string(), user: z.string() }),
   stepStart: z.string(),
+  sample: z.object({}),
+  choose: index,
   beforeModel: z.object({ from: index, to: index, messages: z.array(message) }),
   parse: z.object({
     calls: z.array(z.object({ id: z.string(), name: z.string(), args })),
