@@ -52,7 +52,7 @@ export const { runAgent, runTasks } = onDemand(() => import("./workspace/run.ts"
 export const { comparePair, diagnoseWorkspace, importInto, importJobs, mineWorkspace, readTrace, searchWorkspace } =
   onDemand(() => import("./workspace/mine.ts"));
 export const { planWork } = onDemand(() => import("./evolve/search/plan.ts"));
-export const { evolveAll, evolveModule } = onDemand(() => import("./evolve/search/evolve.ts"));
+export const { evolveAll, evolveIdea, evolveModule } = onDemand(() => import("./evolve/search/evolve.ts"));
 export const { gateUncommitted } = onDemand(() => import("./evolve/search/gate.ts"));
 export const { minimizeTrial, readLedger, replayTrial, verifyUncommitted } = onDemand(
   () => import("./evolve/experiment/by-hand.ts"),

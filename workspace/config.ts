@@ -59,6 +59,7 @@ export const configSchema = z.strictObject({
       experiments: z.int().nonnegative().default(12),
       /** Warm-up rounds for each module that is being evolved. */
       warm_up: z.int().nonnegative().optional(),
+      idea: z.string().trim().min(1).optional(),
       blind: z.boolean().default(false),
       self_evolve: z.boolean().default(false),
       /** The optimizer's folder, from the workspace. Left out, it is `optimizer` with `self_evolve`, else the stock one. */

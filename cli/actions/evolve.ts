@@ -6,6 +6,7 @@ import {
   describeSpend,
   type EvolveResult,
   evolveAll,
+  evolveIdea,
   evolveModule,
   gateUncommitted,
   InputError,
@@ -32,6 +33,7 @@ import { existingWorkspace, sayUncommitted, workspaceFor } from "../terminal/wor
 
 interface Flags {
   all?: boolean;
+  idea?: string;
   attempts?: number;
   batch?: number;
   epochs?: number;
@@ -48,12 +50,14 @@ interface Flags {
 const ENDINGS: Record<EvolveResult["ending"], string> = {
   epochs: "All epochs are done; --epochs adds more.",
   plateau: "The proposer has nothing more to try.",
+  idea: "The idea has had its round.",
   budget: "The budget for evolving is used up.",
 };
 
-export async function evolve(command: Command, module?: ModuleName): Promise<void> {
+export async function evolve(command: Command, named?: ModuleName): Promise<void> {
   const flags = flagsOf<Flags>(command);
-  if (!module === !flags.all) throw new InputError(`Give either --all or one module: ${MODULES.join(", ")}.`);
+  if (named ? flags.all : !flags.all && flags.idea === undefined)
+    throw new InputError(`Give either --all or one module: ${MODULES.join(", ")}.`);
   const workspace = await workspaceFor(flags, settingsOf(flags));
   await sayUncommitted(command, workspace);
   const evolving = <T>(work: (setting: Setting) => Promise<T>): Promise<{ result: T; spent: Spend }> =>
@@ -63,9 +67,12 @@ export async function evolve(command: Command, module?: ModuleName): Promise<voi
         spent: setting.lab.budget.spent,
       })),
     );
-  if (!module) return showRace(command, await evolving(evolveAll));
-  const { result, spent } = await evolving((setting) => evolveModule(setting, module));
-  const { rounds, accepted, rejected, undecided, pruned, ending, stopped } = result;
+  const idea = flags.idea ?? workspace.config.evolve.idea;
+  if (!named && idea === undefined) return showRace(command, await evolving(evolveAll));
+  const { result, spent } = await evolving((setting) =>
+    idea === undefined ? evolveModule(setting, named as ModuleName) : evolveIdea(setting, idea, named),
+  );
+  const { module, rounds, accepted, rejected, undecided, pruned, ending, stopped } = result;
   const branch = (await workspace.repository.resolve(branchOf(module))) ? branchOf(module) : BASE_BRANCH;
   show(command, { ...result, spent }, [
     `${module}, after ${counted(rounds, "round")}: ${accepted} accepted, ${rejected} rejected, ${undecided} undecided, ${pruned} pruned.`,

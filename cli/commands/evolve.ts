@@ -21,6 +21,7 @@ function declareEvolve(program: Command): void {
     .description("roll out, mine, propose, gate and commit edits to one module, or to all")
     .argument("[module]", "loop, tools, observation, context or completion", moduleName)
     .option("--all", "all five modules, which share their batches and their evidence")
+    .option("--idea <text>", "have the proposer write your own idea as one edit, and test it")
     .option("-k, --attempts <count>", "rollouts of each training task in a batch (default: 3)", attempts)
     .option("--batch <count>", "training tasks in a round (default: 10)", positiveInteger)
     .option("--epochs <count>", "passes over the training tasks (default: 3)", positiveInteger)
@@ -42,6 +43,7 @@ function declareEvolve(program: Command): void {
     command,
     "lorimer evolve observation -p tasks/ -m openai/gpt-5-mini --max-usd 20",
     "lorimer evolve --all --max-usd 150",
+    'lorimer evolve --idea "Run the linter after each edit"',
   );
 }
 

@@ -48,6 +48,7 @@ export function briefText(brief: Brief, stopped?: Stopped): string {
     findings,
     tried,
     notes: brief.notes,
+    idea: brief.idea,
     stopped: stopped && { ...stopped.proposal, reasons: stopped.reasons, diff: diffOf(harness, stopped.proposal.edit) },
   });
 }

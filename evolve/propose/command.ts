@@ -17,7 +17,7 @@ import { readJson, readText, writeJson, writeText } from "../../kernel/support/f
 import { hashOf } from "../../kernel/support/hash.ts";
 import { renderPrompt } from "../../kernel/support/package.ts";
 import { briefText, type Stopped } from "./brief.ts";
-import { type Brief, originOf, type Proposer } from "./proposer.ts";
+import { type Brief, ideaHeading, originOf, type Proposer } from "./proposer.ts";
 
 const TIMEOUT_MINUTES = 60;
 const GRANTS = "It gets only the variables and files that you name with --proposer-env and --proposer-read.";
@@ -38,6 +38,7 @@ export function commandProposer(command: string, answersDir?: string): Proposer 
     const isKept = path && existsSync(path);
     const proposal = isKept ? readJson(path, answerSchema).proposal : await runAgent(command, text, brief, stopped);
     if (path && !isKept) writeJson(path, { format: 1, proposal });
+    if (brief.idea) proposal.rationale = ideaHeading(brief.idea) + proposal.rationale;
     return Object.keys(proposal.edit).length > 0 ? { ...originOf(brief, "command"), ...proposal } : undefined;
   }
   return {

@@ -9,7 +9,7 @@ import { renderPrompt } from "../../kernel/support/package.ts";
 import { SYMPTOMS } from "../../mining/detect/finding.ts";
 import { briefText, type Stopped } from "./brief.ts";
 import { type Draft, openDraft } from "./draft.ts";
-import { type Brief, type Candidate, originOf, type Proposer } from "./proposer.ts";
+import { type Brief, type Candidate, ideaHeading, originOf, type Proposer } from "./proposer.ts";
 import { inRotation } from "./rotation.ts";
 
 const MAX_TURNS = 24;
@@ -90,6 +90,7 @@ function closingTools(brief: Brief, draft: Draft): ModelTool<Proposal | undefine
     ),
     modelTool("submit", "Checks your draft and hands it to the gates.", submissionSchema, async (submission) => {
       const { prediction: effect, fixes, ...stated } = submission;
+      if (brief.idea) stated.rationale = ideaHeading(brief.idea) + stated.rationale;
       return (
         (await problems()) ?? {
           answer: { ...originOf(brief, "model"), ...stated, prediction: { effect, fixes }, edit: draft.edit() },

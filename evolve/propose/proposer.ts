@@ -25,6 +25,8 @@ export interface Brief {
   /** The names of the tasks that the findings, the notes and the aids can show. They are not for the prompt. */
   tasksShown?: readonly string[];
   wanted: number;
+  /** The user's own idea, which the edit is to carry out. */
+  idea?: string;
   /** Counts from 1. */
   round: number;
   /** Markdown on the batch and on what the ledger holds. */
@@ -52,4 +54,9 @@ export function originOf(
   author: string,
 ): Pick<Proposal, "module" | "author" | "tasksRead"> {
   return { module, author, tasksRead: [...tasksShown] };
+}
+
+/** How the rationale of an edit begins that carries out the user's idea. */
+export function ideaHeading(idea: string): string {
+  return `The user's idea: ${idea}\n\n`;
 }

@@ -1,11 +1,13 @@
 import { checkEnclosure } from "../../adapters/confine/run.ts";
 import { sum } from "../../kernel/support/collections.ts";
+import { InputError } from "../../kernel/support/errors.ts";
 import { counted, percent } from "../../kernel/support/format.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { type ModuleRecord, moduleRecord, readLog } from "../../workspace/log.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { accessIn, allTasks } from "../../workspace/tasks.ts";
 import { advance, settle } from "./advance.ts";
+import { moduleFor, tryIdea, withEvolve } from "./idea.ts";
 import { checkSetting } from "./proposers.ts";
 import { type Ending, fullRollouts, leastRollouts } from "./schedule.ts";
 import { ALL, openSearch, type Search } from "./state.ts";
@@ -13,7 +15,7 @@ import { byPromise, hasPlateaued, turnsOf } from "./turns.ts";
 import { type WarmUpResult, warmUpIfSet } from "./warm-up.ts";
 
 export interface EvolveResult extends ModuleRecord {
-  ending: Ending;
+  ending: Ending | "idea";
   simulated: boolean;
   /** Set when the budget ended it: how many rollouts are left, and how many the smallest round takes. */
   shortfall?: { left: number; needed: number };
@@ -22,7 +24,7 @@ export interface EvolveResult extends ModuleRecord {
   warmUp?: WarmUpResult;
 }
 
-type ModuleEnding = Ending | "probed" | "unprobed";
+type ModuleEnding = EvolveResult["ending"] | "probed" | "unprobed";
 
 export interface RaceResult extends Pick<EvolveResult, "stopped" | "warmUp"> {
   /** Most promising first. `probed` had no turn after its probe, and `unprobed` found no budget even for that. */
@@ -39,6 +41,15 @@ const ALL_MODULES_COST = 1.3;
 export async function evolveModule(setting: Setting, module: ModuleName): Promise<EvolveResult> {
   const { search: _, ...end } = await runSearch(setting, module, [module]);
   return { ...moduleRecord(readLog(setting.workspace), module), simulated: setting.lab.solver.simulated, ...end };
+}
+
+/** Has the proposer write the user's idea as one edit, and gates it. Left out, the module is the proposer's choice. */
+export async function evolveIdea(setting: Setting, text: string, module?: ModuleName): Promise<EvolveResult> {
+  const idea = text.trim();
+  if (!idea) throw new InputError("--idea: say in words what the harness should do.");
+  const own = withEvolve(setting, { idea });
+  await checkSetting(own);
+  return evolveModule(own, module ?? (await moduleFor(own, idea)));
 }
 
 /** Evolves the five modules in one search. They share its batches and its pool, and each keeps its own branch. */
@@ -76,10 +87,12 @@ async function runSearch(
   const command = workspace.config.evolve.proposer_command;
   if (command) await checkEnclosure(command, accessIn(workspace, allTasks(splits)));
   const rollouts = (name === ALL ? ALL_MODULES_COST : 1) * fullRollouts(workspace.config, splits);
-  setting.onPlan?.(rollouts, affordableRollouts(setting));
+  const { idea } = workspace.config.evolve;
+  if (!idea) setting.onPlan?.(rollouts, affordableRollouts(setting));
 
-  const warmUp = await warmUpIfSet(setting, modules);
-  let { search, ending } = await advance(setting, await openSearch(workspace, name, modules));
+  const warmUp = idea ? undefined : await warmUpIfSet(setting, modules);
+  const opened = await openSearch(workspace, name, modules);
+  let { search, ending } = await (idea ? tryIdea(setting, opened, idea) : advance(setting, opened));
   // A last round may spend less than was kept for it, and then there is room to propose again.
   while (!ending || !search.settled) {
     ({ search, ending } = await advance(setting, ending ? await settle(setting, search) : search));
@@ -100,7 +113,7 @@ async function runSearch(
   };
 }
 
-function endingFor(search: Search, module: ModuleName, ending: Ending): ModuleEnding {
+function endingFor(search: Search, module: ModuleName, ending: EvolveResult["ending"]): ModuleEnding {
   const [probe, second] = turnsOf(search, module);
   if (probe === undefined) return "unprobed";
   if (second === undefined && search.turns.some(({ round }) => round > probe)) return "probed";

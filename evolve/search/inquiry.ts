@@ -45,7 +45,7 @@ export async function openInquiry(
 ): Promise<Inquiry> {
   const { workspace, lab, splits } = setting;
   const tried = editsTried(workspace, module, search.name);
-  const { blind, experiments } = workspace.config.evolve;
+  const { blind, experiments, idea } = workspace.config.evolve;
   const [round, harness] = [search.round + 1, harnessOf(search.harness)];
   const affordable = Math.max(0, Math.floor((SHARE * plan.allowance.most) / search.modules.length));
   const study = new Study({
@@ -62,7 +62,15 @@ export async function openInquiry(
   const place = optimizerPlace(workspace, study);
   const conduct: Conduct = { calls: [], crashes: [] };
   const brief: Brief = {
-    ...{ module, harness, round, wanted: EDITS_PER_ROUND, findings: study.findings, notes: notesOf(study) },
+    ...{
+      module,
+      harness,
+      round,
+      idea,
+      wanted: idea ? 1 : EDITS_PER_ROUND,
+      findings: study.findings,
+      notes: notesOf(study),
+    },
     tried: tried.map(({ title, edit, decision, reasons }) => ({ title, edit, decision, reasons })),
     tasksShown: blind ? [] : unique([...batch.map(({ task }) => task), ...findings.flatMap(({ tasks }) => tasks)]),
     aids: [studyAid(study), optimizerAid(place ? await optimizerFor(place) : stockOptimizer(), conduct)],
@@ -74,7 +82,7 @@ export async function openInquiry(
 /** The proposers' edits and, in a warm-up, the probes. A copy of one that waits would only halve its evidence. */
 export async function proposalsOf({ brief, proposers, study }: Inquiry, isWarmUp: boolean): Promise<Proposal[]> {
   const all: Proposal[] = [];
-  for (const proposer of brief.findings.length > 0 ? proposers : []) all.push(...(await proposer.propose(brief)));
+  for (const proposer of proposers) all.push(...(await proposer.propose(brief)));
   if (isWarmUp) all.push(...(await probesFor(study.setup.lab, brief, study.setup.trials)));
   const known = new Set(brief.tried.filter(({ decision }) => decision === "pending").map(({ edit }) => hashOf(edit)));
   return all.filter(({ edit }) => !known.has(hashOf(edit)) && known.add(hashOf(edit)));

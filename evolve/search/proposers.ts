@@ -19,8 +19,12 @@ export async function checkSetting({ workspace, lab, splits }: Setting): Promise
   }
   lab.refuseUnsupported([...splits.train, ...splits.validation]);
   for (const role of ["diagnoser", "proposer", "reviewer"] as const) await lab.model(role);
-  const { optimizer, self_evolve } = workspace.config.evolve;
-  if ((optimizer || self_evolve) && (await chooseProposers({ workspace, lab, splits }))[0]?.name !== "model") {
+  const { optimizer, self_evolve, idea } = workspace.config.evolve;
+  const [writer] = await chooseProposers({ workspace, lab, splits });
+  if (idea && writer?.name === "catalog") {
+    throw new InputError("--idea needs someone to write it. Give --proposer provider/model or --proposer-command.");
+  }
+  if ((optimizer || self_evolve) && writer?.name !== "model") {
     throw new InputError("--self-evolve and --optimizer need a model that proposes. Give --proposer provider/model.");
   }
   if (optimizer && !readOptimizer(resolve(workspace.dir, optimizer)) && !self_evolve) {
@@ -29,11 +33,11 @@ export async function checkSetting({ workspace, lab, splits }: Setting): Promise
 }
 
 export async function chooseProposers({ workspace, lab }: Setting): Promise<Proposer[]> {
-  const { proposer_command: command, catalog } = workspace.config.evolve;
+  const { proposer_command: command, catalog, idea } = workspace.config.evolve;
   const model = catalog === true ? undefined : await lab.model("proposer");
   const writer = command
     ? commandProposer(command, join(workspace.stateDir, "proposals"))
     : model && modelProposer(model);
   if (!writer) return [catalogProposer()];
-  return catalog === "too" ? [writer, catalogProposer()] : [writer];
+  return catalog === "too" && !idea ? [writer, catalogProposer()] : [writer];
 }
