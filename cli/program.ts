@@ -5,7 +5,6 @@ import declareCorpus from "./commands/corpus.ts";
 import declareEvolveCommands from "./commands/evolve.ts";
 import declareExperimentCommands from "./commands/experiment.ts";
 import declareHistoryCommands from "./commands/history.ts";
-import declareMakingTasks from "./commands/make-tasks.ts";
 import declareMiningCommands from "./commands/mining.ts";
 import declareReleaseCommands from "./commands/release.ts";
 import declareStartCommands from "./commands/start.ts";
@@ -20,7 +19,7 @@ const GROUPS = {
   "Release:": [declareReleaseCommands],
   "See what happened:": [declareHistoryCommands],
   "Experiment by hand:": [declareExperimentCommands],
-  "Tasks and machines:": [declareCorpus, declareMakingTasks, declareWorker],
+  "Tasks and machines:": [declareCorpus, declareWorker],
 };
 
 export function buildProgram(): Command {

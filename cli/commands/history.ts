@@ -4,32 +4,21 @@ import type { ModuleName } from "../../modules/contract.ts";
 import { addExample, moduleName } from "../terminal/options.ts";
 
 export default function declareHistoryCommands(program: Command): void {
-  declareStatus(program);
-  declareLog(program);
-  declareReport(program);
-  declareLedger(program);
-}
-
-function declareStatus(program: Command): void {
-  const command = program
+  const status = program
     .command("status")
     .description("show where each module stands, and what was spent")
-    .action(async () => (await import("../actions/history.ts")).status(command));
-  addExample(command, "lorimer -C my-agent status");
-}
+    .action(async () => (await import("../actions/history.ts")).status(status));
+  addExample(status, "lorimer -C my-agent status");
 
-function declareLog(program: Command): void {
-  const command = program
+  const log = program
     .command("log")
     .description("show each round and edit, with its verdict and the reasons")
     .argument("[module]", "only this module", moduleName)
     .option("--diff", "show each edit's diff too")
-    .action(async (module?: ModuleName) => (await import("../actions/history.ts")).log(command, module));
-  addExample(command, "lorimer log observation --diff");
-}
+    .action(async (module?: ModuleName) => (await import("../actions/history.ts")).log(log, module));
+  addExample(log, "lorimer log observation --diff");
 
-function declareReport(program: Command): void {
-  const command = program
+  const report = program
     .command("report")
     .description("write the evidence as one HTML page that works offline")
     .option("-o, --out <file>", "where to write it (default: report.html in the workspace)")
@@ -40,15 +29,13 @@ function declareReport(program: Command): void {
         .implies({ watch: true })
         .conflicts("out"),
     )
-    .action(async () => (await import("../actions/history.ts")).report(command));
-  addExample(command, "lorimer report", "lorimer -C my-agent report --watch");
-}
+    .action(async () => (await import("../actions/history.ts")).report(report));
+  addExample(report, "lorimer report", "lorimer -C my-agent report --watch");
 
-function declareLedger(program: Command): void {
-  const command = program
+  const ledger = program
     .command("ledger")
     .description("show failure classes, scored predictions, observations and lessons")
     .argument("[module]", "only this module's", moduleName)
-    .action(async (module?: ModuleName) => (await import("../actions/history.ts")).showLedger(command, module));
-  addExample(command, "lorimer ledger observation");
+    .action(async (module?: ModuleName) => (await import("../actions/history.ts")).showLedger(ledger, module));
+  addExample(ledger, "lorimer ledger observation");
 }

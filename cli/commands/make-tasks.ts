@@ -1,22 +1,14 @@
 import { type Command, Option } from "commander";
 import { attempts, positiveInteger } from "../../kernel/support/values.ts";
 import { addExample, addLabOptions, addNameOptions, collect } from "../terminal/options.ts";
-import { corpusCommand } from "./corpus.ts";
 
 /** Shared options that are about a solver, which these commands do not run. */
 const SOLVER_FLAGS = ["--max-steps", "--max-rollouts"];
 const MODEL_FLAGS = ["--model", "--base-url", "--protocol", "--max-usd", "--max-tokens"];
 
-export default function declareMakingTasks(program: Command): void {
-  const corpus = corpusCommand(program);
-  declareGenerate(corpus);
-  declareValidate(corpus);
-  declareSynthesize(corpus);
-}
-
-function declareGenerate(corpus: Command): void {
+export function declareMakingTasks(corpus: Command): void {
   const kinds = ["history", "repository", "documents", "data"];
-  const command = corpus
+  const generate = corpus
     .command("generate <source>")
     .description("make validated tasks from a git repository (path or URL), documents or data files")
     .option("-o, --output <dir>", "where the tasks go", "tasks")
@@ -29,32 +21,28 @@ function declareGenerate(corpus: Command): void {
     .option("--base-image <image>", "the image that the tasks start from")
     .option("--setup <command>", "installs a repository's dependencies in the image")
     .option("--test-command <command>", "runs a repository's tests; {files} stands for the test files")
-    .action(async (source: string) => (await import("../actions/make-tasks.ts")).generate(command, source));
+    .action(async (source: string) => (await import("../actions/make-tasks.ts")).generate(generate, source));
   addExample(
-    addValidationOptions(command, SOLVER_FLAGS),
+    addValidationOptions(generate, SOLVER_FLAGS),
     "lorimer corpus generate path/to/repository --count 20",
     "lorimer corpus generate datasets/ --category data-science -m provider/model --max-usd 5",
   );
-}
 
-function declareValidate(corpus: Command): void {
-  const command = corpus
+  const validate = corpus
     .command("validate <path>")
     .description("check that tasks build, can be solved and cannot be cheated; exits with 1 if any is rejected")
-    .action(async (path: string) => (await import("../actions/make-tasks.ts")).validate(command, path));
+    .action(async (path: string) => (await import("../actions/make-tasks.ts")).validate(validate, path));
   addExample(
-    addValidationOptions(addNameOptions(command), [...SOLVER_FLAGS, ...MODEL_FLAGS]),
+    addValidationOptions(addNameOptions(validate), [...SOLVER_FLAGS, ...MODEL_FLAGS]),
     "lorimer corpus validate tasks/ -n 8",
   );
-}
 
-function declareSynthesize(corpus: Command): void {
-  const command = corpus
+  const synthesize = corpus
     .command("synthesize <path>")
     .description("have a model write tests for tasks that lack them, and freeze those tests")
-    .action(async (path: string) => (await import("../actions/make-tasks.ts")).synthesize(command, path));
+    .action(async (path: string) => (await import("../actions/make-tasks.ts")).synthesize(synthesize, path));
   addExample(
-    addValidationOptions(addNameOptions(command), SOLVER_FLAGS),
+    addValidationOptions(addNameOptions(synthesize), SOLVER_FLAGS),
     "lorimer corpus synthesize tasks/ -m provider/model",
   );
 }

@@ -3,14 +3,7 @@ import { attempts, positiveInteger } from "../../kernel/support/values.ts";
 import { addExample, addLabOptions, addProposerOptions, addTaskOptions } from "../terminal/options.ts";
 
 export default function declareReleaseCommands(program: Command): void {
-  declareMerge(program);
-  declareEval(program);
-  declareExport(program);
-  declarePromote(program);
-}
-
-function declareMerge(program: Command): void {
-  const command = program
+  const merge = program
     .command("merge")
     .description("measure the modules' branches together, integrate them, and tag lite, medium and heavy")
     .option(
@@ -18,13 +11,11 @@ function declareMerge(program: Command): void {
       "rollouts to spend (default: at most half of what the budget covers)",
       positiveInteger,
     )
-    .action(async () => (await import("../actions/release.ts")).merge(command));
-  addProposerOptions(addLabOptions(command));
-  addExample(command, "lorimer merge");
-}
+    .action(async () => (await import("../actions/release.ts")).merge(merge));
+  addProposerOptions(addLabOptions(merge));
+  addExample(merge, "lorimer merge");
 
-function declareEval(program: Command): void {
-  const command = program
+  const evaluate = program
     .command("eval")
     .description("run a release beside its base on the sealed split, or on a benchmark given with -p")
     .argument("[release]", "lite, medium, heavy, a module, a tag or a folder (default: medium)")
@@ -37,30 +28,26 @@ function declareEval(program: Command): void {
     .option("--against <job>", "compare with a Harbor job folder too, or with an imported agent by name")
     .option("--sentence-model <name>", "the model that screens a benchmark by meaning, from Hugging Face or a folder")
     .option("--no-sentence-model", "screen a benchmark only by words, repositories and files; misses rewordings")
-    .action(async (release?: string) => (await import("../actions/release.ts")).evalRelease(command, release));
-  addLabOptions(addTaskOptions(command));
+    .action(async (release?: string) => (await import("../actions/release.ts")).evalRelease(evaluate, release));
+  addLabOptions(addTaskOptions(evaluate));
   addExample(
-    command,
+    evaluate,
     "lorimer eval heavy",
     "lorimer eval heavy -p terminal-bench/ -m openai/gpt-5-mini --against jobs/my-agent",
   );
-}
 
-function declareExport(program: Command): void {
-  const command = program
+  const exportFolder = program
     .command("export")
     .description("write a release as a folder that runs with no workspace")
     .argument("[release]", "lite, medium, heavy, a module or a tag (default: medium)")
     .option("-o, --out <dir>", "where (default: releases/TAG in the workspace)")
-    .action(async (release?: string) => (await import("../actions/release.ts")).exportFolder(command, release));
-  addExample(command, "lorimer export heavy -o ../my-agent");
-}
+    .action(async (release?: string) => (await import("../actions/release.ts")).exportFolder(exportFolder, release));
+  addExample(exportFolder, "lorimer export heavy -o ../my-agent");
 
-function declarePromote(program: Command): void {
-  const command = program
+  const promote = program
     .command("promote")
     .description("make a release the base of this workspace's next cycle")
     .argument("[release]", "lite, medium, heavy or a tag such as v1-heavy (default: medium)")
-    .action(async (release?: string) => (await import("../actions/release.ts")).promoteRelease(command, release));
-  addExample(command, "lorimer promote heavy");
+    .action(async (release?: string) => (await import("../actions/release.ts")).promoteRelease(promote, release));
+  addExample(promote, "lorimer promote heavy");
 }

@@ -3,51 +3,38 @@ import { positiveInteger, seed } from "../../kernel/support/values.ts";
 import { addExample, addLabOptions, addProposerOptions, addTaskOptions } from "../terminal/options.ts";
 
 export default function declareStartCommands(program: Command): void {
-  declareDemo(program);
-  declareInit(program);
-  declareDoctor(program);
-  declarePlan(program);
-}
-
-function declareDemo(program: Command): void {
-  const command = program
+  const demo = program
     .command("demo")
     .description("evolve, merge, evaluate and export with a simulated model: no key, container or download")
     .argument("[dir]", "where (default: lorimer-demo in the -C folder)")
     .option("--seed <number>", "another split of the starter tasks, and other batches", seed)
-    .action(async (dir?: string) => (await import("../actions/start.ts")).demo(command, dir));
-  addExample(command, "lorimer demo");
-}
+    .action(async (dir?: string) => (await import("../actions/start.ts")).demo(demo, dir));
+  addExample(demo, "lorimer demo");
 
-function declareInit(program: Command): void {
-  const command = program
+  const init = program
     .command("init")
     .description("make a workspace with the baseline harness and a split of the tasks, or add tasks to one")
     .argument("[dir]", "where (default: the -C folder)")
     .option("--base <dir>", "start from this harness or exported release, not the baseline")
     .option("--sentence-model <name>", "the model that finds reworded tasks, from Hugging Face or a folder")
     .option("--no-sentence-model", "split with no download; misses rewordings")
-    .action(async (dir?: string) => (await import("../actions/start.ts")).init(command, dir));
-  addProposerOptions(addLabOptions(addTaskOptions(command)));
-  addExample(command, "lorimer init my-agent -m anthropic/claude-haiku-4-5 -p tasks/ --max-usd 150");
-}
+    .action(async (dir?: string) => (await import("../actions/start.ts")).init(init, dir));
+  addProposerOptions(addLabOptions(addTaskOptions(init)));
+  addExample(init, "lorimer init my-agent -m anthropic/claude-haiku-4-5 -p tasks/ --max-usd 150");
 
-function declareDoctor(program: Command): void {
-  const command = program
+  const doctor = program
     .command("doctor")
     .description("check the harness, models, tasks and sandbox, and say how to fix each")
-    .action(async () => (await import("../actions/start.ts")).doctor(command));
-  addProposerOptions(addLabOptions(addTaskOptions(command)));
-  addExample(command, "lorimer doctor -p tasks/ -m openai/gpt-5-mini");
-}
+    .action(async () => (await import("../actions/start.ts")).doctor(doctor));
+  addProposerOptions(addLabOptions(addTaskOptions(doctor)));
+  addExample(doctor, "lorimer doctor -p tasks/ -m openai/gpt-5-mini");
 
-function declarePlan(program: Command): void {
-  const command = program
+  const plan = program
     .command("plan")
     .description("from a small pilot: the cost, the time, and the smallest gain that could be shown")
     .option("--pilot <tasks>", "tasks to roll out twice, within 5% of the budget (default: 5)", positiveInteger)
     .option("--no-pilot", "spend nothing: use stored trials, or assume a typical task")
-    .action(async () => (await import("../actions/start.ts")).plan(command));
-  addLabOptions(addTaskOptions(command));
-  addExample(command, "lorimer plan -p tasks/ -m anthropic/claude-haiku-4-5 --max-usd 150 --deadline 48h");
+    .action(async () => (await import("../actions/start.ts")).plan(plan));
+  addLabOptions(addTaskOptions(plan));
+  addExample(plan, "lorimer plan -p tasks/ -m anthropic/claude-haiku-4-5 --max-usd 150 --deadline 48h");
 }
