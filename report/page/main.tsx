@@ -15,6 +15,7 @@ import { Lineage } from "./sections/lineage.tsx";
 import { Pairs } from "./sections/pairs.tsx";
 import { Progress } from "./sections/progress.tsx";
 import { Releases } from "./sections/releases.tsx";
+import { Spending } from "./sections/spend.tsx";
 
 const POLL_MS = 2000;
 
