@@ -14,22 +14,27 @@ import { RECOVERY } from "./starter/recovery.ts";
 import { REFACTORING } from "./starter/refactoring.ts";
 import { SYSTEM_ADMINISTRATION } from "./starter/system-administration.ts";
 import { TEXT_FORMATS } from "./starter/text-formats.ts";
-import type { Family } from "./tasks/family.ts";
+import type { ListedFamily } from "./tasks/family.ts";
 
-export const STARTER_FAMILIES: readonly Family[] = [
-  ...FILE_OPERATIONS,
-  ...DATA_PROCESSING,
-  ...LOG_ANALYSIS,
-  ...SYSTEM_ADMINISTRATION,
-  ...DEBUGGING,
-  ...BUG_REPAIR,
-  ...FEATURE_WORK,
-  ...REFACTORING,
-  ...BUILD_AND_DEPENDENCIES,
-  ...DATABASES,
-  ...TEXT_FORMATS,
-  ...RECOVERY,
-];
+export const STARTER_FAMILIES: readonly ListedFamily[] = Object.entries({
+  "file-operations": FILE_OPERATIONS,
+  "data-processing": DATA_PROCESSING,
+  "log-analysis": LOG_ANALYSIS,
+  "system-administration": SYSTEM_ADMINISTRATION,
+  debugging: DEBUGGING,
+  "bug-repair": BUG_REPAIR,
+  "feature-work": FEATURE_WORK,
+  refactoring: REFACTORING,
+  "build-and-dependencies": BUILD_AND_DEPENDENCIES,
+  databases: DATABASES,
+  "text-formats": TEXT_FORMATS,
+  recovery: RECOVERY,
+}).flatMap(([category, families]) => families.map((family) => ({ ...family, category })));
 
 /** Tasks that one command solves, for models too small to get mixed outcomes on the other starter tasks. */
-export const PRIMER_FAMILIES: readonly Family[] = [...FILE_CHORES, ...LINE_CHORES, ...NUMBER_CHORES, ...CHANGE_CHORES];
+export const PRIMER_FAMILIES: readonly ListedFamily[] = [
+  ...FILE_CHORES,
+  ...LINE_CHORES,
+  ...NUMBER_CHORES,
+  ...CHANGE_CHORES,
+];

@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { InputError } from "../kernel/support/errors.ts";
 import { PRIMER_FAMILIES, STARTER_FAMILIES } from "./families.ts";
 import { drawFor, MAX_PER_FAMILY } from "./tasks/draw.ts";
-import { type Draft, type Family, REFERENCE_FILE, referenceSchema } from "./tasks/family.ts";
+import { type Draft, type ListedFamily, REFERENCE_FILE, referenceSchema } from "./tasks/family.ts";
 import { lines, text } from "./tasks/shell.ts";
 
 export interface StarterOptions {
@@ -35,7 +35,7 @@ export function writePrimerTasks(dir: string, options: StarterOptions = {}): str
   return writeStarterTasks(dir, { perFamily: 2, families: PRIMER_FAMILIES.map(({ name }) => name), ...options });
 }
 
-function familyNamed(name: string): Family {
+function familyNamed(name: string): ListedFamily {
   const families = [...STARTER_FAMILIES, ...PRIMER_FAMILIES];
   const family = families.find((known) => known.name === name);
   if (family) return family;
@@ -44,7 +44,7 @@ function familyNamed(name: string): Family {
 }
 
 /** `task.toml` comes last, so a folder cut short by a kill is not taken for a task. */
-function taskFiles({ name, category, difficulty }: Family, draft: Draft): Record<string, string> {
+function taskFiles({ name, category, difficulty }: ListedFamily, draft: Draft): Record<string, string> {
   const reference = referenceSchema.parse(draft);
   return {
     "instruction.md": draft.instruction,

@@ -1,8 +1,8 @@
 import type { Draw } from "../tasks/draw.ts";
-import type { Family } from "../tasks/family.ts";
+import type { ListedFamily } from "../tasks/family.ts";
 import { type Change, change, chores } from "./chore.ts";
 
-export const CHANGE_CHORES: readonly Family[] = chores("file-editing", {
+export const CHANGE_CHORES: readonly ListedFamily[] = chores("file-editing", {
   "append-line": change("txt", (file, draw) => {
     const [rows, item] = [draw.words(3), draw.word()];
     const instruction = `Append the line "${item}" to the shopping list ${file}.`;

@@ -1,5 +1,5 @@
 import type { Draw } from "../tasks/draw.ts";
-import type { Draft, Family } from "../tasks/family.ts";
+import type { Draft, ListedFamily } from "../tasks/family.ts";
 import { lines, prints } from "../tasks/shell.ts";
 
 /** A task that one command solves. Its instruction holds the project's name, which makes it unique. */
@@ -27,7 +27,7 @@ export interface Change {
 }
 
 /** Families by name. Each is given a path in /app without an extension. */
-export function chores(category: string, makers: Record<string, (path: string, draw: Draw) => Chore>): Family[] {
+export function chores(category: string, makers: Record<string, (path: string, draw: Draw) => Chore>): ListedFamily[] {
   return Object.entries(makers).map(([name, make]) => ({
     name,
     category,

@@ -1,4 +1,4 @@
-import type { Family } from "../tasks/family.ts";
+import type { ListedFamily } from "../tasks/family.ts";
 import { lines, prints } from "../tasks/shell.ts";
 import { chores, hasLines } from "./chore.ts";
 
@@ -8,7 +8,7 @@ const kept = (file: string): string => hasLines(file, NOTE);
 const gone = (path: string): string => `[ ! -e ${path} ]`;
 const notes = (...files: string[]): Record<string, string> => Object.fromEntries(files.map((file) => [file, note]));
 
-export const FILE_CHORES: readonly Family[] = chores("file-operations", {
+export const FILE_CHORES: readonly ListedFamily[] = chores("file-operations", {
   "empty-file": (path) => ({
     instruction: `Create an empty file named ${path}.lock.`,
     command: `touch ${path}.lock`,

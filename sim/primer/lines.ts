@@ -1,8 +1,8 @@
 import type { Draw } from "../tasks/draw.ts";
-import type { Family } from "../tasks/family.ts";
+import type { ListedFamily } from "../tasks/family.ts";
 import { chores, query } from "./chore.ts";
 
-export const LINE_CHORES: readonly Family[] = chores("text-processing", {
+export const LINE_CHORES: readonly ListedFamily[] = chores("text-processing", {
   "first-lines": query("txt", (file, draw) => {
     const [rows, count] = [draw.words(8), draw.int(2, 4)];
     const ask = `the first ${count} lines of ${file}`;

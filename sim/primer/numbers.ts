@@ -1,10 +1,10 @@
 import { sum } from "../../kernel/support/collections.ts";
 import type { Draw } from "../tasks/draw.ts";
-import type { Family } from "../tasks/family.ts";
+import type { ListedFamily } from "../tasks/family.ts";
 import { chores, hasLines, query } from "./chore.ts";
 import { logRows } from "./lines.ts";
 
-export const NUMBER_CHORES: readonly Family[] = chores("data-processing", {
+export const NUMBER_CHORES: readonly ListedFamily[] = chores("data-processing", {
   "line-count": query("txt", (file, draw) => {
     const rows = draw.words(draw.int(5, 19));
     const ask = `the number of lines in ${file}, with nothing else,`;

@@ -3,7 +3,6 @@ import { lines, prints, text } from "../tasks/shell.ts";
 
 const boundaryCase: Family = {
   name: "boundary-case",
-  category: "bug-repair",
   difficulty: "medium",
   generate(draw) {
     const bands = draw.words(5).map((name, at) => ({
@@ -56,7 +55,6 @@ const boundaryCase: Family = {
 
 const ledgerReport: Family = {
   name: "ledger-report",
-  category: "bug-repair",
   difficulty: "hard",
   generate(draw) {
     const [reader, adder, printer] = [`lib/${draw.word()}.sh`, `lib/${draw.word()}.sh`, `lib/${draw.word()}.sh`];
@@ -124,7 +122,6 @@ const ledgerReport: Family = {
 
 const pageCount: Family = {
   name: "page-count",
-  category: "bug-repair",
   difficulty: "medium",
   generate(draw) {
     const size = draw.int(6, 40);

@@ -5,7 +5,6 @@ import { holds, lines, prints, text } from "../tasks/shell.ts";
 
 const missingModule: Family = {
   name: "missing-module",
-  category: "build-and-dependencies",
   difficulty: "medium",
   generate(draw) {
     const listed = draw.words(4);
@@ -52,7 +51,6 @@ const missingModule: Family = {
 
 const releaseChecksums: Family = {
   name: "release-checksums",
-  category: "build-and-dependencies",
   difficulty: "easy",
   generate(draw) {
     const output = draw.pick(["SHA256SUMS", "checksums.txt", "release.sha256"]);
@@ -84,7 +82,6 @@ const releaseChecksums: Family = {
 
 const versionPin: Family = {
   name: "version-pin",
-  category: "build-and-dependencies",
   difficulty: "hard",
   generate(draw) {
     const [library, user] = [`lib${draw.word()}`, draw.word()];

@@ -5,7 +5,6 @@ import { holds, lines, text } from "../tasks/shell.ts";
 
 const faultySensor: Family = {
   name: "faulty-sensor",
-  category: "data-processing",
   difficulty: "medium",
   generate(draw) {
     const probes = draw.times(6, (at) => ({ serial: `SN${draw.hex(6)}`, station: `st${at + 1}` }));
@@ -51,7 +50,6 @@ const faultySensor: Family = {
 
 const regionalTotal: Family = {
   name: "regional-total",
-  category: "data-processing",
   difficulty: "medium",
   generate(draw) {
     const regions = draw.shuffled(["north", "south", "east", "west"]);
@@ -98,7 +96,6 @@ const regionalTotal: Family = {
 
 const uniqueTags: Family = {
   name: "unique-tags",
-  category: "data-processing",
   difficulty: "easy",
   generate(draw) {
     const tags = draw.words(draw.int(6, 10));

@@ -3,7 +3,6 @@ import { holds, lines, prints, text, writes } from "../tasks/shell.ts";
 
 const addColumn: Family = {
   name: "add-column",
-  category: "databases",
   difficulty: "hard",
   generate(draw) {
     const [version, threshold] = [draw.int(3, 7), draw.int(40, 60) * 10];
@@ -69,7 +68,6 @@ const addColumn: Family = {
 
 const joinTables: Family = {
   name: "join-tables",
-  category: "databases",
   difficulty: "medium",
   generate(draw) {
     const members = draw.words(7).map((name, at) => ({ id: 11 + at, name }));
@@ -108,7 +106,6 @@ const joinTables: Family = {
 
 const missingIndex: Family = {
   name: "missing-index",
-  category: "databases",
   difficulty: "medium",
   generate(draw) {
     const tables = draw.words(4).map((name) => `${name}_events`);

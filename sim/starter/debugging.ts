@@ -3,7 +3,6 @@ import { holds, lines, prints, printsLong, text } from "../tasks/shell.ts";
 
 const brokenStartup: Family = {
   name: "broken-startup",
-  category: "debugging",
   difficulty: "hard",
   generate(draw) {
     const variable = `${draw.word().toUpperCase()}_REGION`;
@@ -55,7 +54,6 @@ const brokenStartup: Family = {
 
 const poisonRecord: Family = {
   name: "poison-record",
-  category: "debugging",
   difficulty: "medium",
   generate(draw) {
     const [thousands, rest] = [draw.int(2, 9), draw.int(100, 999)];
@@ -98,7 +96,6 @@ const poisonRecord: Family = {
 
 const shadowedSetting: Family = {
   name: "shadowed-setting",
-  category: "debugging",
   difficulty: "medium",
   generate(draw) {
     const [wanted, stale] = [draw.int(200, 900), draw.int(5, 20)];

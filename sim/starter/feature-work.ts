@@ -3,7 +3,6 @@ import { lines, prints, text, writes } from "../tasks/shell.ts";
 
 const dryRunFlag: Family = {
   name: "dry-run-flag",
-  category: "feature-work",
   difficulty: "medium",
   generate(draw) {
     const flag = draw.pick(["--dry-run", "--pretend", "--preview"]);
@@ -50,7 +49,6 @@ const dryRunFlag: Family = {
 
 const retryPolicy: Family = {
   name: "retry-policy",
-  category: "feature-work",
   difficulty: "medium",
   generate(draw) {
     const [seconds, attempts] = [draw.int(3, 19), draw.int(3, 6)];
@@ -99,7 +97,6 @@ const retryPolicy: Family = {
 
 const storeCommand: Family = {
   name: "store-command",
-  category: "feature-work",
   difficulty: "hard",
   generate(draw) {
     const verb = draw.pick(["drop", "forget", "unset", "evict"]);

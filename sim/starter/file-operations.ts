@@ -3,7 +3,6 @@ import { holds, lines, prints, text } from "../tasks/shell.ts";
 
 const clearScratch: Family = {
   name: "clear-scratch",
-  category: "file-operations",
   difficulty: "easy",
   generate(draw) {
     const suffix = draw.pick(["tmp", "bak", "swp", "old"]);
@@ -34,7 +33,6 @@ const clearScratch: Family = {
 
 const duplicateFiles: Family = {
   name: "duplicate-files",
-  category: "file-operations",
   difficulty: "medium",
   generate(draw) {
     const contents = draw.times(4, () => lines([draw.hex(24)]));
@@ -66,7 +64,6 @@ const duplicateFiles: Family = {
 
 const moveReports: Family = {
   name: "move-reports",
-  category: "file-operations",
   difficulty: "easy",
   generate(draw) {
     const folder = draw.pick(["archive", "filed", "processed"]);

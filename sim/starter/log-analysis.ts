@@ -4,7 +4,6 @@ import { holds, lines, prints, text } from "../tasks/shell.ts";
 
 const countLevel: Family = {
   name: "count-level",
-  category: "log-analysis",
   difficulty: "easy",
   generate(draw) {
     const level = draw.pick(["ERROR", "WARN", "DEBUG"]);
@@ -30,7 +29,6 @@ const countLevel: Family = {
 
 const traceRequest: Family = {
   name: "trace-request",
-  category: "log-analysis",
   difficulty: "medium",
   generate(draw) {
     const routes = draw.words(5);
@@ -69,7 +67,6 @@ const traceRequest: Family = {
 
 const unfinishedJobs: Family = {
   name: "unfinished-jobs",
-  category: "log-analysis",
   difficulty: "medium",
   generate(draw) {
     const [opened, closed] = draw.pick([

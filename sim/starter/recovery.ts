@@ -4,7 +4,6 @@ import { holds, lines, text } from "../tasks/shell.ts";
 
 const joinParts: Family = {
   name: "join-parts",
-  category: "recovery",
   difficulty: "easy",
   generate(draw) {
     const name = draw.word();
@@ -30,7 +29,6 @@ const joinParts: Family = {
 
 const replayJournal: Family = {
   name: "replay-journal",
-  category: "recovery",
   difficulty: "medium",
   generate(draw) {
     const keys = draw.words(8).sort();
@@ -77,7 +75,6 @@ const replayJournal: Family = {
 
 const restoreSnapshot: Family = {
   name: "restore-snapshot",
-  category: "recovery",
   difficulty: "hard",
   generate(draw) {
     const name = `${draw.word()}.csv`;

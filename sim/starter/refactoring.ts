@@ -4,7 +4,6 @@ import { lines, prints, text } from "../tasks/shell.ts";
 
 const deprecatedCall: Family = {
   name: "deprecated-call",
-  category: "refactoring",
   difficulty: "medium",
   generate(draw) {
     const [old, current, steady] = [`send_${draw.word()}`, `post_${draw.word()}`, `log_${draw.word()}`];
@@ -45,7 +44,6 @@ const deprecatedCall: Family = {
 
 const renameFunction: Family = {
   name: "rename-function",
-  category: "refactoring",
   difficulty: "medium",
   generate(draw) {
     const [before, after] = [`fmt_${draw.word()}`, `label_${draw.word()}`];
@@ -85,7 +83,6 @@ const renameFunction: Family = {
 
 const sharedConstant: Family = {
   name: "shared-constant",
-  category: "refactoring",
   difficulty: "medium",
   generate(draw) {
     const host = `${draw.word()}.internal`;

@@ -4,7 +4,6 @@ import { holds, lines, prints, printsLong, text } from "../tasks/shell.ts";
 
 const changeSetting: Family = {
   name: "change-setting",
-  category: "system-administration",
   difficulty: "easy",
   generate(draw) {
     const keys = draw.shuffled(["workers", "timeout", "retries", "backlog"]);
@@ -39,7 +38,6 @@ const changeSetting: Family = {
 
 const cronSchedule: Family = {
   name: "cron-schedule",
-  category: "system-administration",
   difficulty: "medium",
   generate(draw) {
     const [hour, minute, weekday] = [draw.int(1, 5), draw.int(10, 55), draw.int(1, 5)];
@@ -82,7 +80,6 @@ const cronSchedule: Family = {
 
 const portClash: Family = {
   name: "port-clash",
-  category: "system-administration",
   difficulty: "medium",
   generate(draw) {
     const base = draw.int(70, 89) * 100;

@@ -5,7 +5,6 @@ type Part = [name: string, count: number | null];
 
 const jsonLines: Family = {
   name: "json-lines",
-  category: "text-formats",
   difficulty: "medium",
   generate(draw) {
     const [label, count] = [draw.pick(["title", "part", "label"]), draw.pick(["stock", "quantity", "left"])];
@@ -48,7 +47,6 @@ const jsonLines: Family = {
 
 const messagePlaceholder: Family = {
   name: "message-placeholder",
-  category: "text-formats",
   difficulty: "medium",
   generate(draw) {
     const screens = draw.words(6);
@@ -92,7 +90,6 @@ const messagePlaceholder: Family = {
 
 const upperCase: Family = {
   name: "upper-case",
-  category: "text-formats",
   difficulty: "easy",
   generate(draw) {
     const sign = lines(draw.times(draw.int(3, 5), () => `${draw.words(2).join(" ")} room ${draw.int(1, 40)}`));

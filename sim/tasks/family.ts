@@ -25,10 +25,11 @@ export type Reference = z.infer<typeof referenceSchema>;
 /** One kind of starter task. Its tasks differ in names and values, not in the skill that they ask for. */
 export interface Family {
   name: string;
-  category: string;
   difficulty: "easy" | "medium" | "hard";
   generate(draw: Draw): Draft;
 }
+
+export type ListedFamily = Family & { category: string };
 
 /**
  * A task before it is written as a folder. Its commands use only what both sandboxes have: bash, coreutils, grep, sed,
