@@ -1,6 +1,7 @@
 // The library: what the commands do, as functions that return plain data. docs/library.md maps one to the other.
 
 export type { ScreenReport } from "./corpus/review/screen.ts";
+export type { Funnel } from "./corpus/split/funnel.ts";
 export type { Validation } from "./corpus/validate/validate.ts";
 export type { EvolveResult, RaceResult } from "./evolve/search/evolve.ts";
 export type { Plan } from "./evolve/search/plan.ts";
@@ -38,7 +39,6 @@ export {
   ensureWorkspace,
   findHarness,
   hasSplit,
-  importedCount,
   openWorkspace,
   type Workspace,
 } from "./workspace/workspace.ts";

@@ -4,6 +4,7 @@ import { readTrials } from "../kernel/trial/read.ts";
 import { type Tally, tally } from "../kernel/trial/trial.ts";
 import type { Spend } from "../measure/account.ts";
 import { Budget, type Caps } from "../measure/budget.ts";
+import { bundlePaths } from "../mining/store/store.ts";
 import { MODULES, type ModuleName } from "../modules/contract.ts";
 import { capsOf, spendPath } from "../workspace/caps.ts";
 import { type LogEvent, type ModuleRecord, moduleRecord, readLog } from "../workspace/log.ts";
@@ -19,6 +20,7 @@ export interface Status {
   caps: Caps;
   modules: ModuleStatus[];
   releases: string[];
+  imported: number;
 }
 
 export interface ModuleStatus extends Omit<ModuleRecord, "edits"> {
@@ -43,6 +45,7 @@ export async function statusOf(workspace: Workspace): Promise<Status> {
     caps: capsOf(config),
     modules: MODULES.map((module) => moduleStatus(workspace, module, log)),
     releases: (await repository.git().tags()).all.filter((tag) => RELEASES.some((name) => tag.endsWith(name))),
+    imported: bundlePaths(stateDir).length,
   };
 }
 

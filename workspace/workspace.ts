@@ -5,7 +5,6 @@ import { baselineHarness, type Harness, readHarness } from "../kernel/harness/ha
 import { describeHarness } from "../kernel/harness/load.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { writeText } from "../kernel/support/files.ts";
-import { bundlePaths } from "../mining/store/store.ts";
 import { MODULES } from "../modules/contract.ts";
 import { CONFIG_FILE, type Config, configText, type Overrides, readConfig } from "./config.ts";
 import { withLock } from "./lock.ts";
@@ -30,10 +29,6 @@ export function isWorkspace(dir: string): boolean {
 
 export function hasSplit({ stateDir }: Workspace): boolean {
   return findManifest(stateDir) !== undefined;
-}
-
-export function importedCount({ stateDir }: Workspace): number {
-  return bundlePaths(stateDir).length;
 }
 
 export async function openWorkspace(path: string, overrides: Overrides = {}): Promise<Workspace> {

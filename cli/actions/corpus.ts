@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
 import {
+  type Funnel,
   findTasks,
   InputError,
-  type PreparedCorpus,
   type PrepareOptions,
   prepareCorpus,
   type ScreenReport,
@@ -21,8 +21,6 @@ import { listening, withLiveLine } from "../terminal/progress.ts";
 
 const SHOWN_GROUPS = 10;
 const SHOWN_MEMBERS = 6;
-
-type Prepared = Omit<PreparedCorpus, "adopted" | "hasSolver">;
 
 export function list(command: Command, path: string): void {
   const { tasks, problems } = findTasks(path);
@@ -45,7 +43,7 @@ export function list(command: Command, path: string): void {
       reason.includes(path) ? reason : `${path}: ${reason}`,
     ]),
     `${counted(tasks.length, "task")} in ${families}, ${counted(problems.length, "problem")}.`,
-    ...(problems.length === 0 ? [next(command, `corpus validate ${quoted(path)}`)] : []),
+    problems.length === 0 && next(command, `corpus validate ${quoted(path)}`),
   ]);
   if (problems.length > 0) process.exitCode = 1;
 }
@@ -64,35 +62,24 @@ function notesOn({ hasSolution, hasTests, metadata, stages, environment }: Task)
 export async function screen(command: Command, path: string): Promise<void> {
   const flags = command.opts<NonNullable<Parameters<typeof screenCorpus>[1]>>();
   const report = await withLiveLine(({ progress }) => screenCorpus(path, { ...flags, progress }));
-  show(command, report, describeScreen(command, report, path));
-  if (report.problems.length > 0 || report.flagged.some(({ decision }) => decision !== "accept")) process.exitCode = 1;
-}
-
-function describeScreen(command: Command, report: ScreenReport, path: string): Line[] {
   const { tasks, benchmarks, flagged, doubtful, duplicates, problems, semantic, remembered } = report;
   const against = counted(sum(benchmarks.map((benchmark) => benchmark.tasks)), "benchmark task");
   const isOpen = [...flagged, ...doubtful].some(({ decision }) => !decision);
-  return [
+  const groups = abridged(duplicates, SHOWN_GROUPS, (group) => abridged(group, SHOWN_MEMBERS, String).join(", "));
+  const reasons = problems.map(({ reason }) => reason);
+  show(command, report, [
     ...section("Flagged", overlapRows(flagged)),
     ...section("Doubtful", overlapRows(doubtful)),
-    ...section(
-      "Near-duplicates, which split keeps together",
-      abridged(duplicates, SHOWN_GROUPS, (group) => abridged(group, SHOWN_MEMBERS, String).join(", ")),
-    ),
-    ...section(
-      "Not screened",
-      problems.map(({ reason }) => reason),
-    ),
+    ...section("Near-duplicates, which split keeps together", groups),
+    ...section("Not screened", reasons),
     `${counted(tasks, "task")} against ${against}: ${flagged.length} flagged, ${doubtful.length} doubtful, ` +
       `${counted(duplicates.length, "group")} of near-duplicates.`,
-    ...(semantic ? [] : ["No sentence model was used, so reworded tasks are not found."]),
-    ...(remembered.length > 0
-      ? [
-          `Review and split will screen against ${remembered.map((one) => basename(one)).join(", ")}.`,
-          next(command, `corpus ${isOpen ? "review" : "split"} ${quoted(path)}`),
-        ]
-      : []),
-  ];
+    !semantic && "No sentence model was used, so reworded tasks are not found.",
+    remembered.length > 0 &&
+      `Review and split will screen against ${remembered.map((one) => basename(one)).join(", ")}.`,
+    remembered.length > 0 && next(command, `corpus ${isOpen ? "review" : "split"} ${quoted(path)}`),
+  ]);
+  if (problems.length > 0 || flagged.some(({ decision }) => decision !== "accept")) process.exitCode = 1;
 }
 
 function overlapRows(overlaps: ScreenReport["flagged"]): string[] {
@@ -111,10 +98,8 @@ function section(title: string, lines: readonly string[]): Line[] {
 }
 
 function abridged<T>(items: readonly T[], most: number, describeOne: (item: T) => string): string[] {
-  return [
-    ...items.slice(0, most).map(describeOne),
-    ...(items.length > most ? [`and ${items.length - most} more`] : []),
-  ];
+  const shown = items.slice(0, most).map(describeOne);
+  return items.length > most ? [...shown, `and ${items.length - most} more`] : shown;
 }
 
 export async function split(command: Command, corpus: string): Promise<void> {
@@ -122,20 +107,24 @@ export async function split(command: Command, corpus: string): Promise<void> {
   const { adopted, hasSolver, ...prepared } = await listening(command, (listeners) =>
     prepareCorpus(corpus, { ...flags, ...listeners, settings: overridesOf(flags) }),
   );
-  const { manifest, excluded } = prepared;
+  const { manifest, excluded, screenedAgainst, difficulty, unvalidated } = prepared;
+  const names = screenedAgainst.map(({ name, semantic }) => (semantic ? name : `${name} (with no sentence model)`));
   const missing = `${adopted ? "" : ` -p ${quoted(corpus)}`}${hasSolver ? "" : " -m MODEL"}`;
   show(command, prepared, [
-    ...describeFunnel(prepared),
-    ...caveats(prepared),
+    ...describeFunnel(prepared, difficulty !== undefined),
+    names.length > 0 ? `Screened against ${names.join(", ")}.` : "Not screened against a benchmark: see corpus screen.",
+    unvalidated > 0 && `${counted(unvalidated, "task")} not validated: see corpus validate.`,
+    !difficulty && "Difficulty was not measured. With a solver (-m), it is.",
+    difficulty?.simulated && SIMULATED,
     ...describeSealing(prepared),
     `The split is locked in ${manifest}${excluded.length > 0 ? ", with the reason for each task left out" : ""}.`,
     next(command, withSameFlags(command, `evolve observation${missing}`)),
   ]);
 }
 
-function describeFunnel(prepared: Prepared): string[] {
-  const { found, valid, screenedOut, reviewedOut, mixedOut, chosen, splits, difficulty } = prepared;
-  const columns = (["tasks", "families", "easy", "medium", "hard"] as const).slice(0, difficulty ? undefined : 2);
+function describeFunnel(funnel: Funnel, isMeasured: boolean): string[] {
+  const { found, valid, screenedOut, reviewedOut, mixedOut, chosen, splits } = funnel;
+  const columns = (["tasks", "families", "easy", "medium", "hard"] as const).slice(0, isMeasured ? undefined : 2);
   return [
     `${counted(found, "task")} found: ${found - valid} invalid, ${screenedOut} screened out, ` +
       `${reviewedOut} rejected in review, ${mixedOut} left out of the mix, ${chosen} chosen.`,
@@ -144,14 +133,4 @@ function describeFunnel(prepared: Prepared): string[] {
       ...Object.entries(splits).map(([name, counts]) => [name, ...columns.map((key) => `${counts[key]}`)]),
     ]),
   ];
-}
-
-function caveats({ screenedAgainst, difficulty, unvalidated }: Prepared): string[] {
-  const names = screenedAgainst.map(({ name, semantic }) => (semantic ? name : `${name} (with no sentence model)`));
-  return [
-    names.length > 0 ? `Screened against ${names.join(", ")}.` : "Not screened against a benchmark: see corpus screen.",
-    unvalidated > 0 && `${counted(unvalidated, "task")} not validated: see corpus validate.`,
-    !difficulty && "Difficulty was not measured. With a solver (-m), it is.",
-    difficulty?.simulated && SIMULATED,
-  ].filter((line) => typeof line === "string");
 }

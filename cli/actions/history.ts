@@ -3,7 +3,6 @@ import type { Command } from "commander";
 import {
   describeCaps,
   describeSpend,
-  importedCount,
   type ModuleName,
   openWorkspace,
   readLedger,
@@ -28,13 +27,12 @@ const COUNTS = ["rounds", "accepted", "rejected", "undecided", "pruned", "pendin
 export async function status(command: Command): Promise<void> {
   const workspace = await openWorkspace(flagsOf(command).workspace);
   const status = await statusOf(workspace);
-  const { solver, splits, trials, spent, caps, modules, releases } = status;
+  const { solver, splits, trials, spent, caps, modules, releases, imported } = status;
   const roles = Object.entries(spent.byRole).map(([role, { inputTokens, cachedTokens, outputTokens, usd }]) => [
     `  ${role}`,
     `${compact(inputTokens)} in (${compact(cachedTokens)} cached), ${compact(outputTokens)} out${usd > 0 ? `, ${dollars(usd)}` : ""}`,
   ]);
-  const imported = importedCount(workspace);
-  show(command, { ...status, imported }, [
+  show(command, status, [
     ...table([
       ["Solver", solver ?? "none"],
       ["Tasks", splits ? `${splits.train} train, ${splits.validation} validation, ${splits.test} test` : "none"],
@@ -47,12 +45,12 @@ export async function status(command: Command): Promise<void> {
     ]),
     "",
     ...table([["module", ...COUNTS], ...modules.map((row) => [row.module, ...COUNTS.map((key) => `${row[key]}`)])]),
-    ...(status.simulated ? [SIMULATED] : []),
-    next(command, ...nextCommands(workspace, status, imported)),
+    status.simulated && SIMULATED,
+    next(command, ...nextCommands(workspace, status)),
   ]);
 }
 
-function nextCommands(workspace: Workspace, { modules, splits, solver }: Status, imported: number): string[] {
+function nextCommands(workspace: Workspace, { modules, splits, solver, imported }: Status): string[] {
   const model = solver ? "" : " -m MODEL";
   const unfinished = modules.find((module) => module.unfinished);
   if (unfinished) return [evolveWords(workspace, unfinished.module)];
@@ -78,36 +76,30 @@ export async function log(command: Command, module?: ModuleName): Promise<void> 
     last
       ? `By then this workspace had spent ${describeSpend(last.spent)}.`
       : `Nothing has happened${module ? ` to ${module}` : ""} yet.`,
-    ...(events.some(({ simulated }) => simulated) ? [SIMULATED] : []),
+    events.some(({ simulated }) => simulated) && SIMULATED,
     next(command, last ? "report" : "status"),
   ]);
 }
 
 export async function report(command: Command): Promise<void> {
   const flags = flagsOf<{ out?: string; watch?: boolean; port?: number }>(command);
-  if (flags.watch) return watch(command, flags.workspace, flags.port);
+  if (flags.watch) {
+    const { url } = await serveReport(flags.workspace, flags.port);
+    process.removeAllListeners("SIGINT").on("SIGINT", () => process.exit());
+    show(command, { path: null, url }, [`Next: open ${url} in a browser`]);
+    return say("The page follows the workspace until you press Ctrl-C.");
+  }
   const workspace = await openWorkspace(flags.workspace);
-  const {
-    path,
-    report: gathered,
-    headline,
-  } = await withLiveLine(({ progress }) => writeReport(workspace, { out: flags.out, progress }), "Reading trials");
-  const { unsplit } = gathered.traces;
-  const { answer, detail } = headline;
-  show(command, { path, simulated: gathered.simulated }, [
-    `${answer}. ${addressed(command, detail)}`,
-    ...(unsplit > 0
-      ? [`It read the traces of ${counted(unsplit, "task")} in no split. A later split keeps those out of test.`]
-      : []),
+  const { out } = flags;
+  const written = await withLiveLine(({ progress }) => writeReport(workspace, { out, progress }), "Reading trials");
+  const { path, report, headline } = written;
+  const { unsplit } = report.traces;
+  show(command, { path, simulated: report.simulated }, [
+    `${headline.answer}. ${addressed(command, headline.detail)}`,
+    unsplit > 0 &&
+      `It read the traces of ${counted(unsplit, "task")} in no split. A later split keeps those out of test.`,
     `Next: open ${pathToFileURL(path).href} in a browser`,
   ]);
-}
-
-async function watch(command: Command, dir: string, port?: number): Promise<void> {
-  const { url } = await serveReport(dir, port);
-  process.removeAllListeners("SIGINT").on("SIGINT", () => process.exit());
-  show(command, { path: null, url }, [`Next: open ${url} in a browser`]);
-  say("The page follows the workspace until you press Ctrl-C.");
 }
 
 export async function showLedger(command: Command, only?: ModuleName): Promise<void> {

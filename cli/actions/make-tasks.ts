@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import {
   describeSpend,
-  type GeneratedCorpus,
   generateCorpus,
   type Overrides,
   type SourceOptions,
@@ -18,12 +17,6 @@ import { flagsOf, overridesOf, type SharedFlags } from "../terminal/options.ts";
 import { type Line, show, styled } from "../terminal/output.ts";
 import { listening } from "../terminal/progress.ts";
 
-interface Flags
-  extends Pick<SourceOptions, "count" | "attempts" | "from" | "license" | "baseImage" | "setup" | "testCommand"> {
-  output: string;
-  category?: string[];
-}
-
 const PROOFS = {
   reference: "the reference solution passes them",
   writer: "a solution of the writer's own passes them",
@@ -31,7 +24,7 @@ const PROOFS = {
 };
 
 export async function generate(command: Command, address: string): Promise<void> {
-  const flags = flagsOf<Flags>(command);
+  const flags = flagsOf<SourceOptions & { output: string; category?: string[] }>(command);
   const { output, count } = flags;
   const { isUnlicensed, ...result } = await listening(command, (listeners) =>
     generateCorpus(address, output, {
@@ -41,19 +34,24 @@ export async function generate(command: Command, address: string): Promise<void>
       settings: writerOverrides(flags),
     }),
   );
-  const { route, spent } = result;
+  const { route, spent, tasks, kept, dropped, stopped } = result;
+  const flaws = [...groupBy(dropped, ({ flaw }) => flaw)].map(([flaw, same]) => `${same.length} ${flaw}`);
+  const isBroken =
+    tasks.length === 0 && dropped.some(({ flaw }) => flaw === "broken-environment" || flaw === "solution-fails");
   show(command, { output, ...result }, [
-    ...describeGeneration(result, output, count),
-    ...(isUnlicensed
-      ? ["No licence was found, so the tasks say unknown. Check it before you share them; --license records it."]
-      : []),
-    ...(route === "history" ? [] : [`This workspace has spent ${describeSpend(spent)}.`]),
-    ...(result.tasks.length > 0 && !result.stopped
-      ? [next(command, `corpus screen ${quoted(output)} --against BENCHMARK`)]
-      : []),
+    `${counted(tasks.length, "valid task")} in ${output}${kept > 0 ? `, ${kept} of them from an earlier run` : ""}.`,
+    dropped.length > 0 && `Dropped: ${flaws.join(", ")}.`,
+    tasks.length < count &&
+      !stopped &&
+      `That is fewer than ${count}. A higher --count tries more candidates, if the source has them.`,
+    isBroken && "If the image is at fault, set it with --base-image, --setup and --test-command.",
+    isUnlicensed &&
+      "No licence was found, so the tasks say unknown. Check it before you share them; --license records it.",
+    route !== "history" && `This workspace has spent ${describeSpend(spent)}.`,
+    tasks.length > 0 && !stopped && next(command, `corpus screen ${quoted(output)} --against BENCHMARK`),
   ]);
-  if (result.stopped) throw new StoppedError(result.stopped);
-  if (result.tasks.length === 0) process.exitCode = 1;
+  if (stopped) throw new StoppedError(stopped);
+  if (tasks.length === 0) process.exitCode = 1;
 }
 
 /** In these commands `-m` names the writer. */
@@ -62,33 +60,12 @@ function writerOverrides(flags: SharedFlags): Overrides {
   return { ...others, writer: solver };
 }
 
-function describeGeneration(
-  { tasks, kept, dropped, stopped }: Omit<GeneratedCorpus, "isUnlicensed">,
-  output: string,
-  count: number,
-): string[] {
-  const flaws = [...groupBy(dropped, ({ flaw }) => flaw)].map(([flaw, same]) => `${same.length} ${flaw}`);
-  const isBroken =
-    tasks.length === 0 && dropped.some(({ flaw }) => flaw === "broken-environment" || flaw === "solution-fails");
-  return [
-    `${counted(tasks.length, "valid task")} in ${output}${kept > 0 ? `, ${kept} of them from an earlier run` : ""}.`,
-    ...(dropped.length > 0 ? [`Dropped: ${flaws.join(", ")}.`] : []),
-    ...(tasks.length < count && !stopped
-      ? [`That is fewer than ${count}. A higher --count tries more candidates, if the source has them.`]
-      : []),
-    ...(isBroken ? ["If the image is at fault, set it with --base-image, --setup and --test-command."] : []),
-  ];
-}
-
 export async function validate(command: Command, path: string): Promise<void> {
   const flags = flagsOf<{ attempts: number }>(command);
-  const {
-    tasks: results,
-    problems,
-    synthesized,
-  } = await listening(command, (listeners) =>
+  const validation = await listening(command, (listeners) =>
     validateCorpus(path, { ...flags, ...listeners, settings: overridesOf(flags) }),
   );
+  const { tasks: results, problems, synthesized } = validation;
   const statuses = ["valid", "unverified", "rejected", "unchecked"] as const;
   const counts = statuses.map(
     (status) => [status, results.filter((result) => result.status === status).length] as const,
@@ -101,7 +78,7 @@ export async function validate(command: Command, path: string): Promise<void> {
     ...results.flatMap(describeValidation),
     ...problems.map(({ reason }): Line => [styled("red", "unreadable"), ` ${reason}`]),
     `${counted(results.length, "task")}: ${totals.join(", ")}.${known > 0 ? ` ${known} had not changed and did not run.` : ""}`,
-    ...(synthesized.length > 0 ? [`${counted(synthesized.length, "task has", "tasks have")} synthesized tests.`] : []),
+    synthesized.length > 0 && `${counted(synthesized.length, "task has", "tasks have")} synthesized tests.`,
     next(command, `corpus screen ${quoted(path)} --against BENCHMARK`),
   ]);
   const stopped = results.find((result) => result.status === "unchecked" && result.cause === "stopped");

@@ -21,7 +21,7 @@ import { counted, percent } from "../../kernel/support/format.ts";
 import { oneLine } from "../../kernel/support/text.ts";
 import { addressed, next, quoted, typed } from "../terminal/hints.ts";
 import { flagsOf } from "../terminal/options.ts";
-import { type Line, show, styled } from "../terminal/output.ts";
+import { type Line, type Lines, show, styled } from "../terminal/output.ts";
 import { listening } from "../terminal/progress.ts";
 import { evolveWords, existingWorkspace } from "../terminal/workspace.ts";
 
@@ -50,7 +50,7 @@ export async function mine(command: Command, module?: ModuleName): Promise<void>
   const top = mined.stopped ? undefined : mined.findings[0];
   show(command, mined, [
     ...describeFindings(command, mined, askedModel),
-    ...(top ? [next(command, evolveWords(await openWorkspace(workspace.dir), top.module))] : []),
+    top && next(command, evolveWords(await openWorkspace(workspace.dir), top.module)),
   ]);
   if (mined.stopped) throw new StoppedError(mined.stopped);
 }
@@ -66,11 +66,11 @@ async function showTrace(command: Command, workspace: Workspace, address: string
       textOf(step),
       "",
     ]),
-    ...(trial.simulated ? [SIMULATED] : []),
+    trial.simulated && SIMULATED,
   ]);
 }
 
-function describeFindings(command: Command, mined: WorkspaceFindings, askedModel: boolean): Line[] {
+function describeFindings(command: Command, mined: WorkspaceFindings, askedModel: boolean): Lines {
   const { trials, passed, failed, unscored, buckets, pairs, findings, agents, withheld, unexplained } = mined;
   const held = withheld > 0 ? [`Left out: ${counted(withheld, "trial")} of validation and test tasks.`] : [];
   if (trials === 0)
@@ -84,19 +84,14 @@ function describeFindings(command: Command, mined: WorkspaceFindings, askedModel
     "",
     ...section("Observed causes", findings, "observed"),
     ...section("Risks, not shown to cause failures", findings, "predicted"),
-    ...(findings.length === 0 ? ["No findings."] : []),
-    ...(unexplained > 0 && !askedModel
-      ? [
-          `The detectors do not explain ${unexplained} of the ${failed} failures. A model can look closer: -m provider/model`,
-        ]
-      : []),
-    ...(findings.length > 0 ? [`Read a cited step: ${typed(command, "mine --show TRIAL:STEP")}`] : []),
-    ...(closest
-      ? [
-          `See ${pairs.length > 1 ? `the closest of ${pairs.length} pairs` : "the pair"}: ${typed(command, `mine --pair ${quoted(closest.task)}`)}`,
-        ]
-      : []),
-    ...(mined.simulated ? [SIMULATED] : []),
+    findings.length === 0 && "No findings.",
+    unexplained > 0 &&
+      !askedModel &&
+      `The detectors do not explain ${unexplained} of the ${failed} failures. A model can look closer: -m provider/model`,
+    findings.length > 0 && `Read a cited step: ${typed(command, "mine --show TRIAL:STEP")}`,
+    closest &&
+      `See ${pairs.length > 1 ? `the closest of ${pairs.length} pairs` : "the pair"}: ${typed(command, `mine --pair ${quoted(closest.task)}`)}`,
+    mined.simulated && SIMULATED,
   ];
 }
 

@@ -34,7 +34,7 @@ export async function merge(command: Command): Promise<void> {
   show(command, event, [
     ...describeMerge(event),
     `By then this workspace had spent ${describeSpend(event.spent)}.`,
-    ...(isReleased ? [] : ["A larger --allowance measures again."]),
+    !isReleased && "A larger --allowance measures again.",
     next(command, withSameFlags(command, isReleased ? "eval" : "evolve --all")),
   ]);
   if (!isReleased) process.exitCode = 1;
@@ -64,8 +64,8 @@ export async function exportFolder(command: Command, release?: string): Promise<
   const exported = await exportRelease(await openWorkspace(flags.workspace), release, flags.out);
   show(command, exported, [
     `${exported.name}, with ${counted(exported.mechanisms, "mechanism")}, is in ${exported.path}.`,
-    ...(exported.evaluated ? [] : [`It has not been through ${typed(command, "eval")}, so its notes claim no gain.`]),
-    ...(exported.simulated ? ["Its evidence is simulated, and its notes say so."] : []),
+    !exported.evaluated && `It has not been through ${typed(command, "eval")}, so its notes claim no gain.`,
+    exported.simulated && "Its evidence is simulated, and its notes say so.",
     'Next, in that folder: npm install, then node run.mjs -m provider/model "an instruction"',
   ]);
 }
@@ -74,7 +74,7 @@ export async function promoteRelease(command: Command, release?: string): Promis
   const promotion = await promote(await openWorkspace(flagsOf(command).workspace), release);
   show(command, promotion, [
     `${promotion.tag} is now the base, on the branch ${BASE_BRANCH}.`,
-    ...(promotion.archived.length > 0 ? [`The modules' branches are kept as ${promotion.archived.join(", ")}.`] : []),
+    promotion.archived.length > 0 && `The modules' branches are kept as ${promotion.archived.join(", ")}.`,
     next(command, "evolve --all"),
   ]);
 }

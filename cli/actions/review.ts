@@ -7,7 +7,7 @@ import { type Line, say, show, styled } from "../terminal/output.ts";
 import { withLiveLine } from "../terminal/progress.ts";
 
 const QUESTION = "[a]ccept and keep it, [r]eject it, [s]kip, show [f]ull texts, [q]uit? ";
-const CHOICES: Record<string, Question["choice"]> = { a: "accept", r: "reject" };
+const ANSWERS = ["accept", "reject", "skip", "full", "quit"] as const;
 /** The lines of a screen that are not instruction text. */
 const FRAME_ROWS = 8;
 const GUTTER = " │ ";
@@ -27,7 +27,7 @@ export async function review(command: Command, corpus: string): Promise<void> {
   const { accepted, rejected, undecided } = decided;
   show(command, decided, [
     `${accepted.length} accepted, ${rejected.length} rejected, ${undecided.length} undecided.`,
-    ...(undecided.length > 0 ? ["Of the undecided, split leaves out the flagged and keeps the doubtful."] : []),
+    undecided.length > 0 && "Of the undecided, split leaves out the flagged and keeps the doubtful.",
     flags.export
       ? `Wrote ${counted(asked, "task")}. Fill in the file, then: ${typed(command, `corpus review ${quoted(corpus)} --import ${quoted(flags.export)}`)}`
       : next(command, `corpus split ${quoted(corpus)}`),
@@ -42,18 +42,16 @@ async function ask(cases: readonly Question[]): Promise<void> {
     const heading = `\n${index + 1} of ${cases.length}, ${one.summary}${one.choice ? ` (${one.choice}ed)` : ""}`;
     say([styled("bold", heading)]);
     sideBySide(one, Math.max(10, (process.stderr.rows || 40) - FRAME_ROWS)).forEach(say);
-    let key = "";
-    while (!/^[arsq]$/.test(key)) {
-      if (key === "f") sideBySide(one, Number.POSITIVE_INFINITY).forEach(say);
+    let answer: (typeof ANSWERS)[number] | undefined;
+    while (!answer || answer === "full") {
+      if (answer) sideBySide(one, Number.POSITIVE_INFINITY).forEach(say);
       process.stderr.write(QUESTION);
-      const answer = String((await answers.next()).value ?? "q")
-        .trim()
-        .toLowerCase();
-      key = ["accept", "reject", "skip", "full", "quit"].find((word) => answer && word.startsWith(answer))?.[0] ?? "";
+      const { value = "quit" } = await answers.next();
+      const start = value.trim().toLowerCase();
+      answer = ANSWERS.find((word) => start && word.startsWith(start));
     }
-    if (key === "q") break;
-    const choice = CHOICES[key];
-    if (choice) one.decide(choice);
+    if (answer === "quit") break;
+    if (answer !== "skip") one.decide(answer);
   }
   reader.close();
 }

@@ -48,11 +48,10 @@ export async function demo(command: Command, dir?: string): Promise<void> {
     heldOut
       ? `On held-out families the pass rate went from ${percent(heldOut.before)} to ${percent(heldOut.after)}. Edits: ${accepted} accepted, ${rejected} rejected.`
       : "Nothing was released, so the held-out families stay sealed.",
-    ...(evaluation?.verdict === "not shown"
-      ? [`${evaluation.families} families are too few to prove that, so eval claims no gain.`]
-      : []),
+    evaluation?.verdict === "not shown" &&
+      `${evaluation.families} families are too few to prove that, so eval claims no gain.`,
     `${SIMULATED} It took ${describeSpend(spent)}.`,
-    ...(exported ? [`The release is in ${exported.path}.`] : []),
+    exported && `The release is in ${exported.path}.`,
     `Next: ${typed(command, "report", path)}`,
   ]);
 }
@@ -75,8 +74,8 @@ export async function init(command: Command, given?: string): Promise<void> {
     sizes && workspace.config.solver ? ["doctor"] : ["import JOBS", evolveWords(workspace, "observation")];
   show(command, { workspace: workspace.dir, ...result }, [
     `The workspace is ${workspace.dir}: settings in ${CONFIG_FILE}, the harness in harness/.`,
-    ...(sizes ? [`Tasks: ${sizes.train} train, ${sizes.validation} validation, ${sizes.test} test.`] : []),
-    ...(hasGrown ? [`Added ${counted(added, "task")}. The others keep their split.`] : []),
+    sizes && `Tasks: ${sizes.train} train, ${sizes.validation} validation, ${sizes.test} test.`,
+    hasGrown && `Added ${counted(added, "task")}. The others keep their split.`,
     ...excluded.flatMap(({ name, stage, reason }) => (stage === "screen" ? `Left out ${name}: ${reason}.` : [])),
     ...(sizes ? describeSealing(result) : []),
     `Next: ${choices.map((choice) => typed(command, choice, dir)).join(", or ")}`,
@@ -122,7 +121,7 @@ export async function plan(command: Command): Promise<void> {
     "The proposer's calls and the sandbox's start come on top.",
     "",
     describePower(plan),
-    ...(plan.simulated ? [SIMULATED] : []),
+    plan.simulated && SIMULATED,
     next(command, withSameFlags(command, "evolve observation")),
   ]);
 }

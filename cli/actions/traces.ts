@@ -4,7 +4,6 @@ import {
   type Hit,
   importInto,
   openWorkspace,
-  type RunResult,
   runAgent,
   SIMULATED,
   StoppedError,
@@ -24,31 +23,23 @@ export async function run(command: Command): Promise<void> {
   const flags = flagsOf<{ agent?: string; attempts: number }>(command);
   const workspace = await workspaceFor(flags);
   const result = await listening(command, (listeners) => runAgent(workspace, { ...flags, ...listeners }));
-  const hasTraces = result.results.some(({ model }) => model);
-  show(command, result, [
-    ...describeRun(result),
-    `This workspace has spent ${describeSpend(result.spent)}. Trials are in ${workspace.trialsDir}.`,
-    ...(!hasTraces || result.stopped ? [] : [next(command, "mine", "report")]),
-  ]);
-  if (result.stopped) throw new StoppedError(result.stopped);
-}
-
-function describeRun({ trials, passed, failed, unscored, simulated, results }: RunResult): string[] {
+  const { passed, failed, results } = result;
   const rate = passed + failed > 0 ? ` Pass rate ${percent(passed / (passed + failed))}.` : "";
   const troubles = results.flatMap(({ task, fault, ending }) => {
     if (fault) return [{ task, what: `unscored (${fault.kind})`, why: fault.message }];
     return ending?.type === "crash" ? [{ task, what: "failed because the harness crashed", why: ending.reason }] : [];
   });
-  return [
-    `${counted(trials, "trial")}: ${passed} passed, ${failed} failed, ${unscored} unscored.${rate}`,
+  show(command, result, [
+    `${counted(result.trials, "trial")}: ${passed} passed, ${failed} failed, ${result.unscored} unscored.${rate}`,
     ...[...groupBy(troubles, ({ what }) => what)].map(
       ([what, same]) => `  ${same.length} ${what}, such as ${same[0]?.task}: ${same[0]?.why}`,
     ),
-    ...(simulated ? [SIMULATED] : []),
-    ...(results.some(({ synthesizedTests }) => synthesizedTests)
-      ? ["Some tasks were scored by synthesized tests."]
-      : []),
-  ];
+    result.simulated && SIMULATED,
+    results.some(({ synthesizedTests }) => synthesizedTests) && "Some tasks were scored by synthesized tests.",
+    `This workspace has spent ${describeSpend(result.spent)}. Trials are in ${workspace.trialsDir}.`,
+    results.some(({ model }) => model) && !result.stopped && next(command, "mine", "report"),
+  ]);
+  if (result.stopped) throw new StoppedError(result.stopped);
 }
 
 export async function importPaths(command: Command, paths: readonly string[]): Promise<void> {
@@ -60,9 +51,9 @@ export async function importPaths(command: Command, paths: readonly string[]): P
   show(command, imported, [
     `${counted(trials, "trial")}: ${passed} passed, ${failed} failed, ${unscored} unscored. ${added} new.`,
     ...skipped.slice(0, SKIPPED_SHOWN).map(({ path, cause }) => `Skipped ${path}: ${cause}`),
-    ...(skipped.length > SKIPPED_SHOWN ? [`Skipped ${skipped.length - SKIPPED_SHOWN} more; --json lists them.`] : []),
-    ...(otherRewards.length > 0 ? [keyHint] : []),
-    ...(trials > 0 ? [next(command, "mine")] : []),
+    skipped.length > SKIPPED_SHOWN && `Skipped ${skipped.length - SKIPPED_SHOWN} more; --json lists them.`,
+    otherRewards.length > 0 && keyHint,
+    trials > 0 && next(command, "mine"),
   ]);
 }
 
@@ -70,15 +61,14 @@ export async function search(command: Command, text: string): Promise<void> {
   const flags = flagsOf<{ limit: number }>(command);
   const workspace = await openWorkspace(flags.workspace);
   const { steps, trials } = await withLiveLine((line) => searchWorkspace(workspace, text, flags.limit, line.progress));
-  const lines = [
+  show(command, { steps, trials }, [
     ...section("Steps", steps),
     ...section("Trials", trials),
     steps.length > 0
       ? `Read one with: ${typed(command, "mine --show TRIAL:STEP")}`
       : addressed(command, "Nothing found. Trials come from lorimer import JOBS and lorimer run."),
-    ...([...steps, ...trials].some(({ simulated }) => simulated) ? [SIMULATED] : []),
-  ];
-  show(command, { steps, trials }, lines);
+    [...steps, ...trials].some(({ simulated }) => simulated) && SIMULATED,
+  ]);
 }
 
 function section(title: string, hits: readonly Hit[]): Line[] {

@@ -7,6 +7,9 @@ export const CAN_REDRAW = process.stderr.isTTY && process.env.TERM !== "dumb";
 /** A line of output: plain text, or pieces of which some are styled. Text never carries escape codes of its own. */
 export type Line = string | readonly (string | Styled)[];
 
+/** A line that does not apply is `false` or `undefined`. */
+export type Lines = readonly (Line | false | undefined)[];
+
 interface Styled {
   style: Parameters<typeof styleText>[0];
   text: string;
@@ -17,10 +20,10 @@ export function styled(style: Styled["style"], text: string): Styled {
 }
 
 /** Prints a command's result on stdout: `data` under `--json`, else `lines`. */
-export function show(command: Command, data: object, lines: readonly Line[]): void {
+export function show(command: Command, data: object, lines: Lines): void {
   const text = command.optsWithGlobals().json
     ? inertJson(data)
-    : lines.map((line) => render(line, process.stdout)).join("\n");
+    : lines.flatMap((line) => (line || line === "" ? render(line, process.stdout) : [])).join("\n");
   clearLiveLine();
   process.stdout.write(`${text}\n`);
 }

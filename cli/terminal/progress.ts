@@ -13,18 +13,15 @@ const PIPED_LINE_MS = 15_000;
 /** One line on stderr that is redrawn in a terminal. When piped, it is printed now and then as a plain line. */
 class LiveLine {
   private readonly began = Date.now();
-  private text: () => string = () => "";
+  text: () => string = () => "";
   private readonly timer = setInterval(() => this.draw(), CAN_REDRAW ? REDRAW_MS : PIPED_LINE_MS).unref();
 
   constructor(private readonly label: string) {}
 
   /** For work that counts its own steps. */
-  readonly progress: Progress = (label, done, total) =>
-    this.follow(() => (done < total ? `${label}: ${done} of ${total}` : ""));
-
-  follow(text: () => string): void {
-    this.text = text;
-  }
+  readonly progress: Progress = (label, done, total) => {
+    this.text = () => (done < total ? `${label}: ${done} of ${total}` : "");
+  };
 
   close(): void {
     clearInterval(this.timer);
@@ -61,7 +58,7 @@ export function listening<T>(command: Command, work: (listeners: Listeners) => P
       onRollouts(rollouts) {
         began ??= Date.now();
         const since = began;
-        line.follow(() => describeRollouts(rollouts, (Date.now() - since) / 1000));
+        line.text = () => describeRollouts(rollouts, (Date.now() - since) / 1000);
       },
     });
   });

@@ -8,7 +8,7 @@ import { whileReadingAhead } from "./ahead.ts";
 import { compareMeanings, DEFAULT_THRESHOLD, type SemanticResult } from "./compare.ts";
 import { type Alike, findAlike, mergedGroups } from "./duplicates.ts";
 import type { Entry } from "./entries.ts";
-import type { Evidence, Sighting } from "./evidence.ts";
+import type { Sighting } from "./evidence.ts";
 import { fileMatches } from "./files.ts";
 import { exactMatches, lexicalMatches } from "./lexical.ts";
 import { MeaningReader } from "./reader.ts";
@@ -30,7 +30,7 @@ export interface Overlap {
   match: Entry;
   /** How alike the two instructions are. It is 0 if only a repository or a file is shared. */
   score: number;
-  evidence: Pick<Evidence, "kind" | "detail">[];
+  evidence: Pick<Sighting, "kind" | "detail">[];
   /** The ids of every benchmark task that it overlaps as surely, `match` first. */
   matches: string[];
 }

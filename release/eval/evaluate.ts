@@ -47,9 +47,8 @@ export async function evaluateRelease(
     ? (storedSplits(workspace) ?? { train: [], validation: [], test: [] })
     : await announcedSplits(workspace, options);
   const tasks = options.path ? chooseTasks(workspace, options) : splits.test;
-  const { release, attempts, base, against, sentenceModel, progress } = options;
   return withTasks(workspace, tasks, options, (setting) =>
-    evaluate({ ...setting, splits }, { release, tasks, attempts, base, against, sentenceModel, progress }),
+    evaluate({ ...setting, splits }, { ...options, tasks }),
   ).catch((error: unknown) => {
     if (!(error instanceof OverlapError)) throw error;
     return { refused: true, overlaps: error.overlaps, message: error.message };

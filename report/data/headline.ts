@@ -10,6 +10,7 @@ export interface Headline {
 
 /** The answer to "did it get better?", for the page and the terminal. Only the latest evaluation's interval can say yes. */
 export function headlineOf({ evaluations, merge, edits, rounds, trials, simulated }: Report): Headline {
+  const open = (answer: string, detail: string): Headline => ({ tone: "open", answer, detail });
   const evaluation = evaluations.at(-1);
   if (evaluation) {
     const { release, base, change, sealed, tasks, verdict } = evaluation;
@@ -17,14 +18,9 @@ export function headlineOf({ evaluations, merge, edits, rounds, trials, simulate
     const detail = `${release.name} against ${base.name}: ${points(change.passRate)} on ${where}.`;
     if (verdict === "better") return { tone: "good", answer: "Yes, it is better", detail };
     if (verdict === "worse") return { tone: "bad", answer: "No, it is worse", detail };
-    if (verdict === "withheld") return { tone: "open", answer: "No verdict", detail: `${detail} ${WITHHELD}.` };
-    return {
-      tone: "open",
-      answer: "Not proven",
-      detail: `${detail} The interval spans zero, so it may be luck.`,
-    };
+    if (verdict === "withheld") return open("No verdict", `${detail} ${WITHHELD}.`);
+    return open("Not proven", `${detail} The interval spans zero, so it may be luck.`);
   }
-  const open = (answer: string, detail: string): Headline => ({ tone: "open", answer, detail });
   const accepted = edits.filter(({ verdict }) => verdict === "accepted");
   const label = labels({ simulated, synthesizedTests: false });
   if (merge && !accepted.some(({ at }) => at > merge.at)) {

@@ -1,8 +1,7 @@
 import { groupBy } from "../../kernel/support/collections.ts";
 import { MODULES } from "../../modules/contract.ts";
-import type { LogEvent } from "../../workspace/log.ts";
+import type { LogEvent, RoundEvent } from "../../workspace/log.ts";
 import { BASE_BRANCH, branchOf, type Repository } from "../../workspace/repository.ts";
-import { batchesOf } from "./batches.ts";
 
 /** What to call each harness, by hash: the base first, and the releases last. */
 export async function harnessNames(events: readonly LogEvent[], repository: Repository): Promise<Map<string, string>> {
@@ -27,4 +26,16 @@ export async function harnessNames(events: readonly LogEvent[], repository: Repo
   }
   name(base, "current base");
   return names;
+}
+
+/** The name of each training batch, by its first event. Modules that evolve together share a batch, and each logs it. */
+export function batchesOf(events: readonly LogEvent[]): Map<LogEvent, string> {
+  const rounds = events.filter((event) => event.type === "round");
+  const batches = [...groupBy(rounds, ({ round, trials }) => `${round} ${trials.join()}`).values()];
+  return new Map(
+    batches.map((sharing) => {
+      const [first] = sharing as [RoundEvent];
+      return [first, `${sharing.length > 1 ? `${sharing.length} modules` : first.module}, round ${first.round}`];
+    }),
+  );
 }

@@ -2,8 +2,7 @@ import type { Spend } from "../../measure/account.ts";
 import type { Interval } from "../../measure/stats/paired.ts";
 import type { LogEvent } from "../../workspace/log.ts";
 import type { Change, Score } from "../../workspace/outcomes.ts";
-
-import { batchesOf } from "./batches.ts";
+import { batchesOf } from "./names.ts";
 import { costOf, passRateOf, type Row } from "./rows.ts";
 
 export type Unit = "usd" | "tokens";

@@ -12,11 +12,9 @@ import { CONFIG_FILE } from "../../workspace/config.ts";
 import { type EvalEvent, type MergeEvent, readLog } from "../../workspace/log.ts";
 import { storeOf } from "../../workspace/mine.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-
-import { batchesOf } from "./batches.ts";
 import { editsOf, type ReportedEdit, tagOf } from "./edits.ts";
 import { type Grid, gridOf } from "./grid.ts";
-import { harnessNames } from "./names.ts";
+import { batchesOf, harnessNames } from "./names.ts";
 import { type Point, progressOf, type Units, unitsOf } from "./progress.ts";
 import { type Labels, labelsOf, rowsOf } from "./rows.ts";
 import { type Traces, tracesOf } from "./traces.ts";

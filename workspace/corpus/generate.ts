@@ -9,12 +9,11 @@ import { type FoundTasks, readTask } from "../../kernel/task/read.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Spend } from "../../measure/account.ts";
 import { type Candidate, type Generation, generateTasks } from "../../taskgen/generate.ts";
-import type { RecipeOptions } from "../../taskgen/history/recipes.ts";
 import { repairCandidates } from "../../taskgen/history/repairs.ts";
 import { UNKNOWN_LICENSE } from "../../taskgen/source/license.ts";
 import { type Material, materialOf } from "../../taskgen/source/material.ts";
 import { openSource, type Source } from "../../taskgen/source/source.ts";
-import { writtenCandidates } from "../../taskgen/writer/tasks.ts";
+import { type Order, writtenCandidates } from "../../taskgen/writer/tasks.ts";
 import { type Synthesis, synthesizeTests } from "../../taskgen/writer/tests.ts";
 import { outlookOf } from "../listeners.ts";
 import { type TaskChoice, tasksIn } from "../tasks.ts";
@@ -26,14 +25,7 @@ const MAX_TASKS = 10_000;
 
 export type Route = "history" | Material;
 
-export interface GenerateOptions extends RecipeOptions {
-  count: number;
-  categories?: readonly string[];
-  /** The workspace runs everything in the embedded sandbox. */
-  embedded: boolean;
-}
-
-export interface SourceOptions extends CorpusOptions, Omit<GenerateOptions, "embedded"> {
+export interface SourceOptions extends CorpusOptions, Omit<Order, "material" | "embedded"> {
   /** Left out, it follows from the source. */
   from?: Route;
   /** Left out, it is read from the source. */
@@ -61,19 +53,12 @@ export async function generateCorpus(
   corpus: string,
   options: SourceOptions,
 ): Promise<GeneratedCorpus> {
-  const { count, categories, baseImage, setup, testCommand, onNote } = options;
+  const { count, categories, onNote } = options;
   const source = await openSource(address, corpus, options.license);
   const route = options.from ?? (await routeFor(source, Boolean(options.settings?.writer?.name ?? categories)));
   return inCorpus(corpus, options, async (validator, workspace) => {
     const embedded = workspace.config.sandbox === "embedded";
-    const candidates = await candidatesFor(validator, source, route, {
-      count,
-      categories,
-      baseImage,
-      setup,
-      testCommand,
-      embedded,
-    });
+    const candidates = await candidatesFor(validator, source, route, { ...options, embedded });
     onNote?.(
       `Making ${counted(count, "task")} from the ${route} of ${source.origin}, out of ${counted(candidates.length, "candidate")}.`,
     );
@@ -113,7 +98,7 @@ export async function candidatesFor(
   validator: Validator,
   source: Source,
   route: Route,
-  options: GenerateOptions,
+  options: Omit<Order, "material">,
 ): Promise<Candidate[]> {
   if (options.count > MAX_TASKS)
     throw new InputError(`One source gives up to ${counted(MAX_TASKS, "task")}. Lower --count.`);

@@ -38,10 +38,7 @@ export interface PreparedCorpus extends Funnel, Sealing, Pick<Manifest, "exclude
 /** Finds the tasks that may be used, measures them, and locks a split. A solver to measure with starts a workspace. */
 export async function prepareCorpus(corpus: string, options: PrepareOptions = {}): Promise<PreparedCorpus> {
   const { workspace: dir = ".", settings = {}, attempts = 3, measure = true, size, seed } = options;
-  const candidates = await findCandidates(corpus, options.progress, {
-    sentenceModel: options.sentenceModel,
-    onNote: options.onNote,
-  });
+  const candidates = await findCandidates(corpus, options.progress, options);
   // A corpus that cannot be split is refused before anything is paid for.
   splitTasks(chooseMix(candidates.tasks, { size, seed: 0 }), { baseDir: corpus, alike: [] });
   const hasWorkspace = isWorkspace(dir) || (measure && settings.solver?.name);

@@ -4,17 +4,18 @@ import type { EvalEvent } from "../../../workspace/log.ts";
 import { signed } from "../../../workspace/wording.ts";
 import type { Report } from "../../data/report.ts";
 
-/** A reason to trust the answer, or a reason to take care. */
-type Ground = [holds: boolean, text: string];
+/** A reason to trust the answer, or a reason to take care. One that does not apply is `false`. */
+type Ground = [holds: boolean, text: string] | false;
 
 export function Grounds({ report }: { report: Report }): JSX.Element {
   const evaluation = report.evaluations.at(-1);
   const { simulated, synthesizedTests } = evaluation ?? report;
-  const grounds = [
+  const all: Ground[] = [
     ...(evaluation ? ofEvaluation(evaluation, report) : beforeEvaluation(report)),
-    ...when(simulated, false, "The solver is simulated: no benchmark result."),
-    ...when(synthesizedTests, false, "A model wrote some of the tests."),
+    simulated && [false, "The solver is simulated: no benchmark result."],
+    synthesizedTests && [false, "A model wrote some of the tests."],
   ];
+  const grounds = all.filter((ground) => ground !== false);
   return (
     <ul class="grounds">
       {grounds.map(([holds, text]) => (
@@ -43,22 +44,19 @@ function ofEvaluation(evaluation: EvalEvent, { edits }: Report): Ground[] {
       looks === 1 ? "The first look at these tasks." : `Look ${looks} at these tasks. The interval allows for one.`,
     ],
     [screening.byMeaning, screening.byMeaning ? `${screened}.` : `${screened}, but not for rewordings.`],
-    ...when(
-      screening.doubtful.length,
+    screening.doubtful.length > 0 && [
       false,
       `${counted(screening.doubtful.length, "task")} close to an evolution task.`,
-    ),
-    ...when(
-      validation,
+    ],
+    validation !== undefined && [
       gap <= 0,
       `On validation the change was ${signed(gain)} points${gap > 0 ? ", more than here" : ""}.`,
-    ),
-    ...when(
-      unscored,
+    ],
+    unscored > 0 && [
       false,
       `Unscored, and left out with their partners: ${release.score.unscored} trials of ${release.name} and ${base.score.unscored} of ${base.name}.`,
-    ),
-    ...when(later, false, `${counted(later, "edit")} accepted since, and not evaluated.`),
+    ],
+    later > 0 && [false, `${counted(later, "edit")} accepted since, and not evaluated.`],
   ];
 }
 
@@ -69,14 +67,10 @@ function beforeEvaluation({ trials, grid, edits, corpus }: Report): Ground[] {
   const luck = `${largest?.name} both passed and failed ${largest?.mixed} of its ${counted(largest?.tasks ?? 0, "task")}.`;
   return [
     [false, "Nothing has been evaluated on held-out tasks, so no gain is claimed."],
-    ...when(sealed, true, `Still sealed: ${counted(sealed, "test task")}.`),
-    ...when(edits.length, true, `The gates stopped ${stopped} of ${counted(edits.length, "edit")}.`),
-    ...when(trials.trials, true, `${counted(trials.passed + trials.failed, "trial")} scored: ${trials.passed} passed.`),
-    ...when(trials.unscored, false, `${counted(trials.unscored, "trial")} unscored, and left out.`),
-    ...when(largest?.mixed, false, `One run is noisy: ${luck}`),
+    sealed > 0 && [true, `Still sealed: ${counted(sealed, "test task")}.`],
+    edits.length > 0 && [true, `The gates stopped ${stopped} of ${counted(edits.length, "edit")}.`],
+    trials.trials > 0 && [true, `${counted(trials.passed + trials.failed, "trial")} scored: ${trials.passed} passed.`],
+    trials.unscored > 0 && [false, `${counted(trials.unscored, "trial")} unscored, and left out.`],
+    (largest?.mixed ?? 0) > 0 && [false, `One run is noisy: ${luck}`],
   ];
-}
-
-function when(applies: unknown, holds: boolean, text: string): Ground[] {
-  return applies ? [[holds, text]] : [];
 }

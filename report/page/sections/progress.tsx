@@ -44,7 +44,8 @@ function plotOf({ progress, units, edits }: Report, measure: "passRate" | "cost"
     .filter(({ stage }) => stage === "held-out")
     .slice(-2)
     .sort((a, b) => a.mean - b.mean);
-  const caption = { x: "spent", y: "mean", text: "name", dx: 9, textAnchor: "start", fill: "colour" } as const;
+  const at = { x: "spent", y: "mean" };
+  const caption = { ...at, text: "name", dx: 9, textAnchor: "start", fill: "colour" } as const;
   const fill = ({ isBase, colour }: (typeof points)[number]): string => (isBase ? "var(--card)" : colour);
   return {
     height: 280,
@@ -66,16 +67,7 @@ function plotOf({ progress, units, edits }: Report, measure: "passRate" | "cost"
       }),
       ...named.map((point, rank) => Plot.text([point], { ...caption, dy: rank === 0 ? 4 : -4 })),
       Plot.ruleX(points, { x: "spent", y1: "low", y2: "high", stroke: "colour", strokeWidth: 2, strokeOpacity: 0.45 }),
-      Plot.dot(points, {
-        x: "spent",
-        y: "mean",
-        r: 4,
-        fill,
-        stroke: "colour",
-        strokeWidth: 2,
-        title: "title",
-        tip: true,
-      }),
+      Plot.dot(points, { ...at, r: 4, fill, stroke: "colour", strokeWidth: 2, title: "title", tip: true }),
     ],
   };
 }

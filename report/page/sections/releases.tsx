@@ -87,32 +87,12 @@ function Families({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
 function rowsOf(evaluation: EvalEvent): (string | number)[][] {
   const { release, base, model, tasks, looks, change, verdict, imported } = evaluation;
   const rates = `${percent(base.score.passRate)} → ${percent(release.score.passRate)}`;
-  const own = [
-    release.name,
-    base.name,
-    model + labels(evaluation),
-    tasks,
-    looks,
-    rates,
-    points(change.passRate),
-    verdict,
-  ];
+  const solver = model + labels(evaluation);
+  const own = [release.name, base.name, solver, tasks, looks, rates, points(change.passRate), verdict];
   if (!imported) return [own];
   const rival = `${imported.agent} with ${imported.model}`;
   const theirs = `${percent(imported.passRate)} for that job`;
-  return [
-    own,
-    [
-      release.name,
-      rival,
-      model + labels(evaluation),
-      imported.tasks,
-      looks,
-      theirs,
-      points(imported.change),
-      imported.verdict,
-    ],
-  ];
+  return [own, [release.name, rival, solver, imported.tasks, looks, theirs, points(imported.change), imported.verdict]];
 }
 
 function frontOf(merge: MergeEvent, unit: Unit): Plot.PlotOptions {
