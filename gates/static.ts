@@ -33,7 +33,8 @@ export function pathProblem(path: string, module?: ModuleName): string | undefin
     return `${JSON.stringify(path)} is outside ${module ? `the ${module} module` : `the modules (${MODULES.join(", ")})`}.`;
   }
   if (/^[a-z]+\/(shared\/([a-z0-9][a-z0-9_-]{0,60}\/){0,4})?[a-z0-9][a-z0-9_-]{0,60}\.ts$/.test(path)) return undefined;
-  return `${JSON.stringify(path)} must be ${owner}/NAME.ts or ${owner}/shared/NAME.ts, with a lower-case NAME such as cap-output.`;
+  if (/^[a-z]+(\/\w[\w-]{0,60}){2,6}\.(md|txt)$/.test(path)) return undefined;
+  return `${JSON.stringify(path)} must be ${owner}/NAME.ts or ${owner}/shared/NAME.ts, with a lower-case NAME such as cap-output, or a .md or .txt file in a subfolder, such as ${owner}/skills/NAME.md.`;
 }
 
 async function problemsOf({ parent, edit, module, tasks }: StaticSubject): Promise<string[]> {

@@ -19,7 +19,9 @@ export function remembering(model: Model, dir: string): Model {
   return {
     info: model.info,
     async complete(request) {
-      const path = join(dir, `${hashOf(model.info.hash, request.messages, request.tools, request.seed)}.json`);
+      const { messages, tools, seed, temperature, effort, helper } = request;
+      const asked = [temperature, effort, helper].filter((setting) => setting !== undefined);
+      const path = join(dir, `${hashOf(model.info.hash, messages, tools, seed, ...asked)}.json`);
       if (!readJsonIfWhole(path, answerSchema)) {
         const result = await model.complete(request);
         if (result.type !== "reply") return result;

@@ -122,7 +122,7 @@ export interface Powers {
    * prompt. `$LORIMER_GREETING` is what that terminal printed as it started.
    */
   inspect(command: string, options?: { waitSeconds?: number; likeAgent?: boolean }): Promise<CommandResult>;
-  /** A whole file of up to 4 MiB, as the agent would find it. Gives one of: UTF-8 text, an image, or why not. */
+  /** A whole file, as the agent would find it. Gives one of: UTF-8 text (to 4 MiB), an image (to 3 MiB), or why not. */
   read(path: string): Promise<{ text?: string; image?: Image; error?: string }>;
   /** Writes a whole file of up to 4 MiB as the agent would, and makes its folders. */
   write(path: string, text: string): Promise<{ error?: string }>;

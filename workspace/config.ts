@@ -1,7 +1,7 @@
 import { stringify } from "smol-toml";
 import { z } from "zod";
 import { embeddingSettingsSchema } from "../adapters/embedding/embedder.ts";
-import { type ModelSettings, modelSettingsSchema } from "../adapters/model/settings.ts";
+import { type ModelSettings, modelSettingsSchema, solverSettingsSchema } from "../adapters/model/settings.ts";
 import { MOST_STEPS } from "../kernel/driver/driver.ts";
 import { unique } from "../kernel/support/collections.ts";
 import { InputError } from "../kernel/support/errors.ts";
@@ -26,7 +26,7 @@ export const configSchema = z.strictObject({
   /** A Redis or Valkey URL. Left out, rollouts run in this process. */
   queue: z.string().optional(),
   seed: z.int().default(0),
-  solver: model,
+  solver: solverSettingsSchema.optional(),
   /** Left out, it is the solver. The three below are the proposer when left out. */
   proposer: model,
   diagnoser: model,

@@ -47,13 +47,14 @@ export function requireSolver({ solver }: Config): void {
   if (!solver) throw new InputError(NO_MODEL);
 }
 
-export function mayCost({ price }: ModelInfo): boolean {
-  return !price || price.input > 0 || price.output > 0;
+export function mayCost({ price, helper }: ModelInfo): boolean {
+  return !price || price.input > 0 || price.output > 0 || (helper !== undefined && mayCost(helper));
 }
 
 export async function connectSolver({ solver }: Pick<Config, "solver">, tasks: readonly Task[]): Promise<Model> {
   if (!solver) return NO_SOLVER;
   if (solver.name !== "sim") return connectModel(solver);
+  if (solver.helper) throw new InputError(`sim takes no helper. Remove [solver.helper] from ${CONFIG_FILE}.`);
   return simModel(tasks, { protocol: solver.protocol, contextTokens: solver.context_tokens });
 }
 

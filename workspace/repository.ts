@@ -2,11 +2,18 @@ import { randomUUID } from "node:crypto";
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { SimpleGit } from "simple-git";
-import { type Edit, editBetween, type Harness, harnessOf, moduleOf, readHarness } from "../kernel/harness/harness.ts";
+import { CONTRACT, contractSource } from "../kernel/harness/compile.ts";
+import {
+  type Edit,
+  editBetween,
+  type Harness,
+  harnessOf,
+  isHarnessFile,
+  readHarness,
+} from "../kernel/harness/harness.ts";
 import { unique } from "../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import { plainText, readText, writeText } from "../kernel/support/files.ts";
-import { packagePath } from "../kernel/support/package.ts";
 import type { ModuleName } from "../modules/contract.ts";
 import { changeGit, clearStaleLocks, gitIn, initGit } from "./git.ts";
 
@@ -50,7 +57,7 @@ export class Repository {
     await initGit(draft.dir, BASE_BRANCH);
     const files = {
       ...base.files,
-      "contract.ts": readText(packagePath("modules/contract.ts")),
+      [CONTRACT]: contractSource,
       "tsconfig.json": `${JSON.stringify({ compilerOptions: TSCONFIG }, null, 2)}\n`,
       ".gitignore": ".*\n!.gitignore\n*~\n",
     };
@@ -73,7 +80,7 @@ export class Repository {
 
   async harnessAt(commit: string): Promise<Harness> {
     const listed = (await this.git().raw("ls-tree", "-r", "-z", "--name-only", commit)).split("\0");
-    const paths = listed.filter((path) => moduleOf(path) && path.endsWith(".ts"));
+    const paths = listed.filter(isHarnessFile);
     const separator = randomUUID();
     const blobs = await this.git(paths.map((path) => `${commit}:${path}\n`).join("")).raw(
       "cat-file",
@@ -139,7 +146,7 @@ export class Repository {
   /** What the working tree changes, outside the modules too. */
   async uncommitted(): Promise<Edit> {
     const { files } = await this.git().status();
-    const outside = files.map(({ path }) => path).filter((path) => !(moduleOf(path) && path.endsWith(".ts")));
+    const outside = files.map(({ path }) => path).filter((path) => !isHarnessFile(path));
     const textOf = (path: string): string | null =>
       existsSync(join(this.dir, path)) ? readText(join(this.dir, path)) : null;
     return {
@@ -169,9 +176,20 @@ export class Repository {
     return changeGit(this.dir, args, input);
   }
 
-  /** Removes the git locks that a killed command left. */
-  recover(): Promise<void> {
-    return clearStaleLocks(this.dir);
+  /** Mends what an earlier command left: the git locks of one that was killed, and an older version's contract. */
+  async recover(): Promise<void> {
+    await clearStaleLocks(this.dir);
+    await this.refreshContract();
+  }
+
+  /** The copy is only for editors. Git is told to overlook it, so that no branch moves and nothing looks edited. */
+  private async refreshContract(): Promise<void> {
+    const path = join(this.dir, CONTRACT);
+    if (!existsSync(path) || readText(path) === contractSource) return;
+    const isEdited = await this.git().raw("status", "--porcelain", "--ignored", "--", CONTRACT);
+    if (isEdited) return;
+    await this.change(["update-index", "--skip-worktree", CONTRACT]);
+    writeText(path, contractSource);
   }
 
   /** Where an uncommitted edit would undo a new commit unseen, the checkout stays behind on a branch of its own. */

@@ -1,9 +1,10 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { APICallError, type LanguageModelV3Content } from "@ai-sdk/provider";
+import { APICallError, type LanguageModelV3, type LanguageModelV3Content } from "@ai-sdk/provider";
 import { z } from "zod";
-import type { Client, Generated } from "./client.ts";
+import type { Call, Client, Generated } from "./client.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { httpFetch } from "./http.ts";
+import { OPENAI_REASONER } from "./ranges.ts";
 import type { ModelSettings } from "./settings.ts";
 
 type Body = Record<string, unknown>;
@@ -37,17 +38,18 @@ const extrasSchema = z.object({
 
 /** Chat Completions, which every OpenAI-compatible server speaks. */
 export function chatClient(endpoint: Endpoint, settings: ModelSettings): Client {
-  const model = createOpenAICompatible({
-    name: "chat",
-    baseURL: endpoint.url,
-    apiKey: endpoint.key?.value,
-    transformRequestBody: (body) => ({ ...adapted(body, endpoint, settings), ...settings.extra_body }),
-    fetch: httpFetch,
-  }).chatModel(endpoint.id);
-  return async (call) => withExtras(await model.doGenerate(call), endpoint);
+  const modelAt = (effort: Call["effort"]): LanguageModelV3 =>
+    createOpenAICompatible({
+      name: "chat",
+      baseURL: endpoint.url,
+      apiKey: endpoint.key?.value,
+      transformRequestBody: (body) => ({ ...adapted(body, endpoint, effort), ...settings.extra_body }),
+      fetch: httpFetch,
+    }).chatModel(endpoint.id);
+  return async (call) => withExtras(await modelAt(call.effort).doGenerate(call), endpoint);
 }
 
-function adapted(body: Body, { provider, id }: Endpoint, { reasoning_effort: effort }: ModelSettings): Body {
+function adapted(body: Body, { provider, id }: Endpoint, effort: Call["effort"]): Body {
   const messages = body.messages as ChatMessage[];
   if (provider === "openrouter") {
     if (id.startsWith("anthropic/") && messages.length > 1) markForCache(messages);
@@ -59,14 +61,17 @@ function adapted(body: Body, { provider, id }: Endpoint, { reasoning_effort: eff
     for (const message of messages) if (body.tools && message.role === "assistant") message.reasoning_content ??= " ";
     return effort === "none" ? { ...body, thinking: { type: "disabled" } } : { ...body, reasoning_effort: effort };
   }
-  // OpenAI's reasoning models refuse `max_tokens`, behind a proxy too.
-  const limit = /^(gpt-[5-9]|o\d)/.test(id) && { max_tokens: undefined, max_completion_tokens: body.max_tokens };
+  const limit = OPENAI_REASONER.test(id) && { max_tokens: undefined, max_completion_tokens: body.max_tokens };
   return { ...body, ...limit, reasoning_effort: effort };
 }
 
+/** The last message may be a note for one call, which no later request repeats, so the last turn's start is marked too. */
 function markForCache(messages: ChatMessage[]): void {
-  for (const message of [messages[0], messages.at(-1)] as ChatMessage[]) {
-    message.content = [{ type: "text", text: message.content, cache_control: { type: "ephemeral" } }];
+  const beforeReply = messages[messages.findLastIndex(({ role }) => role === "assistant") - 1];
+  for (const message of new Set([messages[0], beforeReply, messages.at(-1)])) {
+    if (!message) continue;
+    const parts = Array.isArray(message.content) ? message.content : [{ type: "text", text: message.content }];
+    message.content = parts.with(-1, { ...parts.at(-1), cache_control: { type: "ephemeral" } });
   }
 }
 

@@ -11,6 +11,7 @@ import {
   type Paid,
   type Usage,
 } from "../../kernel/model/model.ts";
+import { within } from "../../kernel/model/sampling.ts";
 import { estimateInput, usageOf } from "../../kernel/model/usage.ts";
 import type { Reply, Tool } from "../../modules/contract.ts";
 import { blaming } from "./blame.ts";
@@ -18,7 +19,7 @@ import { type Generated, openClient } from "./client.ts";
 import type { ServerFacts } from "./discover.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { outage } from "./faults.ts";
-import { toPrompt } from "./history.ts";
+import { toPrompt, withoutImages } from "./history.ts";
 import { toReply } from "./reply.ts";
 import { type Attempted, attempt, withRetries } from "./retry.ts";
 import type { ModelSettings } from "./settings.ts";
@@ -67,9 +68,14 @@ async function sender(
   const timeoutSeconds = settings.timeout_seconds ?? (endpoint.hosted ? 900 : 1800);
   return async (request, mayRetry) => {
     const call = {
-      prompt: toPrompt(request.messages, endpoint.api === "messages"),
+      prompt: toPrompt(
+        info.seesImages ? request.messages : request.messages.map(withoutImages),
+        endpoint.api === "messages",
+      ),
       tools: request.tools.length > 0 ? request.tools.map(toFunction) : undefined,
       temperature: settings.temperature,
+      effort: settings.reasoning_effort,
+      ...within(request, info.ranges ?? {}),
     };
     const send = (maxOutputTokens: number): Promise<Attempted<Answer>> => {
       const generate = (abortSignal: AbortSignal): Promise<Generated> =>

@@ -4,6 +4,7 @@ import { InputError } from "../../kernel/support/errors.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { ServerFacts } from "./discover.ts";
 import { type Endpoint, type Environment, resolveEndpoint } from "./endpoint.ts";
+import { rangesOf } from "./ranges.ts";
 import type { ModelSettings } from "./settings.ts";
 
 /** For a model that nothing describes. A harness recovers from a guess that is too high, but never sees a low one. */
@@ -17,6 +18,24 @@ const MOST_OUTPUT_TOKENS = 32_000;
  * `StoppedError` if a server that must be asked for its limits is down. The AI SDK is loaded only now.
  */
 export async function connectModel(settings: ModelSettings, env: Environment = process.env): Promise<Model> {
+  const model = await connectOne(settings, env);
+  return settings.helper ? withHelper(model, await connectOne(settings.helper, env)) : model;
+}
+
+/** One model to all that meters, queues or keys trials. Each of the two pays for its attempts at its own prices. */
+function withHelper(solver: Model, helper: Model): Model {
+  if (solver.info.price && !helper.info.price) {
+    throw new InputError(
+      `No price is known for the helper ${helper.info.name}, so its calls would look free. Set its price.`,
+    );
+  }
+  return {
+    info: { ...solver.info, hash: hashOf(solver.info.hash, helper.info.hash), helper: helper.info },
+    complete: (request) => (request.helper ? helper : solver).complete(request),
+  };
+}
+
+async function connectOne(settings: ModelSettings, env: Environment): Promise<Model> {
   const endpoint = resolveEndpoint(settings, env);
   const [{ discover }, { completer }] = await Promise.all([import("./discover.ts"), import("./complete.ts")]);
   const served = await discover(endpoint);
@@ -55,9 +74,18 @@ function describe(settings: ModelSettings, endpoint: Endpoint, served: ServerFac
   const protocol = settings.protocol ?? served.protocol ?? "native";
   // The URL is left out: a server that moves to another port or host keeps its trials.
   const replyShaping = [endpoint.api, served.weights, temperature, reasoning_effort, extra_body];
+  const { temperature_range, effort_range, images } = settings;
+  const allowed = [temperature_range, effort_range, images];
   return {
     name,
-    hash: hashOf(name, protocol, contextTokens, maxOutputTokens, ...replyShaping),
+    hash: hashOf(
+      name,
+      protocol,
+      contextTokens,
+      maxOutputTokens,
+      ...replyShaping,
+      ...(allowed.some((set) => set !== undefined) ? allowed : []),
+    ),
     protocol,
     contextTokens,
     maxOutputTokens,
@@ -65,6 +93,8 @@ function describe(settings: ModelSettings, endpoint: Endpoint, served: ServerFac
     simulated: false,
     slots: served.slots,
     paysEachAttempt: true,
+    ranges: rangesOf(settings, endpoint),
+    seesImages: images ?? (endpoint.hosted && /^(anthropic\/claude|openai\/gpt-(4o|4\.1|[5-9]))/.test(name)),
   };
 }
 

@@ -1,6 +1,6 @@
 /// <reference lib="es2024.string" />
 import type { LanguageModelV3Message, LanguageModelV3Prompt, LanguageModelV3ToolResultPart } from "@ai-sdk/provider";
-import type { Message, Reply } from "../../modules/contract.ts";
+import type { Image, Message, Reply } from "../../modules/contract.ts";
 import { type Assistant, assistantMessage } from "./reply.ts";
 
 const GO_ON = "Go on.";
@@ -19,9 +19,11 @@ export function toPrompt(messages: readonly Message[], plainIds = false): Langua
     return messages.slice(from, index);
   }
 
-  const system = joined(takeWhile(({ role }) => role === "system"));
+  const opening = takeWhile(({ role }) => role === "system");
+  const system = joined(opening);
   if (system) prompt.push({ role: "system", content: system });
-  prompt.push(userMessage(joined(takeWhile(({ role }) => role !== "assistant"))));
+  const first = takeWhile(({ role }) => role !== "assistant");
+  prompt.push(userMessage(joined(first), [...opening, ...first].flatMap(imagesOf)));
   while (index < messages.length) {
     const reply = messages[index++] as Reply;
     const after = takeWhile(({ role }) => role !== "assistant");
@@ -30,9 +32,17 @@ export function toPrompt(messages: readonly Message[], plainIds = false): Langua
   return prompt;
 }
 
+/** For a model that sees no images. */
+export function withoutImages(message: Message): Message {
+  if (message.role === "assistant" || !message.images?.length) return message;
+  return { ...message, text: `${message.text}\n[An image was left out: this model cannot see images.]`, images: [] };
+}
+
 /** A reply, the results of its calls, and whatever else came before the next reply. */
 function turn(reply: Reply, after: Message[], claim: (id: string) => string): LanguageModelV3Message[] {
   const assistant = assistantMessage(reply);
+  // Chat Completions takes no image in a tool's result, so they all follow in the user's turn.
+  const images = after.flatMap(imagesOf);
   const results: LanguageModelV3ToolResultPart[] = [];
   const content: Assistant["content"] = assistant.content.map((part) => {
     if (part.type !== "tool-call") return part;
@@ -46,7 +56,7 @@ function turn(reply: Reply, after: Message[], claim: (id: string) => string): La
   if (results.length > 0) messages.push({ role: "tool", content: results });
   // Unlabelled, a small model takes a command's error for the user speaking.
   const text = joined(after.map((message) => (message.role === "tool" ? labelled(message) : message)));
-  if (text || results.length === 0) messages.push(userMessage(text));
+  if (text || images.length > 0 || results.length === 0) messages.push(userMessage(text, images));
   return messages;
 }
 
@@ -65,8 +75,13 @@ function idClaimer(plain: boolean): (id: string) => string {
   };
 }
 
-function userMessage(text: string): LanguageModelV3Message {
-  return { role: "user", content: [{ type: "text", text: text || GO_ON }] };
+function userMessage(text: string, images: readonly Image[]): LanguageModelV3Message {
+  const files = images.map(({ mediaType, base64 }) => ({ type: "file", mediaType, data: base64 }) as const);
+  return { role: "user", content: [...files, { type: "text", text: text || GO_ON }] };
+}
+
+function imagesOf(message: Message): Image[] {
+  return message.role === "assistant" ? [] : (message.images ?? []);
 }
 
 /** Output that was cut by length can end in half a surrogate pair, which providers refuse as bad JSON. */

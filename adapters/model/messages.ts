@@ -1,25 +1,24 @@
 import { type AnthropicLanguageModelOptions, createAnthropic } from "@ai-sdk/anthropic";
 import type { LanguageModelV3Message, LanguageModelV3Prompt } from "@ai-sdk/provider";
-import type { Client } from "./client.ts";
+import type { Call, Client } from "./client.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { httpFetch } from "./http.ts";
-import type { ModelSettings } from "./settings.ts";
 
 type Thinking = Pick<AnthropicLanguageModelOptions, "thinking" | "effort">;
-type Effort = ModelSettings["reasoning_effort"];
+type Effort = Call["effort"];
 
 const BREAKPOINT = { anthropic: { cacheControl: { type: "ephemeral" } } };
 const LEAST_BUDGET = 1024;
 const BUDGET_SHARE = { minimal: 0, low: 0.125, medium: 0.25, high: 0.5, xhigh: 0.75, max: 0.75 };
 
 /** Anthropic's Messages API. */
-export function messagesClient({ url, id, key }: Endpoint, settings: ModelSettings): Client {
+export function messagesClient({ url, id, key }: Endpoint): Client {
   // Anthropic's own clients take a base URL without the version.
   const baseURL = url.endsWith("/v1") ? url : `${url}/v1`;
   // Given no key, the SDK would read ANTHROPIC_API_KEY itself and send it to any URL.
   const model = createAnthropic({ baseURL, apiKey: key?.value ?? "none", fetch: httpFetch })(id);
   return async (call) => {
-    const anthropic = thinkingOptions(id, settings.reasoning_effort, call.maxOutputTokens);
+    const anthropic = thinkingOptions(id, call.effort, call.maxOutputTokens);
     const { thinking } = anthropic;
     // The SDK adds a thinking budget on top of the limit.
     const budget = thinking && "budgetTokens" in thinking ? (thinking.budgetTokens ?? 0) : 0;

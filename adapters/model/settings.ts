@@ -1,6 +1,10 @@
 import { z } from "zod";
+import { EFFORTS } from "../../kernel/model/sampling.ts";
 
 const dollars = z.number().nonnegative();
+const temperature = z.number().min(0).max(2);
+const effort = z.enum(EFFORTS);
+const LOW_FIRST = "expected the lower end first";
 
 /** A URL is shown in messages, so it may hold no secret. */
 export const baseUrlSchema = z
@@ -21,8 +25,19 @@ export const modelSettingsSchema = z.strictObject({
   protocol: z.enum(["native", "text"]).optional(),
   context_tokens: z.int().positive().optional(),
   max_output_tokens: z.int().positive().optional(),
-  temperature: z.number().min(0).max(2).optional(),
-  reasoning_effort: z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
+  temperature: temperature.optional(),
+  reasoning_effort: effort.optional(),
+  /** What a harness may ask for. */
+  temperature_range: z
+    .tuple([temperature, temperature])
+    .refine(([low, high]) => low <= high, LOW_FIRST)
+    .optional(),
+  effort_range: z
+    .tuple([effort, effort])
+    .refine(([low, high]) => EFFORTS.indexOf(low) <= EFFORTS.indexOf(high), LOW_FIRST)
+    .optional(),
+  /** Whether the model takes images. */
+  images: z.boolean().optional(),
   /** For one attempt. */
   timeout_seconds: z.number().positive().max(86_400).optional(),
   max_retries: z.int().nonnegative().optional(),
@@ -39,4 +54,7 @@ export const modelSettingsSchema = z.strictObject({
   extra_body: z.record(z.string(), z.json()).optional(),
 });
 
-export type ModelSettings = z.infer<typeof modelSettingsSchema>;
+/** The solver may have a helper, for a harness's side calls. */
+export const solverSettingsSchema = modelSettingsSchema.extend({ helper: modelSettingsSchema.optional() });
+
+export type ModelSettings = z.infer<typeof solverSettingsSchema>;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Job } from "../../kernel/rollout/job.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { usageSchema } from "../../kernel/trial/trial.ts";
-import { modelSettingsSchema } from "../model/settings.ts";
+import { solverSettingsSchema } from "../model/settings.ts";
 
 const hash = z.string().regex(/^[0-9a-f]{16}$/);
 
@@ -44,7 +44,7 @@ export const assignmentSchema = z.object({
   scoring: z.object({ key: z.string(), threshold: z.number() }),
   sandbox: z.enum(["container", "embedded"]),
   /** Left out if no arm needs a model. `identity` covers all that shapes its replies, and its price. */
-  solver: z.object({ settings: modelSettingsSchema, identity: hash }).optional(),
+  solver: z.object({ settings: solverSettingsSchema, identity: hash }).optional(),
   /** What earlier tries left: journals, and the results of arms that are done. */
   files: filesSchema,
 });

@@ -12,8 +12,8 @@ export const VERSION: string = readJson(packagePath("package.json"), z.object({ 
 export type AllowedServers = ReadonlyMap<string, string | undefined>;
 
 /** Equal on two machines only if their trials and their bills can be mixed. */
-export function identityOf({ hash, price }: ModelInfo): string {
-  return hashOf(hash, price);
+export function identityOf({ hash, price, helper }: ModelInfo): string {
+  return hashOf(hash, price, helper?.price);
 }
 
 /** Reads entries of the form `URL` or `URL=KEY_VARIABLE`. */
@@ -29,7 +29,8 @@ export function allowedServers(entries: readonly string[]): AllowedServers {
 }
 
 /** A job's model settings as a worker may use them. The job chooses neither where a key goes nor which key that is. */
-export function ownSettings(settings: ModelSettings, allowed: AllowedServers): ModelSettings {
+export function ownSettings({ helper, ...settings }: ModelSettings, allowed: AllowedServers): ModelSettings {
+  if (helper) return { ...ownSettings(settings, allowed), helper: ownSettings(helper, allowed) };
   if (settings.base_url === undefined) return { ...settings, api_key_env: undefined };
   const { origin } = new URL(settings.base_url);
   if (!allowed.has(origin)) {

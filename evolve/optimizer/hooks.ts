@@ -30,6 +30,7 @@ export async function withMechanisms<T>(
     if (hasCrashed) return undefined;
     try {
       for (let next = watched(() => steps.next()); ; ) {
+        if (run.notes.length > 0) throw new HarnessError("the optimizer may not use note");
         if (next.done) return next.value;
         const { request } = next.value;
         if (request.type !== "inspect") throw new HarnessError(`the optimizer may not use ${request.type}`);
@@ -62,12 +63,12 @@ export async function withMechanisms<T>(
   }
 
   async function runOwn(call: ToolCall): Promise<string> {
-    const result = await drive(hooks.first("run", call));
+    const result = await drive(hooks.runTool(call));
     return result?.type === "output" ? result.output.slice(0, MAX_RESULT_CHARACTERS) : `${call.name} gave no result.`;
   }
 
   await drive(hooks.select());
-  const added = (await drive(hooks.chain("toolList", { tools: [], guide: "" }, (toolset) => toolset)))?.tools ?? [];
+  const added = (await drive(hooks.toolset()))?.tools ?? [];
   const tools = [...builtIn.map(({ tool }) => tool), ...added.filter(({ name }) => !toolNamed(name))];
   return tools.map((tool) => ({ tool, use: (json) => use(tool.name, json) }));
 }

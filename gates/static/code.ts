@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 import { Project, ts } from "ts-morph";
-import { type Harness, mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
+import { type Harness, isText, mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
 import { readText } from "../../kernel/support/files.ts";
 import { packagePath } from "../../kernel/support/package.ts";
 import { lineOf, type Passage, passagesOf, TooMuchTextError } from "./passages.ts";
@@ -38,18 +38,21 @@ function refusal(problem: string): CodeReading {
 
 function read(parent: Harness, harness: Harness, paths: readonly string[]): CodeReading {
   const modules = new Set(paths.map(moduleOf));
-  const sources = Object.entries(harness.files).filter(([path]) => modules.has(moduleOf(path)));
+  const sources = Object.entries(harness.files).filter(([path]) => modules.has(moduleOf(path)) && !isText(path));
   const program = programOf(new Map(sources.map(([path, source]) => [`/${path}`, source])));
   const files = sources.flatMap(([path]) => program.getSourceFile(`/${path}`) ?? []);
   const changed = files.filter((file) => paths.includes(file.fileName.slice(1)));
-  const oldFiles = paths.map((path) =>
+  const codePaths = paths.filter((path) => !isText(path));
+  const textsIn = ({ files }: Harness): Passage[] =>
+    paths.filter(isText).map((place) => ({ place, text: files[place] ?? "" }));
+  const oldFiles = codePaths.map((path) =>
     ts.createSourceFile(path, parent.files[path] ?? "", ts.ScriptTarget.Latest, true),
   );
   return {
     // A change to shared code can break a file that did not change.
-    problems: problemsIn(program, paths.every(mechanismIdOf) ? changed : files, changed),
-    passages: passagesOf(changed),
-    oldPassages: passagesOf(oldFiles),
+    problems: problemsIn(program, codePaths.every(mechanismIdOf) ? changed : files, changed),
+    passages: passagesOf(changed, textsIn(harness)),
+    oldPassages: passagesOf(oldFiles, textsIn(parent)),
   };
 }
 

@@ -1,9 +1,9 @@
 import { ts } from "ts-morph";
-import { unique } from "../../kernel/support/collections.ts";
+import { sum, unique } from "../../kernel/support/collections.ts";
 
-/** Text that code holds: a string, a number, a pattern or a comment. */
+/** Text that code holds: a string, a number, a pattern or a comment. A text file is one passage. */
 export interface Passage {
-  /** `path:line` */
+  /** `path:line`, or a text file's path. */
   place: string;
   text: string;
 }
@@ -14,13 +14,14 @@ const UNKNOWN = "_";
 const MAX_CHARACTERS = 200_000;
 
 export class TooMuchTextError extends Error {
-  override message = `Its strings and comments add up to over ${MAX_CHARACTERS} characters.`;
+  override message = `Its texts, strings and comments add up to over ${MAX_CHARACTERS} characters.`;
 }
 
 /** Every passage of the files, with the strings that their constants add up to. Throws `TooMuchTextError`. */
-export function passagesOf(files: readonly ts.SourceFile[]): Passage[] {
-  const passages: Passage[] = [];
-  let characters = 0;
+export function passagesOf(files: readonly ts.SourceFile[], texts: readonly Passage[]): Passage[] {
+  const passages = [...texts];
+  let characters = sum(texts.map(({ text }) => text.length));
+  if (characters > MAX_CHARACTERS) throw new TooMuchTextError();
   for (const file of files) {
     for (const [start, text] of textsIn(file)) {
       characters += text.length;

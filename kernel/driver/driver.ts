@@ -1,7 +1,10 @@
-import type { Claim, ToolCall } from "../../modules/contract.ts";
+import type { Back, Claim, Image, Message, Sampling, Say, Stop, ToolCall } from "../../modules/contract.ts";
+import { within } from "../model/sampling.ts";
+import { HarnessError } from "../support/errors.ts";
 import { hashOf } from "../support/hash.ts";
 import type { Ending } from "../trial/trial.ts";
 import type { Hooks } from "./hooks.ts";
+import { goBack } from "./powers.ts";
 import type { Run, Steps, TurnRecord } from "./run.ts";
 
 /** The highest `max_steps`. */
@@ -22,7 +25,7 @@ export function* drive(run: Run, hooks: Hooks): Steps<Ending> {
 
 function* begin(run: Run, hooks: Hooks): Steps<void> {
   yield* hooks.select();
-  const { tools, guide } = yield* hooks.chain("toolList", { tools: [], guide: "" }, (toolset) => toolset);
+  const { tools, guide } = yield* hooks.toolset();
   run.tools = tools;
   const prompt = yield* hooks.chain("taskStart", { system: "", user: run.start.task.instruction }, (value) => value);
   const system = `${prompt.system}\n\n${guide}`.trim();
@@ -32,84 +35,119 @@ function* begin(run: Run, hooks: Hooks): Steps<void> {
 
 function* step(run: Run, hooks: Hooks): Steps<Ending | undefined> {
   for (const note of yield* hooks.all("stepStart", { step: run.step })) run.say("user", note);
-  const turn = yield* queryModel(run, hooks);
+  const turn = yield* takeTurn(run, hooks);
   if (!turn) return { type: "overflow", reason: "the history does not fit the model's context" };
 
-  const { reply } = turn;
-  const parsed = yield* hooks.chain("parse", { calls: [], problems: [] }, (value) => ({ reply, ...value }));
-  Object.assign(turn, parsed);
-  const next = yield* hooks.first("afterModel", { reply, ...parsed });
+  const { reply, calls, problems } = turn;
+  const next = yield* hooks.first("afterModel", { reply, calls, problems });
   if (next?.type === "stop") return next;
   if (next?.type === "retry") return undefined;
   run.history.add(reply);
 
-  if (next?.type === "say") run.say("user", next.text);
-  else if (next?.type === "claim") {
-    const objections = yield* judge(next, hooks);
+  const ending = next ? yield* obey(run, hooks, next) : yield* act(run, hooks, turn);
+  if (ending) return ending;
+  for (const last of yield* hooks.all("stepEnd", { observations: turn.observations })) {
+    const ended = yield* obey(run, hooks, last);
+    if (ended) return ended;
+  }
+  return undefined;
+}
+
+function* obey(run: Run, hooks: Hooks, decision: Say | Stop | Claim | Back): Steps<Ending | undefined> {
+  if (decision.type === "stop") return decision;
+  if (decision.type === "say") run.say("user", decision.text);
+  else if (decision.type === "back") yield* goBack(run, decision);
+  else {
+    const objections = yield* judge(decision, hooks);
     if (!objections) return { type: "claim" };
     run.say("user", objections);
-  } else if (yield* act(run, hooks, turn)) return { type: "claim" };
-
-  for (const last of yield* hooks.all("stepEnd", { observations: turn.observations })) {
-    if (last.type === "stop") return last;
-    if (last.type === "say") run.say("user", last.text);
   }
   return undefined;
 }
 
-/** Gives `undefined` if the context module cannot make the history fit. */
-function* queryModel(run: Run, hooks: Hooks): Steps<TurnRecord | undefined> {
+/** The reply that the loop keeps, with its calls read. Gives `undefined` if the history cannot be made to fit. */
+function* takeTurn(run: Run, hooks: Hooks): Steps<TurnRecord | undefined> {
+  const asked = yield* hooks.all("sample", { step: run.step });
+  const { replies = 1, ...sampling }: (typeof asked)[number] = Object.assign({}, ...asked);
+  const { ranges } = run.start;
+  const turns = yield* queryModel(run, hooks, ranges ? within(sampling, ranges) : sampling, replies);
+  for (const turn of turns) {
+    const { reply } = turn;
+    Object.assign(turn, yield* hooks.chain("parse", { calls: [], problems: [] }, (value) => ({ reply, ...value })));
+  }
+  if (turns.length < 2) return turns[0];
+  const offered = turns.map(({ reply, calls, problems }) => ({ reply, calls, problems }));
+  const index = (yield* hooks.first("choose", { turns: offered })) ?? 0;
+  const chosen = turns[index];
+  if (!chosen) throw new HarnessError(`chose the reply at index ${index} of ${turns.length} replies`);
+  run.transcript.splice(-turns.length, turns.length, { ...chosen, seconds: run.seconds });
+  return run.transcript.at(-1) as TurnRecord;
+}
+
+function* queryModel(run: Run, hooks: Hooks, sampling: Sampling, replies: number): Steps<TurnRecord[]> {
+  const passing: Message[] = run.takeNotes();
   let tooLong: string | undefined;
   for (let overflows = 0; overflows <= MAX_OVERFLOWS_PER_STEP; overflows++) {
-    yield* rewriteHistory(run, hooks, overflows > 0);
-    if (run.history.hash === tooLong) return undefined;
-    const answer = yield { request: { type: "model", hash: hashOf(run.history.hash, run.nativeTools) } };
-    if (answer.type === "reply") return run.transcript.findLast((entry) => entry.type === "turn");
+    const fitted = yield* rewriteHistory(run, hooks, overflows > 0);
+    // A note for one call comes again with each try, and is shown once.
+    passing.push(...fitted.filter(({ text }) => !passing.some((note) => note.text === text)));
+    if (run.history.hash === tooLong) break;
+    run.question = { messages: passing, branch: true, ...sampling };
+    const request = {
+      type: "model",
+      hash: hashOf(run.history.hash, run.nativeTools, ...passing),
+      ...sampling,
+    } as const;
+    let count = 0;
+    while (count < replies && (yield { request }).type === "reply") count++;
+    if (count > 0) return run.transcript.slice(-count) as TurnRecord[];
     tooLong = run.history.hash;
   }
+  return [];
+}
+
+/** Gives the notes for one call that the hooks made. */
+function* rewriteHistory(run: Run, hooks: Hooks, overflowed: boolean): Steps<Message[]> {
+  for (const mechanism of hooks.at("beforeModel")) {
+    const rewrite = yield* hooks.call(mechanism, "beforeModel", { tokens: run.history.tokens, overflowed });
+    if (rewrite) run.rewrite(rewrite);
+  }
+  return run.takeNotes();
+}
+
+/** Runs the turn's calls, up to a claim of done that stands. */
+function* act(run: Run, hooks: Hooks, turn: TurnRecord): Steps<Ending | undefined> {
+  for (const call of turn.calls) {
+    const used = yield* useTool(run, hooks, call);
+    if (!used) return { type: "claim" };
+    const { images, ...observation } = used;
+    turn.observations.push(observation);
+    run.history.add({ role: "tool", callId: call.id, name: call.name, text: used.text, ...(images && { images }) });
+  }
+  if (turn.problems.length > 0) run.say("user", turn.problems.join("\n"));
   return undefined;
 }
 
-function* rewriteHistory(run: Run, hooks: Hooks, overflowed: boolean): Steps<void> {
-  for (const mechanism of hooks.at("beforeModel")) {
-    const rewrite = yield* hooks.call(mechanism, "beforeModel", { tokens: run.history.tokens, overflowed });
-    if (!rewrite) continue;
-    run.history.rewrite(rewrite);
-    const text = rewrite.messages.map((message) => message.text).join("\n\n");
-    run.transcript.push({ type: "rewrite", text, removed: rewrite.to - rewrite.from, seconds: run.seconds });
-  }
-}
-
-/** Runs the turn's calls, and says whether a claim of done stood. */
-function* act(run: Run, hooks: Hooks, turn: TurnRecord): Steps<boolean> {
-  for (const call of turn.calls) {
-    const observation = yield* useTool(run, hooks, call);
-    if (!observation) return true;
-    turn.observations.push(observation);
-    run.history.add({ role: "tool", callId: call.id, name: call.name, text: observation.text });
-  }
-  if (turn.problems.length > 0) run.say("user", turn.problems.join("\n"));
-  return false;
-}
+type Used = TurnRecord["observations"][number] & { images?: Image[] };
 
 /** Gives `undefined` if the call was a claim of done that stood. */
-function* useTool(run: Run, hooks: Hooks, asked: ToolCall): Steps<TurnRecord["observations"][number] | undefined> {
+function* useTool(run: Run, hooks: Hooks, asked: ToolCall): Steps<Used | undefined> {
   let call = asked;
   for (const mechanism of hooks.at("beforeTool")) {
     const check = yield* hooks.call(mechanism, "beforeTool", call, { type: "amend", args: call.args });
     if (check?.type === "refuse") return { call, text: check.reason, refused: true };
     if (check) call = { ...call, args: check.args };
   }
-  const result = yield* hooks.first("run", call);
+  const result = yield* hooks.runTool(call);
   if (!result) return { call, text: `There is no tool named ${call.name}.`, refused: true };
   if (result.type === "claim") {
     const objections = yield* judge(result, hooks);
     return objections ? { call, text: objections } : undefined;
   }
-  const { output, exitCode, running } = result;
+  const { output, exitCode, running, images } = result;
   run.fullOutput = output;
   const text = yield* hooks.chain("afterTool", output, (shown) => ({ call, exitCode, running, text: shown }));
-  return { call, exitCode, running, text, outputBytes: Buffer.byteLength(output) };
+  return { call, exitCode, running, text, images, outputBytes: Buffer.byteLength(output) };
 }
 
 /** The completion module's reasons against a claim, if it has any. */

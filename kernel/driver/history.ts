@@ -1,4 +1,5 @@
 import type { Message, Rewrite } from "../../modules/contract.ts";
+import { TOKENS_PER_IMAGE } from "../model/usage.ts";
 import { HarnessError } from "../support/errors.ts";
 import { hashOf } from "../support/hash.ts";
 
@@ -34,9 +35,11 @@ export class History {
     const calls = message.role === "assistant" ? message.calls.flatMap(({ id, name, json }) => [id, name, json]) : [];
     const thinking = message.role === "assistant" ? [message.reasoning, message.providerState] : [];
     const answered = message.role === "tool" ? [message.callId, message.name] : [];
+    const images = message.role === "assistant" ? [] : (message.images ?? []);
     this.prefixes.push({
-      hash: hashOf(this.hash, role, text, calls, thinking, answered),
-      characters: this.characters + text.length + calls.join("").length,
+      hash: hashOf(this.hash, role, text, calls, thinking, answered, ...images),
+      characters:
+        this.characters + text.length + calls.join("").length + images.length * TOKENS_PER_IMAGE * CHARACTERS_PER_TOKEN,
     });
     this.messages.push(message);
   }

@@ -1,16 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import type { HookName, HookPoints } from "../../modules/contract.ts";
+import type { HookName, HookPoints, ToolCall, Toolset } from "../../modules/contract.ts";
+import { textsOf } from "../harness/harness.ts";
 import type { LoadedHarness, LoadedMechanism } from "../harness/load.ts";
 import type { Lookup } from "../isolate/guest.ts";
 import { HarnessError } from "../support/errors.ts";
-import { describeIssue } from "../support/files.ts";
 import { seedOf } from "../support/hash.ts";
-import type { Answer } from "./journal.ts";
+import { usePower } from "./powers.ts";
 import type { Run, Steps } from "./run.ts";
-import { fromGuestSchema, outputSchemas } from "./schemas.ts";
+import { fromGuestSchema, noteSchema, outputSchemas, valid } from "./schemas.ts";
 
-const MAX_EFFECTS_PER_HOOK = 100;
+const MAX_EFFECTS_PER_HOOK = 500;
+/** Of the notes that wait for one model call. They are held outside the isolate's own limit on memory. */
+const MAX_NOTE_CHARACTERS = 20_000_000;
 
 type Input<H extends HookName> = HookPoints[H]["input"];
 type Output<H extends HookName> = HookPoints[H]["output"];
@@ -18,12 +20,17 @@ type Output<H extends HookName> = HookPoints[H]["output"];
 /** Calls a harness's hooks for one rollout. It holds each to the contract, and notes when it fires. */
 export class Hooks {
   private readonly byHook = new Map<string, LoadedMechanism[]>();
+  /** The mechanisms that are on, by the names of their own tools. */
+  private readonly byTool = new Map<string, LoadedMechanism>();
+  /** The latest call of a hook, and how many powers it has used to any effect. */
+  private current?: { mechanism: LoadedMechanism; uses: number };
+  private noteCharacters = 0;
 
   constructor(
     private readonly harness: LoadedHarness,
     private readonly run: Run,
   ) {
-    harness.isolate.lookUp = (what) => JSON.stringify(this.lookUp(what));
+    harness.isolate.lookUp = (what, json) => this.lookUp(what, json);
   }
 
   /** Switches on the mechanisms whose `when` suits the task. */
@@ -34,7 +41,33 @@ export class Hooks {
         if (!valid(z.boolean(), output)) continue;
       }
       for (const hook of mechanism.hooks) this.byHook.set(hook, [...this.at(hook), mechanism]);
+      for (const { name } of mechanism.tools) this.byTool.set(name, mechanism);
     }
+  }
+
+  /** The mechanisms' own tools, as the tools module leaves them and adds to them. */
+  *toolset(): Steps<Toolset> {
+    const owners = [...new Set(this.byTool.values())];
+    for (const { id } of owners) this.run.fire(id, "toolList");
+    const first = { tools: owners.flatMap(({ tools }) => tools), guide: "" };
+    const toolset = yield* this.chain("toolList", first, (value) => value);
+    for (const [name, { id }] of this.byTool) {
+      const offers = toolset.tools.filter((tool) => tool.name === name).length;
+      if (offers === 0) this.byTool.delete(name);
+      if (offers < 2) continue;
+      this.run.running = { mechanism: id, hook: "toolList" };
+      throw new HarnessError(`offers the tool ${name}, and so does the tools module; rename one`);
+    }
+    return toolset;
+  }
+
+  /** Gives `undefined` if no mechanism runs that tool. */
+  *runTool(call: ToolCall): Steps<Output<"run"> | undefined> {
+    const owner = this.byTool.get(call.name);
+    if (!owner) return yield* this.first("run", call);
+    const { output } = yield* this.converse(owner, `tools.${call.name}`, call.args);
+    this.run.fire(owner.id, "run");
+    return valid(outputSchemas.run, typeof output === "string" ? { type: "output", output } : output, call.args);
   }
 
   at(hook: string): readonly LoadedMechanism[] {
@@ -48,10 +81,10 @@ export class Hooks {
     input: Input<H>,
     unchanged?: Output<H>,
   ): Steps<Output<H> | undefined> {
-    const { output, effects } = yield* this.converse(mechanism, hook, input);
-    const result = output === undefined || output === null ? undefined : valid(outputSchemas[hook], output);
+    const { output, uses } = yield* this.converse(mechanism, hook, input);
+    const result = output === undefined || output === null ? undefined : valid(outputSchemas[hook], output, input);
     const changed = result !== undefined && !isDeepStrictEqual(result, unchanged);
-    if (changed || effects > 0) this.run.fire(mechanism.id, hook);
+    if (changed || uses > 0) this.run.fire(mechanism.id, hook);
     return changed ? result : undefined;
   }
 
@@ -83,47 +116,64 @@ export class Hooks {
     mechanism: LoadedMechanism,
     hook: string,
     input: unknown,
-  ): Steps<{ output: unknown; effects: number }> {
+  ): Steps<{ output: unknown; uses: number }> {
     const { run, harness } = this;
     run.running = { mechanism: mechanism.id, hook };
+    const current = { mechanism, uses: 0 };
+    this.current = current;
     const call = { type: "call", hook, step: run.step, seconds: run.seconds } as const;
     let sent = harness.isolate.send(mechanism.guest, call, input);
     for (let effects = 0; effects <= MAX_EFFECTS_PER_HOOK; effects++) {
       const { output, error, effect, stuck } = valid(fromGuestSchema, sent);
       if (error !== undefined) throw new HarnessError(error);
       if (stuck) throw new HarnessError("waits for a promise that nothing will keep");
-      if (!effect) return { output, effects };
-      const answer = yield { request: effect, by: mechanism.id };
-      sent = harness.isolate.send(mechanism.guest, { type: "answer", seconds: run.seconds }, guestValue(answer));
+      if (!effect) return { output, uses: current.uses + effects };
+      const answer = yield* usePower(run, effect, mechanism.id);
+      sent = harness.isolate.send(mechanism.guest, { type: "answer", seconds: run.seconds }, answer);
     }
     throw new HarnessError(`asked for over ${MAX_EFFECTS_PER_HOOK} effects in one call`);
   }
 
-  private lookUp(what: Lookup): unknown {
-    const { start, running, history, step, tools, fullOutput } = this.run;
+  /** Serves the powers and the facts that need no effect, since replay works them out again. Gives JSON, or "". */
+  private lookUp(what: Lookup, json: string): string {
+    const { run, current } = this;
+    if (!current) return "";
+    const { id, module } = current.mechanism;
     switch (what) {
       case "setting":
-        return { task: start.task, model: start.model, startedAt: start.startedAt };
+        return JSON.stringify({ task: run.start.task, model: run.start.model, startedAt: run.start.startedAt });
       case "messages":
-        return history.changesFor(running?.mechanism ?? "");
+        return JSON.stringify(run.history.changesFor(id));
       case "seed":
-        return seedOf(start.seed, running?.mechanism, step);
+        return JSON.stringify(seedOf(run.start.seed, id, run.step));
       case "tools":
-        return tools;
+        return JSON.stringify(run.tools);
       case "fullOutput":
-        return fullOutput;
+        return JSON.stringify(run.fullOutput);
+      case "files":
+        return JSON.stringify(textsOf(this.harness.source, module));
+      case "published":
+        return run.published.get(json) ?? "";
+      case "publish":
+        if (run.published.get(id) !== json) current.uses++;
+        run.published.set(id, json);
+        return "";
+      case "note":
+        this.note(json);
+        current.uses++;
+        return "";
     }
   }
-}
 
-function valid<T>(schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
-  if (!parsed.success) throw new HarnessError(`gave a value that the contract forbids: ${describeIssue(parsed.error)}`);
-  return parsed.data;
-}
-
-function guestValue(answer: Answer): unknown {
-  if (answer.type === "reply") return answer.reply.text;
-  if (answer.type === "result") return answer.result;
-  return answer.type === "saved" ? answer.path : undefined;
+  private note(json: string): void {
+    const { notes } = this.run;
+    this.noteCharacters = (notes.length > 0 ? this.noteCharacters : 0) + json.length;
+    if (this.noteCharacters > MAX_NOTE_CHARACTERS || notes.length >= MAX_EFFECTS_PER_HOOK) {
+      throw new HarnessError(
+        `made over ${MAX_EFFECTS_PER_HOOK} notes, or ${MAX_NOTE_CHARACTERS / 1e6} million characters of them, for one model call`,
+      );
+    }
+    const { text, options } = valid(noteSchema, JSON.parse(json));
+    notes.push({ text, ...options });
+  }
 }

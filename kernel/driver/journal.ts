@@ -1,8 +1,17 @@
 import { join } from "node:path";
 import { z } from "zod";
+import type { ModelInfo } from "../model/model.ts";
+import { rangesSchema } from "../model/sampling.ts";
 import { eachRecord } from "../support/files.ts";
 import { usageSchema } from "../trial/trial.ts";
-import { commandResultSchema, replySchema, requestSchema } from "./schemas.ts";
+import {
+  commandResultSchema,
+  foldersSchema,
+  imageSchema,
+  plainRequests,
+  replySchema,
+  samplingSchema,
+} from "./schemas.ts";
 
 /** All that a harness can know before its first effect. */
 const startSchema = z.object({
@@ -13,7 +22,13 @@ const startSchema = z.object({
   startedAt: z.number(),
   maxSteps: z.number(),
   task: z.object({ instruction: z.string(), timeoutSeconds: z.number(), skillsDir: z.string().optional() }),
-  model: z.object({ protocol: z.enum(["native", "text"]), contextTokens: z.number() }),
+  model: z.object({
+    protocol: z.enum(["native", "text"]),
+    contextTokens: z.number(),
+    seesImages: z.boolean().optional(),
+    hasHelper: z.boolean().optional(),
+  }),
+  ranges: rangesSchema.optional(),
 });
 
 const effectSchema = z.object({
@@ -21,8 +36,14 @@ const effectSchema = z.object({
   step: z.number(),
   /** The mechanism that asked. Left out for the driver's own model call. */
   by: z.string().optional(),
-  /** A model call is stored as a hash of its history and tools, which replay rebuilds. */
-  request: z.discriminatedUnion("type", [z.object({ type: z.literal("model"), hash: z.string() }), requestSchema]),
+  /** A model call is stored as a hash of its messages and tools, which replay rebuilds. */
+  request: z.discriminatedUnion("type", [
+    samplingSchema.extend({ type: z.literal("model"), hash: z.string() }),
+    z.object({ type: z.literal("question"), hash: z.string(), helper: z.boolean().optional() }),
+    z.object({ type: z.literal("checkpoint"), id: z.int(), folders: foldersSchema }),
+    z.object({ type: z.literal("restore"), id: z.int(), folders: foldersSchema }),
+    ...plainRequests,
+  ]),
   answer: z.discriminatedUnion("type", [
     z.object({ type: z.literal("reply"), reply: replySchema, usage: usageSchema }),
     z.object({ type: z.literal("overflow") }),
@@ -30,6 +51,10 @@ const effectSchema = z.object({
     z.object({ type: z.literal("rejected"), message: z.string() }),
     z.object({ type: z.literal("result"), result: commandResultSchema }),
     z.object({ type: z.literal("saved"), path: z.string() }),
+    z.object({
+      type: z.literal("file"),
+      file: z.object({ text: z.string(), image: imageSchema, error: z.string() }).partial(),
+    }),
   ]),
   seconds: z.number(),
 });
@@ -48,6 +73,15 @@ export type Answer = Effect["answer"];
 export interface Journal {
   start: Start;
   effects: readonly Effect[];
+}
+
+/** What a rollout knows of its model. */
+export function modelAtStart(info: ModelInfo): Pick<Start, "model" | "ranges"> {
+  const { protocol, contextTokens, seesImages, helper, ranges } = info;
+  return {
+    model: { protocol, contextTokens, ...(seesImages && { seesImages }), ...(helper && { hasHelper: true }) },
+    ranges,
+  };
 }
 
 /** Each step of a multi-step task is a rollout of its own, with its own journal. */

@@ -1,4 +1,4 @@
-import type { Observation, Reply, Tool, ToolCall } from "../../modules/contract.ts";
+import type { Image, Message, Observation, Question, Reply, Rewrite, Tool, ToolCall } from "../../modules/contract.ts";
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { History } from "./history.ts";
 import type { Answer, Effect, Fired, Start } from "./journal.ts";
@@ -11,6 +11,15 @@ export class Run {
   readonly history = new History();
   readonly transcript: TranscriptEntry[] = [];
   readonly fired: Fired[] = [];
+  /** By mechanism, as JSON. */
+  readonly published = new Map<string, string>();
+  /** A checkpoint's id is its place here, from 1. */
+  readonly checkpoints: { messages: readonly Message[]; folders?: string[]; by: string }[] = [];
+  readonly terminals = new Set<string>();
+  /** Those that wait for the next model call. */
+  readonly notes: Note[] = [];
+  /** What the latest model call asks. The journal holds only its hash. */
+  question: Question = { messages: [] };
   tools: readonly Tool[] = [];
   fullOutput = "";
   step = 0;
@@ -38,9 +47,34 @@ export class Run {
     this.transcript.push({ type: "turn", ...turn, seconds: this.seconds });
   }
 
-  say(role: "system" | "user", text: string): void {
-    this.history.add({ role, text });
+  say(role: "system" | "user", text: string, images?: Image[]): void {
+    this.history.add({ role, text, ...(images && { images }) });
     this.transcript.push({ type: "message", role, text, seconds: this.seconds });
+  }
+
+  /** Adds the lasting notes to the history, and gives those that are for one call. */
+  takeNotes(): Message[] {
+    const passing: Message[] = [];
+    for (const { text, images, once } of this.notes.splice(0)) {
+      if (once) {
+        passing.push({ role: "user", text, ...(images && { images }) });
+        this.transcript.push({ type: "message", role: "user", text, seconds: this.seconds });
+      } else this.say("user", text, images);
+    }
+    return passing;
+  }
+
+  rewrite(rewrite: Rewrite, isRestored = false): void {
+    this.history.rewrite(rewrite);
+    const written = rewrite.messages.map((message) => message.text).join("\n\n");
+    const text = isRestored ? "The harness went back to a checkpoint." : written;
+    this.transcript.push({
+      type: "rewrite",
+      text,
+      removed: rewrite.to - rewrite.from,
+      isRestored,
+      seconds: this.seconds,
+    });
   }
 
   fire(mechanism: string, hook: string): void {
@@ -48,10 +82,16 @@ export class Run {
   }
 }
 
+interface Note {
+  text: string;
+  images?: Image[];
+  once?: boolean;
+}
+
 /** What happened, in order. Unlike the history, it is never rewritten. */
 export type TranscriptEntry = { seconds: number } & (
   | { type: "message"; role: "system" | "user"; text: string }
-  | { type: "rewrite"; text: string; removed: number }
+  | { type: "rewrite"; text: string; removed: number; isRestored: boolean }
   | TurnRecord
 );
 

@@ -7,8 +7,8 @@ import { packagePath } from "../support/package.ts";
 import { type Harness, MAX_SOURCE_BYTES, mechanismIdOf, moduleOf } from "./harness.ts";
 
 const MAX_MECHANISMS = 200;
-const CONTRACT = "contract.ts";
-const contractSource = readText(packagePath("modules", CONTRACT));
+export const CONTRACT = "contract.ts";
+export const contractSource: string = readText(packagePath("modules", CONTRACT));
 const compiled = new Map<string, Promise<string>>();
 
 export async function compileHarness(harness: Harness): Promise<Compiled[]> {

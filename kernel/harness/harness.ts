@@ -26,8 +26,8 @@ export function harnessOf(files: Readonly<Record<string, string>>): Harness {
 }
 
 export function readHarness(dir: string): Harness {
-  const patterns = MODULES.map((module) => `${module}/**/*.ts`);
-  const paths = globSync(patterns, { cwd: dir });
+  const patterns = MODULES.map((module) => `${module}/**`);
+  const paths = globSync(patterns, { cwd: dir }).filter(isHarnessFile);
   for (const path of paths) requireSmallFile(join(dir, path), MAX_SOURCE_BYTES);
   return harnessOf(Object.fromEntries(paths.map((path) => [path, readText(join(dir, path))])));
 }
@@ -55,7 +55,23 @@ export function moduleOf(path: string): ModuleName | undefined {
   return MODULES.find((module) => path.startsWith(`${module}/`));
 }
 
-/** The id of the mechanism at a path. Shared code has none. */
+/** Whether a path is one of a harness's: code, or a text that mechanisms can read. */
+export function isHarnessFile(path: string): boolean {
+  return moduleOf(path) !== undefined && (path.endsWith(".ts") || isText(path));
+}
+
+/** A text lies in a subfolder of its module, so that a README beside the mechanisms is no part of the harness. */
+export function isText(path: string): boolean {
+  return /^[a-z]+(\/[^./][^/]*){2,}\.(md|txt)$/.test(path);
+}
+
+/** A module's texts, by path from its folder. */
+export function textsOf({ files }: Harness, module: ModuleName): Record<string, string> {
+  const texts = Object.entries(files).filter(([path]) => moduleOf(path) === module && isText(path));
+  return Object.fromEntries(texts.map(([path, text]) => [path.slice(module.length + 1), text]));
+}
+
+/** The id of the mechanism at a path. Shared code and texts have none. */
 export function mechanismIdOf(path: string): string | undefined {
   return /^[a-z]+\/([^/]+)\.ts$/.exec(path)?.[1];
 }

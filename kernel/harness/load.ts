@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { HOOKS, MODULES } from "../../modules/contract.ts";
+import { toolSchema } from "../driver/schemas.ts";
 import { type Guest, Isolate } from "../isolate/isolate.ts";
 import { groupBy } from "../support/collections.ts";
 import { HarnessError } from "../support/errors.ts";
@@ -10,10 +11,10 @@ import { applyEdits, type Edit, type Harness, mechanismIdOf, moduleOf } from "./
 const MAX_IDLE_ISOLATES = 12;
 
 const paramSchema = z
-  .object({ value: z.number(), min: z.number(), max: z.number() })
+  .strictObject({ value: z.number(), min: z.number(), max: z.number() })
   .refine(({ value, min, max }) => min <= value && value <= max, "the value is outside its range");
 
-const definitionSchema = z.object({
+const definitionSchema = z.strictObject({
   module: z.enum(MODULES, "the default export must be mechanism(module, {...})"),
   id: z.string().regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, "must be lower-case words joined by hyphens"),
   purpose: z.string().regex(/^.+$/, "must be one line"),
@@ -22,7 +23,14 @@ const definitionSchema = z.object({
   params: z.record(z.string(), paramSchema).default({}),
   /** Whether it has a `when` test. */
   when: z.boolean(),
-  hooks: z.array(z.string()).min(1, "a mechanism needs a hook"),
+  tools: z
+    .record(
+      toolSchema.shape.name,
+      toolSchema.omit({ name: true }).extend({ run: z.literal("function", "must be a function") }),
+    )
+    .default({})
+    .transform((tools) => Object.entries(tools).map(([name, { run: _, ...tool }]) => ({ name, ...tool }))),
+  hooks: z.array(z.string()),
 });
 
 export type MechanismInfo = z.infer<typeof definitionSchema> & { path: string };
@@ -30,6 +38,7 @@ export type MechanismInfo = z.infer<typeof definitionSchema> & { path: string };
 export type LoadedMechanism = MechanismInfo & { guest: Guest };
 
 export interface LoadedHarness {
+  source: Harness;
   isolate: Isolate;
   /** In the order that their hooks run. */
   mechanisms: readonly LoadedMechanism[];
@@ -44,9 +53,14 @@ export async function loadHarness(harness: Harness): Promise<LoadedHarness> {
   const guests = isolate.prepare(compiled);
   try {
     const mechanisms = compiled.map(({ path }, index) => checkMechanism(path, guests[index] as Guest));
-    refuseShared(mechanisms, "id");
-    refuseShared(mechanisms, "group");
-    return { isolate, mechanisms: mechanisms.sort((a, b) => a.order - b.order || (a.id < b.id ? -1 : 1)) };
+    refuseShared(mechanisms, "id", ({ id }) => [id]);
+    refuseShared(mechanisms, "singleton group", ({ group }) => (group === undefined ? [] : [group]));
+    refuseShared(mechanisms, "tool", ({ tools }) => tools.map(({ name }) => name));
+    return {
+      source: harness,
+      isolate,
+      mechanisms: mechanisms.sort((a, b) => a.order - b.order || (a.id < b.id ? -1 : 1)),
+    };
   } catch (error) {
     releaseIsolate(isolate);
     throw error;
@@ -74,7 +88,8 @@ export async function excludes(parent: Harness, a: Edit, b: Edit): Promise<boole
 function checkMechanism(path: string, guest: Guest): LoadedMechanism {
   const parsed = definitionSchema.safeParse(guest.description);
   if (!parsed.success) throw new HarnessError(`${path}: ${describeIssue(parsed.error)}`);
-  const { module, id, hooks } = parsed.data;
+  const { module, id, hooks, tools } = parsed.data;
+  if (hooks.length + tools.length === 0) throw new HarnessError(`${path}: a mechanism needs a hook or a tool`);
   if (module !== moduleOf(path)) throw new HarnessError(`${path} declares the module ${module}; move or correct it`);
   if (id !== mechanismIdOf(path)) throw new HarnessError(`${path} has the id ${id}; name the file after it`);
   const foreign = hooks.find((hook) => !HOOKS[module].some((owned) => owned === hook));
@@ -82,11 +97,15 @@ function checkMechanism(path: string, guest: Guest): LoadedMechanism {
   return { ...parsed.data, path, guest };
 }
 
-function refuseShared(mechanisms: readonly MechanismInfo[], field: "id" | "group"): void {
-  for (const [value, sharing] of groupBy(mechanisms, (mechanism) => mechanism[field])) {
-    if (value === undefined || sharing.length === 1) continue;
-    const paths = sharing.map(({ path }) => path).join(" and ");
-    throw new HarnessError(`${paths} share the ${field === "id" ? "id" : "singleton group"} "${value}"; keep one`);
+function refuseShared(
+  mechanisms: readonly MechanismInfo[],
+  kind: string,
+  namesOf: (mechanism: MechanismInfo) => string[],
+): void {
+  const claims = mechanisms.flatMap((mechanism) => namesOf(mechanism).map((name) => ({ name, path: mechanism.path })));
+  for (const [name, sharing] of groupBy(claims, (claim) => claim.name)) {
+    if (sharing.length === 1) continue;
+    throw new HarnessError(`${sharing.map(({ path }) => path).join(" and ")} share the ${kind} "${name}"; keep one`);
   }
 }
 

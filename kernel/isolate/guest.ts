@@ -14,15 +14,17 @@ export interface Envelope {
   payload?: unknown;
 }
 
-/** What a mechanism may look up for free, in the middle of a hook. */
-export type Lookup = "setting" | "tools" | "messages" | "fullOutput" | "seed";
+/** What a mechanism may look up or tell for free, in the middle of a hook. */
+export type Lookup =
+  "setting" | "tools" | "messages" | "fullOutput" | "seed" | "files" | "published" | "publish" | "note";
 
 type Loader = (exports: { exports: Record<string, unknown> }, require: (path: string) => unknown) => void;
 
 interface Definition {
   params?: Record<string, { value: number }>;
   when?: (input: unknown, context: object) => unknown;
-  hooks: Record<string, (input: unknown, context: object) => unknown>;
+  tools?: Record<string, { run(input: unknown, context: object): unknown }>;
+  hooks?: Record<string, (input: unknown, context: object) => unknown>;
 }
 
 /**
@@ -32,7 +34,7 @@ interface Definition {
 export function guestRuntime(
   loaders: Record<string, Loader>,
   entry: string,
-  lookUp: (what: Lookup) => string,
+  lookUp: (what: Lookup, json?: string) => string,
   seededRandom: (seed: number) => Random,
 ): (message: string, long?: string) => string {
   const loaded: Record<string, { exports: Record<string, unknown> }> = {};
@@ -78,10 +80,29 @@ export function guestRuntime(
     step: 0,
     seconds: 0,
     params: Object.fromEntries(Object.entries(definition?.params ?? {}).map(([name, { value }]) => [name, value])),
-    ask: (prompt: string) => ask({ type: "ask", prompt }),
-    terminal: (action: object) => ask({ type: "terminal", action }),
-    inspect: (command: string) => ask({ type: "inspect", command }),
+    ask: (asked: unknown) =>
+      ask(typeof asked === "object" ? { type: "question", question: asked } : { type: "ask", prompt: asked }),
+    // `list.map(power)` passes an index and the list too, which are no arguments of the power.
+    terminal: (action: object, name?: string, list?: unknown) =>
+      ask({ type: "terminal", action, name: list ? undefined : name }),
+    inspect(command: string, given?: { waitSeconds?: number }, list?: unknown) {
+      // JSON has no Infinity.
+      const options = given?.waitSeconds === Infinity ? { ...given, waitSeconds: Number.MAX_SAFE_INTEGER } : given;
+      return ask({ type: "inspect", command, options: list ? undefined : options });
+    },
+    read: (path: string) => ask({ type: "read", path }),
+    write: (path: string, text: string) => ask({ type: "write", path, text }),
     save: (name: string, text: string) => ask({ type: "save", name, text }),
+    checkpoint: (folders?: string[]) => ask({ type: "checkpoint", folders }),
+    note: (text: string, options?: object) => void lookUp("note", JSON.stringify({ text, options })),
+    publish: (value: unknown) => void lookUp("publish", JSON.stringify(value) ?? ""),
+    published(id: string) {
+      const json = lookUp("published", id);
+      return json ? JSON.parse(json) : undefined;
+    },
+    get files() {
+      return lookUpOnce("files");
+    },
     get task() {
       return setting().task;
     },
@@ -108,7 +129,9 @@ export function guestRuntime(
   function call(hook: string, input: unknown): void {
     outcome = undefined;
     waiting.length = 0;
-    const value = (hook === "when" ? definition?.when : definition?.hooks[hook])?.(input, context);
+    const tool = hook.startsWith("tools.") ? definition?.tools?.[hook.slice("tools.".length)] : undefined;
+    const handler = tool?.run ?? (hook === "when" ? definition?.when : definition?.hooks?.[hook]);
+    const value = handler?.(input, context);
     if (value instanceof Promise) value.then((output) => (outcome = { output }), fail);
     else outcome = { output: value };
   }
@@ -123,7 +146,9 @@ export function guestRuntime(
   return (json, long) => {
     const message: ToGuest & Envelope = JSON.parse(json);
     if (message.type === "describe") {
-      return JSON.stringify({ ...definition, hooks: Object.keys(definition?.hooks ?? {}), when: !!definition?.when });
+      const described = { ...definition, hooks: Object.keys(definition?.hooks ?? {}), when: !!definition?.when };
+      // JSON would leave a function out, and with it the name of a field that is misplaced.
+      return JSON.stringify(described, (_, value) => (typeof value === "function" ? "function" : value));
     }
     if (message.type === "poll")
       return outcome ? outcomeJson() : JSON.stringify({ effect: waiting[0]?.effect, stuck: !waiting[0] });

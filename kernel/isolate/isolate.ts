@@ -50,7 +50,7 @@ export interface Guest {
  */
 export class Isolate {
   /** Answers the running mechanism's look-ups with JSON. */
-  lookUp: (what: Lookup) => string = () => "null";
+  lookUp: (what: Lookup, json: string) => string = () => "null";
   /** By their compiled code. */
   private readonly guests = new Map<string, Guest>();
   private restore?: () => void;
@@ -121,8 +121,8 @@ export class Isolate {
 
   private start({ path, code }: Compiled): Guest {
     const context = this.runtime.newContext();
-    const lookUp = context.newFunction("lookUp", (what) =>
-      context.newString(this.lookUp(context.getString(what) as Lookup)),
+    const lookUp = context.newFunction("lookUp", (what, json) =>
+      context.newString(this.lookUp(context.getString(what) as Lookup, json ? context.getString(json) : "")),
     );
     const boot = `(lookUp) => (${guestRuntime})(${code}, ${JSON.stringify(path)}, lookUp, ${seededRandom})`;
     try {

@@ -21,7 +21,7 @@ export function metered(model: Model, spend: Spender): Model {
     complete(asked) {
       const request = { ...asked, spend: asked.spend ? chained(asked.spend, spend) : spend };
       if (info.paysEachAttempt) return model.complete(request);
-      return paidFor(info, request, async () => {
+      return paidFor((request.helper && info.helper) || info, request, async () => {
         const result = await model.complete(request);
         return { result, usage: result.type === "reply" ? result.usage : NO_USAGE };
       });

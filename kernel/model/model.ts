@@ -1,4 +1,5 @@
-import type { Message, Protocol, Reply, Tool } from "../../modules/contract.ts";
+import type { Message, Protocol, Reply, Sampling, Tool } from "../../modules/contract.ts";
+import type { Ranges } from "./sampling.ts";
 
 export interface Model {
   info: ModelInfo;
@@ -21,6 +22,11 @@ export interface ModelInfo {
   slots?: number;
   /** Set if a call can take several attempts. The model then puts each through the request's `spend` itself. */
   paysEachAttempt?: boolean;
+  seesImages?: boolean;
+  /** Left out, the model gets whatever settings a harness asks for. */
+  ranges?: Ranges;
+  /** The model that answers a request marked `helper`. */
+  helper?: ModelInfo;
 }
 
 /** Dollars per million tokens. */
@@ -33,7 +39,7 @@ export interface Price {
   longContext?: { above: number; input: number; output: number };
 }
 
-export interface ModelRequest {
+export interface ModelRequest extends Sampling {
   /**
    * Any history is valid. A tool message that answers no native call is sent as labelled user text, and a native call
    * with no answer gets a placeholder, so neither the text protocol nor a rewritten history upsets a provider.
@@ -41,6 +47,8 @@ export interface ModelRequest {
   messages: readonly Message[];
   /** Offered through the provider's API. Empty for the text protocol. */
   tools: readonly Tool[];
+  /** Set only for a model that has a helper. */
+  helper?: boolean;
   /** Differs between trials and steps. Only a simulated model uses it. */
   seed: number;
   /** Ends the call and any back-off: `complete` rejects with the signal's reason. */

@@ -6,6 +6,8 @@ import { costOf } from "./prices.ts";
 /** Shell output and code run near 3 bytes a token and prose near 4, so this errs toward more tokens. */
 const BYTES_PER_TOKEN = 3;
 const TOKENS_PER_MESSAGE = 4;
+/** Providers scale an image down to about this. */
+export const TOKENS_PER_IMAGE = 1600;
 
 /** What a call used. Counts that the server left out are estimated, so that caps still bind. */
 export function usageOf(reported: LanguageModelV3Usage, request: ModelRequest, reply: Message, price?: Price): Usage {
@@ -33,7 +35,9 @@ export function inputBytes(request: Pick<ModelRequest, "messages" | "tools">): n
 
 function estimateMessage(message: Message): number {
   const more = message.role === "assistant" ? [message.reasoning ?? "", ...message.calls.map(({ json }) => json)] : [];
-  return more.reduce((sum, text) => sum + estimateText(text), estimateText(message.text) + TOKENS_PER_MESSAGE);
+  const images = message.role === "assistant" ? 0 : (message.images?.length ?? 0);
+  const fixed = TOKENS_PER_MESSAGE + images * TOKENS_PER_IMAGE;
+  return [message.text, ...more].reduce((sum, text) => sum + estimateText(text), fixed);
 }
 
 function estimateText(text: string): number {

@@ -1,4 +1,4 @@
-import type { Journal, Start } from "../driver/journal.ts";
+import { type Journal, modelAtStart, type Start } from "../driver/journal.ts";
 import { Player } from "../driver/player.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { ModelInfo } from "../model/model.ts";
@@ -17,7 +17,7 @@ export function blankJournal(name: string, { task, maxSteps }: Job, stage: Stage
     startedAt: Date.now(),
     maxSteps,
     task: { instruction: stage.instruction, timeoutSeconds: stage.agent.timeoutSeconds, skillsDir: task.skillsDir },
-    model: { protocol: model.protocol, contextTokens: model.contextTokens },
+    ...modelAtStart(model),
   };
   return { start, effects: [] };
 }

@@ -1,23 +1,21 @@
-import type { Message } from "../../modules/contract.ts";
 import type { Answer, Effect, Request } from "../driver/journal.ts";
 import type { Run } from "../driver/run.ts";
 import type { Model, ModelRequest, ModelResult } from "../model/model.ts";
-import { inputBytes } from "../model/usage.ts";
-import { type Sandbox, SCRATCH_DIR } from "../sandbox/sandbox.ts";
+import { keepFolders, readFile, restoreFolders, writeFile } from "../sandbox/files.ts";
+import { type AgentSandbox, SCRATCH_DIR } from "../sandbox/sandbox.ts";
 import { InfrastructureError } from "../support/errors.ts";
 import { millisecondsOf } from "../support/format.ts";
 import { checkInterrupt } from "../support/interrupt.ts";
+import { mostInputOf, requestFor } from "./question.ts";
 
 const INSPECT_SECONDS = 30;
+const COPY_SECONDS = 600;
 /** How long past the task's deadline a reply is waited for. A slow one that comes is a timeout, and is scored. */
 const MOST_GRACE_SECONDS = 300;
 const MKTEMP_NAME = /\btmp\.[A-Za-z0-9]{6,}/g;
 
 /** The fault of a rollout whose model was still silent well after the task's deadline. */
 export const OVERDUE = "ReplyOverdueError";
-
-/** The part of a sandbox that a harness can reach. */
-export type AgentSandbox = Pick<Sandbox, "terminal" | "exec" | "write">;
 
 export interface World {
   model: Model;
@@ -29,7 +27,7 @@ export interface World {
 /** Hears each change to a journal. Replacing it by nothing removes it. */
 export type Mirror = (path: string, change: "replace" | "append", text: string) => Promise<void>;
 
-type SandboxRequest = Exclude<Request, { type: "model" | "ask" }>;
+type SandboxRequest = Exclude<Request, { type: "model" | "ask" | "question" }>;
 
 /** Carries out an effect for real. */
 export async function perform(
@@ -43,28 +41,32 @@ export async function perform(
   if (isForSandbox(request)) {
     const began = performance.now();
     const answer = await touch(sandbox, request, secondsLeft);
+    checkInterrupt();
     // Rounded up, so that a wait which the deadline cut short does end the rollout.
     return { answer, seconds: (Math.ceil(performance.now() - began) + 1) / 1000 };
   }
-  const result = await completeWithin(
-    secondsLeft + Math.min(timeoutSeconds, MOST_GRACE_SECONDS),
-    model,
-    request.type === "model"
-      ? { messages: [...run.history.messages], tools: run.nativeTools, seed, mostInputTokens: mostInputOf(run) }
-      : { messages: [{ role: "user", text: request.prompt }], tools: [], seed },
-  );
+  const call = requestFor(run, model.info);
+  const result = await completeWithin(secondsLeft + Math.min(timeoutSeconds, MOST_GRACE_SECONDS), model, {
+    ...call.request,
+    seed,
+    mostInputTokens: request.type === "model" ? mostInputOf(run) : undefined,
+  });
   if (result.type === "outage" && result.isOwn)
     return { answer: { type: "rejected", message: result.message }, seconds: 0 };
   if (result.type === "outage") throw new InfrastructureError(result.kind, result.message, result.retryable, "model");
   if (result.type === "overflow") return { answer: result, seconds: 0 };
-  return { answer: { type: "reply", reply: result.reply, usage: result.usage }, seconds: result.seconds };
+  return { answer: { type: "reply", reply: call.read(result.reply), usage: result.usage }, seconds: result.seconds };
 }
 
 /** Repeats a journal's effects in a fresh sandbox, and says whether each ended as it did before. */
 export async function rebuild(sandbox: AgentSandbox, effects: readonly Effect[]): Promise<boolean> {
-  for (const { request, answer } of effects) {
-    if (!isForSandbox(request)) continue;
-    const again = await touch(sandbox, request, Number.POSITIVE_INFINITY);
+  for (const { request, answer, seconds } of effects) {
+    if (!isForSandbox(request) || request.type === "read") continue;
+    // Only the deadline may have ended such a command.
+    const wasKilled = request.type !== "terminal" && answer.type === "result" && answer.result.running;
+    const again = await touch(sandbox, request, wasKilled ? seconds : Number.POSITIVE_INFINITY);
+    checkInterrupt();
+    if (answer.type === "file" && again.type === "file" && !answer.file.error !== !again.file.error) return false;
     if (answer.type !== "result" || again.type !== "result") continue;
     const [before, now] = [answer.result, again.result];
     if (before.exitCode !== now.exitCode || Boolean(before.running) !== Boolean(now.running)) return false;
@@ -75,20 +77,7 @@ export async function rebuild(sandbox: AgentSandbox, effects: readonly Effect[])
 }
 
 export function isForSandbox(request: Request): request is SandboxRequest {
-  return request.type !== "model" && request.type !== "ask";
-}
-
-/** The tokens that the provider counted for the last turn, and one for each byte that has come since. */
-function mostInputOf({ transcript, history, nativeTools }: Run): number | undefined {
-  const at = transcript.findLastIndex(({ type }) => type === "turn");
-  const last = transcript[at];
-  if (last?.type !== "turn") return undefined;
-  const since = transcript.slice(at + 1).filter((entry) => entry.type !== "turn");
-  const texts = [...last.problems, ...[...last.observations, ...since].map(({ text }) => text)];
-  const added = [last.reply, ...texts.map((text): Message => ({ role: "user", text }))];
-  const most = last.usage.inputTokens + last.usage.outputTokens + inputBytes({ messages: added, tools: [] });
-  const isRewritten = since.some(({ type }) => type === "rewrite");
-  return isRewritten ? Math.min(most, inputBytes({ messages: history.messages, tools: nativeTools })) : most;
+  return request.type !== "model" && request.type !== "ask" && request.type !== "question";
 }
 
 /** A wait for the budget is not the model's time. */
@@ -117,18 +106,29 @@ async function completeWithin(seconds: number, model: Model, request: ModelReque
 }
 
 async function touch(sandbox: AgentSandbox, request: SandboxRequest, secondsLeft: number): Promise<Answer> {
-  if (request.type === "save") {
-    const path = `${SCRATCH_DIR}/${request.name}`;
-    await sandbox.write(path, request.text);
-    return { type: "saved", path };
+  switch (request.type) {
+    case "terminal": {
+      const waitSeconds = Math.min(request.action.waitSeconds, secondsLeft);
+      return { type: "result", result: await sandbox.terminal({ ...request.action, waitSeconds }, request.name) };
+    }
+    case "inspect": {
+      const { waitSeconds = INSPECT_SECONDS, likeAgent } = request.options ?? {};
+      const options = { timeoutSeconds: Math.min(waitSeconds, secondsLeft), likeTerminal: true, likeAgent };
+      return { type: "result", result: await sandbox.exec(request.command, options) };
+    }
+    case "read":
+      return { type: "file", file: await readFile(sandbox, request.path) };
+    case "write":
+      return { type: "file", file: await writeFile(sandbox, request.path, request.text) };
+    case "save": {
+      const path = `${SCRATCH_DIR}/${request.name}`;
+      await sandbox.write(path, request.text);
+      return { type: "saved", path };
+    }
+    case "checkpoint":
+      return { type: "result", result: await keepFolders(sandbox, request, Math.min(COPY_SECONDS, secondsLeft)) };
+    case "restore":
+      // The deadline must not leave the folders half restored for the tests.
+      return { type: "result", result: await restoreFolders(sandbox, request, COPY_SECONDS) };
   }
-  const result =
-    request.type === "inspect"
-      ? await sandbox.exec(request.command, {
-          timeoutSeconds: Math.min(INSPECT_SECONDS, secondsLeft),
-          likeTerminal: true,
-        })
-      : await sandbox.terminal({ ...request.action, waitSeconds: Math.min(request.action.waitSeconds, secondsLeft) });
-  checkInterrupt();
-  return { type: "result", result };
 }

@@ -26,8 +26,8 @@ export interface SandboxProvider {
 
 /** One task's environment. Every method throws `InfrastructureError` when the sandbox itself fails. */
 export interface Sandbox {
-  /** The agent's persistent terminal. */
-  terminal(action: TerminalAction): Promise<CommandResult>;
+  /** The agent's persistent terminal, or a further one that starts when it is first named. */
+  terminal(action: TerminalAction, name?: string): Promise<CommandResult>;
   /** Runs a command in a fresh shell, as the agent's user in the working directory. A timeout kills it: `running`. */
   exec(command: string, options: ExecOptions): Promise<CommandResult>;
   /** Makes the parent folders too. */
@@ -39,7 +39,7 @@ export interface Sandbox {
   state(): Promise<SandboxState>;
   /** Whether anything runs that could act for the agent while the tests do. Left out, nothing can. */
   hasJobs?(): Promise<boolean>;
-  /** Kills the terminal's foreground command and its workers. Services that the agent put in the background stay up. */
+  /** Kills each terminal's foreground command and its workers. Services that the agent put in the background stay up. */
   stopAgent(): Promise<void>;
   /** Takes the phase's user and network from here on. A sandbox opens in the agent's first phase. */
   enter?(phase: Phase): Promise<void>;
@@ -49,12 +49,17 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
+/** The part of a sandbox that a harness can reach. */
+export type AgentSandbox = Pick<Sandbox, "terminal" | "exec" | "write">;
+
 export interface ExecOptions {
   timeoutSeconds: number;
   user?: string;
   env?: Variables;
   /** Adds the variables that the agent's login shell started with. */
   likeTerminal?: boolean;
+  /** Takes the directory and the variables of that shell's last prompt. */
+  likeAgent?: boolean;
 }
 
 /** What tells whether two sandboxes were rebuilt alike. */

@@ -1,5 +1,12 @@
 import { applyPatch, createPatch } from "diff";
-import { applyEdits, type Edit, editBetween, type Harness, mechanismIdOf } from "../../kernel/harness/harness.ts";
+import {
+  applyEdits,
+  type Edit,
+  editBetween,
+  type Harness,
+  isText,
+  mechanismIdOf,
+} from "../../kernel/harness/harness.ts";
 import { describeHarness, excludes, loadProblem } from "../../kernel/harness/load.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { HarnessError } from "../../kernel/support/errors.ts";
@@ -7,7 +14,7 @@ import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import type { Merge } from "../../workspace/outcomes.ts";
 import { BASE_BRANCH, branchOf, type Repository } from "../../workspace/repository.ts";
 
-/** The least of a branch that can be kept or dropped: a mechanism, with any that it displaced or shares code with. */
+/** The least of a branch that can be kept or dropped: a mechanism, with any that it displaced or shares code or texts with. */
 export interface Piece {
   module: ModuleName;
   edit: Edit;
@@ -65,8 +72,10 @@ async function piecesBetween(from: Harness, to: Harness, module: ModuleName): Pr
   if (problem) throw new HarnessError(`The branch ${branchOf(module)} does not load: ${problem}`);
   const mechanisms = [...(await describeHarness(to)), ...(await describeHarness(from))];
   const groupOf = (path: string): string | undefined => mechanisms.find((known) => known.path === path)?.group;
+  // A mechanism reaches shared code by an import, and its module's texts through `files`.
+  const reaches = changes.some(([path]) => isText(path)) ? /from\s*["']\.\/|\bfiles\b/ : /from\s*["']\.\//;
   const sharesCode = (path: string): boolean =>
-    !mechanismIdOf(path) || [from, to].some(({ files }) => /from\s*["']\.\//.test(files[path] ?? ""));
+    !mechanismIdOf(path) || [from, to].some(({ files }) => reaches.test(files[path] ?? ""));
   const tied = changes.some(([path]) => !mechanismIdOf(path)) ? changes.filter(([path]) => sharesCode(path)) : [];
   const tiedKeys = new Set(tied.map(([path]) => groupOf(path) ?? path));
   const pieces = groupBy(changes, ([path]) => (tiedKeys.has(groupOf(path) ?? path) ? "" : (groupOf(path) ?? path)));

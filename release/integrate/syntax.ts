@@ -20,9 +20,11 @@ export function shapeOf(source: string): string[] {
   return shape;
 }
 
-/** The source with one more field in its definition, before `hooks`. */
+/** The source with one more field in its definition, before its `tools` or `hooks`. */
 export function withField(source: string, field: string): string | undefined {
-  const hooks = definitionIn(parse(source))?.properties.find(({ name }) => name?.getText() === "hooks");
+  const hooks = definitionIn(parse(source))?.properties.find(({ name }) =>
+    /^(tools|hooks)$/.test(name?.getText() ?? ""),
+  );
   return hooks && `${source.slice(0, hooks.getStart())}${field},\n  ${source.slice(hooks.getStart())}`;
 }
 

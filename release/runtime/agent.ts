@@ -1,11 +1,11 @@
 import { randomInt } from "node:crypto";
-import type { JournalEntry, Start } from "../../kernel/driver/journal.ts";
+import { type JournalEntry, modelAtStart, type Start } from "../../kernel/driver/journal.ts";
 import { Player } from "../../kernel/driver/player.ts";
 import type { Run } from "../../kernel/driver/run.ts";
 import type { Harness } from "../../kernel/harness/harness.ts";
 import type { Model, Usage } from "../../kernel/model/model.ts";
 import { perform } from "../../kernel/rollout/world.ts";
-import type { Sandbox } from "../../kernel/sandbox/sandbox.ts";
+import type { AgentSandbox } from "../../kernel/sandbox/sandbox.ts";
 import { recordWriter, writeText } from "../../kernel/support/files.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import type { Ending } from "../../kernel/trial/trial.ts";
@@ -16,7 +16,7 @@ export interface AgentOptions {
   instruction: string;
   model: Model;
   /** Where every command runs. The caller opens and closes it. */
-  sandbox: Pick<Sandbox, "terminal" | "exec" | "write">;
+  sandbox: AgentSandbox;
   timeoutSeconds?: number;
   maxSteps?: number;
   /** A folder of skills in the sandbox. */
@@ -48,12 +48,12 @@ export async function runAgent(harness: Harness, options: AgentOptions): Promise
     startedAt: Date.now(),
     maxSteps,
     task: { instruction, timeoutSeconds, skillsDir },
-    model: { protocol: model.info.protocol, contextTokens: model.info.contextTokens },
+    ...modelAtStart(model.info),
   };
   if (journalPath) writeText(journalPath, "");
   const append = journalPath ? recordWriter<JournalEntry>(journalPath) : undefined;
   const player = await Player.start(harness, start);
-  const world = { model, sandbox: options.sandbox as Sandbox };
+  const world = { model, sandbox: options.sandbox };
   let told = 0;
   const tell = (): void => {
     for (const entry of player.entries.slice(told)) {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { Relay } from "../../adapters/harbor/relay.ts";
 import { connectModel } from "../../adapters/model/connect.ts";
-import { modelSettingsSchema } from "../../adapters/model/settings.ts";
+import { solverSettingsSchema } from "../../adapters/model/settings.ts";
 import { remoteSandbox } from "../../adapters/sandbox/remote/sandbox.ts";
 import { MOST_STEPS } from "../../kernel/driver/driver.ts";
 import { readJournal } from "../../kernel/driver/journal.ts";
@@ -23,7 +23,7 @@ const startSchema = z.object({
   session: z.string(),
   timeoutSeconds: z.number().default(DEFAULT_AGENT_SECONDS),
   skillsDir: z.string().optional(),
-  options: modelSettingsSchema.extend({
+  options: solverSettingsSchema.extend({
     max_steps: z.int().positive().max(MOST_STEPS).optional(),
     max_usd: z.number().positive().optional(),
     max_total_tokens: z.int().positive().optional(),

@@ -29,7 +29,7 @@ export function simModel(tasks: readonly Task[], options: SimOptions = {}): Mode
   const price = { input: 0, cachedInput: 0, cacheWrite: 0, output: 0 };
   const findScript = scriptFinder(tasks);
   return {
-    info: { name: "sim", hash, protocol, contextTokens, maxOutputTokens: 1000, price, simulated: true },
+    info: { name: "sim", hash, protocol, contextTokens, maxOutputTokens: 1000, price, simulated: true, ranges: {} },
     async complete(request): Promise<ModelResult> {
       const inputTokens = tokensOf(request.messages) + tokensIn(JSON.stringify(request.tools));
       if (inputTokens > contextTokens) return { type: "overflow" };

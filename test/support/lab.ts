@@ -63,7 +63,7 @@ export function scriptedModel(
 ) {
   const requests: ModelRequest[] = [];
   const model: Model = {
-    info: { ...simModel([]).info, name: "scripted", contextTokens: 100_000, ...info },
+    info: { ...simModel([]).info, name: "scripted", contextTokens: 100_000, ranges: undefined, ...info },
     async complete(request) {
       requests.push(request);
       const turn = request.messages.filter(({ role }) => role === "assistant").length;

@@ -35,7 +35,7 @@ export class ContainerSandbox implements Sandbox, Container {
   readonly deployment: Deployment;
   readonly shells: Shells;
   private user?: string;
-  /** One for each user that the agent has been. */
+  /** For each user that the agent has been: its own, and those that it named. */
   private readonly terminals = new Map<string, Terminal>();
   private startPids: number[] = [];
   private readonly openedAt = Date.now();
@@ -63,8 +63,9 @@ export class ContainerSandbox implements Sandbox, Container {
     await this.enter(phase);
   }
 
-  terminal(action: TerminalAction): Promise<CommandResult> {
-    return this.currentTerminal().act(action);
+  async terminal(action: TerminalAction, name?: string): Promise<CommandResult> {
+    if (name) await this.warm;
+    return this.currentTerminal(name).act(action);
   }
 
   /** Starts the terminal before it is needed. A failure shows at the first command. */
@@ -75,9 +76,9 @@ export class ContainerSandbox implements Sandbox, Container {
   }
 
   async exec(command: string, options: ExecOptions): Promise<CommandResult> {
-    const { timeoutSeconds, user = this.user, env = {}, likeTerminal } = options;
+    const { timeoutSeconds, user = this.user, env = {}, likeTerminal, likeAgent } = options;
     await this.warm;
-    const setUp = likeTerminal ? await this.currentTerminal().environment() : "";
+    const setUp = likeTerminal || likeAgent ? await this.currentTerminal().environment(likeAgent) : "";
     return this.shells
       .of(user)
       .exec(setUp + command, this.shells.workdir, resolveVariables(env, this.parts.allowed), timeoutSeconds);
@@ -115,7 +116,9 @@ export class ContainerSandbox implements Sandbox, Container {
   }
 
   async stopAgent(): Promise<void> {
-    await this.terminals.get(this.shells.keyOf(this.user))?.stop();
+    const user = this.shells.keyOf(this.user);
+    const own = [...this.terminals].filter(([key]) => key.split(" ")[0] === user);
+    await Promise.all(own.map(([, terminal]) => terminal.stop()));
   }
 
   async enter({ user, network }: Phase): Promise<void> {
@@ -162,9 +165,9 @@ export class ContainerSandbox implements Sandbox, Container {
     return [...parents.keys()].some((pid) => !own.has(pid));
   }
 
-  private currentTerminal(): Terminal {
-    const key = this.shells.keyOf(this.user);
-    const terminal = this.terminals.get(key) ?? new Terminal(this.shells.ptyHost(this.user));
+  private currentTerminal(name?: string): Terminal {
+    const key = this.shells.keyOf(this.user, name);
+    const terminal = this.terminals.get(key) ?? new Terminal(this.shells.ptyHost(this.user, name));
     this.terminals.set(key, terminal);
     return terminal;
   }

@@ -21,9 +21,9 @@ export class Shells {
     if (deployment.firstProcess) this.channels.set(this.keyOf(undefined), deployment.firstProcess);
   }
 
-  /** Without a user, the image's own. */
-  of(user: string | undefined): Channel {
-    const key = this.keyOf(user);
+  /** Without a user, the image's own. A channel carries one terminal, so a named terminal has its own. */
+  of(user: string | undefined, terminal?: string): Channel {
+    const key = this.keyOf(user, terminal);
     const known = this.channels.get(key);
     if (known && (known.isOpen || known.isBroken || this.isClosed)) return known;
     const { engine } = this.deployment;
@@ -38,10 +38,11 @@ export class Shells {
     return (await Promise.all(open.map((channel) => channel.request("echo $$")))).map(({ output }) => Number(output));
   }
 
-  ptyHost(user: string | undefined): PtyHost {
+  ptyHost(user: string | undefined, terminal?: string): PtyHost {
     return {
       workdir: this.workdir,
-      openPty: async (...args) => (await this.openSharedPty(user, ...args)) ?? this.openOwnPty(user, ...args),
+      openPty: async (...args) =>
+        (await this.openSharedPty(this.of(user, terminal), ...args)) ?? this.openOwnPty(user, ...args),
       runBeside: (script) => this.of(ROOT).request(script),
       confirmAlive: async () => {
         const probe = (): Promise<unknown> => this.of(user).request(":");
@@ -59,10 +60,9 @@ export class Shells {
 
   /** Where the image has util-linux, its `script` makes the terminal and the channel carries it: no engine process. */
   private async openSharedPty(
-    user: string | undefined,
+    channel: Channel,
     ...[script, onOutput, onClose]: Parameters<PtyHost["openPty"]>
   ): Promise<Pty | undefined> {
-    const channel = this.of(user);
     channel.onSideOutput = onOutput;
     const { status } = await channel.request(`${HAS_SCRIPT} && exec 7> >(${onNewPty(script)} >&8 8>&-)`);
     if (status !== 0) return undefined;
@@ -92,7 +92,8 @@ export class Shells {
   }
 
   /** The same for every way to name the image's user or root. */
-  keyOf(user: string | undefined): string {
-    return (user ?? this.defaultUser).replace(/^(0|0:0|root:root)?$/, ROOT);
+  keyOf(user: string | undefined, terminal?: string): string {
+    const key = (user ?? this.defaultUser).replace(/^(0|0:0|root:root)?$/, ROOT);
+    return terminal ? `${key} ${terminal}` : key;
   }
 }

@@ -3,7 +3,7 @@ import type { Sandbox } from "../../../kernel/sandbox/sandbox.ts";
 import { CappedOutput } from "../output.ts";
 import { KILLED } from "../shell/launch.ts";
 import { quote } from "../shell/quote.ts";
-import { Terminal } from "../shell/terminal.ts";
+import { type PtyHost, Terminal } from "../shell/terminal.ts";
 import { ask, type Exec, excerpt, feedExcerpt, printing, report } from "./exec.ts";
 import { openPolledPty } from "./pty.ts";
 
@@ -15,18 +15,24 @@ export type RemoteSandbox = Pick<Sandbox, "terminal" | "exec" | "write" | "stopA
 /** The agent's part of a sandbox, made from nothing but one command at a time. That is all that Harbor offers. */
 export async function remoteSandbox(exec: Exec): Promise<RemoteSandbox> {
   const [encoded = ""] = await ask(exec, report("$(printf %s \"$PWD\" | base64 | tr -d '\\n')"));
-  const terminal = new Terminal({
+  const terminals = new Map<string, Terminal>();
+  const host: PtyHost = {
     workdir: Buffer.from(encoded, "base64").toString(),
     openPty: (...args) => openPolledPty(exec, ...args),
     runBeside: exec,
-  });
+  };
+  const terminalNamed = (name = ""): Terminal => {
+    const terminal = terminals.get(name) ?? new Terminal(host);
+    terminals.set(name, terminal);
+    return terminal;
+  };
   return {
-    terminal: (action) => terminal.act(action),
-    stopAgent: () => terminal.stop(),
-    leave: () => terminal.leave(),
+    terminal: (action, name) => terminalNamed(name).act(action),
+    stopAgent: async () => void (await Promise.all([...terminals.values()].map((terminal) => terminal.stop()))),
+    leave: async () => void (await Promise.all([...terminals.values()].map((terminal) => terminal.leave()))),
 
-    async exec(command, { timeoutSeconds, likeTerminal }) {
-      const setUp = likeTerminal ? await terminal.environment() : "";
+    async exec(command, { timeoutSeconds, likeTerminal, likeAgent }) {
+      const setUp = likeTerminal || likeAgent ? await terminalNamed().environment(likeAgent) : "";
       const startedAt = performance.now();
       const [status, ...parts] = await ask(
         exec,

@@ -9,6 +9,9 @@ const TERMINAL_MODES = `stty sane -echo -opost cols ${COLUMNS} rows ${ROWS}`;
 export const NOT_FOUND = 127;
 export const KILLED = 137;
 
+/** With a shell's process id: commands that give another its directory and variables. It is outside the task's files. */
+export const SHELL_STATE = "/dev/shm/.terminal.";
+
 export const HAS_SCRIPT = "[[ $(script --version) = *util-linux* ]]";
 
 /** Commands that replace their shell by util-linux's `script`, running `script` on a new pseudo-terminal. */
@@ -25,6 +28,7 @@ export function launchScript(markers: Markers, workdir: string, isFirst: boolean
     export -n PROMPT_COMMAND; set --; set +eH +o history +o emacs +o vi; unset HISTFILE TMOUT; __lorimer_serial=0
     __lorimer_prompt() {
       local status=$? unread=; PS0= PS1= PS2=; builtin read -t 0 && unread=1
+      { builtin export -p; builtin printf 'cd -- %q || cd /proc/%s/cwd\\n' "\${PWD-}" $$; } >|${SHELL_STATE}$$
       ${markers.print(`prompt $status $__lorimer_serial $$ \${!:-0} $unread`)} >/dev/tty
     }
     __lorimer_restore() {

@@ -6,7 +6,7 @@ import { lastLines, sandboxFault } from "../engine.ts";
 import { CappedOutput } from "../output.ts";
 import { TypedAhead } from "../typed-ahead.ts";
 import { killCommand, killForeground } from "./foreground.ts";
-import { commandLine, KILLED, launchScript, withoutEcho } from "./launch.ts";
+import { commandLine, KILLED, launchScript, SHELL_STATE, withoutEcho } from "./launch.ts";
 import { type Login, loginOf } from "./login.ts";
 import { Markers } from "./markers.ts";
 import { quote } from "./quote.ts";
@@ -73,11 +73,14 @@ export class Terminal {
     return this.inTurn(() => this.ready()).then(() => this.shellPid);
   }
 
-  /** Commands that give another shell the variables that this one started with, and its greeting. */
-  async environment(): Promise<string> {
+  /** Commands that give another shell this one's greeting and first variables, or those and the directory of `now`. */
+  async environment(now = false): Promise<string> {
     if (!this.login) await this.pid();
     const greeting = await new Display().show(this.login?.greeting.slice(-GREETING_CHARACTERS) ?? "");
-    return `${this.login?.exports}LORIMER_GREETING=${quote(greeting)}; `;
+    const state = `${SHELL_STATE}${this.shellPid}`;
+    const isChanged = now && !this.lacksVariables;
+    const latest = isChanged ? `[ -s ${state} ] && { unset $(compgen -e); . ${state}; } 2>/dev/null; ` : "";
+    return `${this.login?.exports}${latest}LORIMER_GREETING=${quote(greeting)}; `;
   }
 
   act(action: TerminalAction): Promise<CommandResult> {

@@ -28,13 +28,8 @@ describe("a mechanism that misbehaves fails its trial, although the work was don
     ["recurses for ever", "const f = (): number => f() + 1; f();", /stack/i],
     ["never answers", "await new Promise(() => {});", /nothing will keep/],
     ["returns the wrong type", "return 5;", /contract forbids/],
-    [
-      "uses another module's power",
-      'await context.terminal({ type: "command", command: "ls", waitSeconds: 1 });',
-      /observation may not use terminal/,
-    ],
     ["saves outside the scratch folder", 'await context.save("../../app/answer", "1");', /contract forbids/],
-    ["asks for effects without end", 'for (;;) await context.save("a", "b");', /over 100 effects/],
+    ["asks for effects without end", 'for (;;) await context.save("a", "b");', /over 500 effects/],
   ])("%s", async (_, body, reason) => {
     const { trial } = await roll([observing(body)]);
     expect(trial).toMatchObject({ outcome: "failed", ending: { type: "crash", mechanism: "probe" } });
