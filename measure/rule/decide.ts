@@ -1,0 +1,69 @@
+import { isLopsided } from "../stats/unscored.ts";
+import { type Belief, beliefsOf, isGoodBet } from "./beliefs.ts";
+import { RULE, type Rule } from "./constants.ts";
+import { type Evidence, evidenceOf, unscoredIn } from "./evidence.ts";
+import { comparisonsOf, isSwitchable, type Pool } from "./pool.ts";
+
+/** What each reason means for the edit. */
+export const DECISIONS = {
+  helps: "accepted",
+  cheaper: "accepted",
+  hurts: "rejected",
+  costly: "rejected",
+  useless: "rejected",
+  swaps: "rejected",
+  unproven: "undecided",
+  lopsided: "undecided",
+  superseded: "undecided",
+  lapsed: "pruned",
+} as const;
+export type Reason = keyof typeof DECISIONS;
+
+export interface Ruling {
+  id: string;
+  reason: Reason;
+  evidence: Evidence;
+}
+
+/** Decides what the evidence allows, best edit first. An edit that is `unproven` at the last stays in the pool. */
+export function decide(pool: Pool, isLast: boolean, rule: Rule = RULE): Ruling[] {
+  const beliefs = beliefsOf(pool, rule).edits.filter(({ entry }) => entry.state !== "closed");
+  const rulings: Ruling[] = [];
+  for (const belief of beliefs.sort((a, b) => b.worth.balance - a.worth.balance)) {
+    const { entry } = belief;
+    const isSuperseded =
+      entry.state === "waiting" &&
+      pool.entries.some(({ id, state }) => state === "kept" && entry.excludes.includes(id));
+    const reason = isSuperseded ? "superseded" : reasonFor(pool, belief, isLast, rule);
+    const isAccepted = reason !== undefined && DECISIONS[reason] === "accepted";
+    if (!reason || (entry.state === "kept" && (isAccepted || !isSwitchable(pool, entry)))) continue;
+    rulings.push({
+      id: entry.id,
+      reason: entry.state === "kept" ? "lapsed" : reason,
+      evidence: evidenceOf(pool, belief),
+    });
+    if (isAccepted) entry.state = "kept";
+    else entry.state = reason === "unproven" ? "waiting" : "closed";
+  }
+  return rulings;
+}
+
+function reasonFor(pool: Pool, belief: Belief, isLast: boolean, rule: Rule): Reason | undefined {
+  const { entry, chance, worth, effect, upside, downside } = belief;
+  const comparisons = comparisonsOf(pool, entry);
+  if (isLopsided(unscoredIn(comparisons))) return "lopsided";
+  const scored = comparisons.filter(({ own, other }) => own.passed !== undefined && other.passed !== undefined);
+  const passedWithout = scored.filter(({ other }) => other.passed);
+  const mayBeSwap = passedWithout.filter(({ own }) => own.passed).length < rule.swap.share * passedWithout.length;
+  if (mayBeSwap && passedWithout.length >= rule.swap.pairs && effect > 0) return "swaps";
+
+  const merit = effect > rule.keepAbove ? "helps" : "cheaper";
+  const isTried = scored.length >= rule.fewestPairs;
+  if (isTried && chance < rule.rejectAt && upside < rule.leastStake) {
+    if (worth.balance > -rule.keepAbove) return "useless";
+    return effect < worth.balance / 2 ? "hurts" : "costly";
+  }
+  if (isLast) return scored.length > 0 && isGoodBet(belief, "balance", rule) ? merit : "unproven";
+  if (isTried && chance >= rule.acceptAt && !mayBeSwap) return merit;
+  return entry.state === "kept" && chance < rule.pruneAt ? "unproven" : undefined;
+}
