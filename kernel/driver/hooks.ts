@@ -6,7 +6,7 @@ import type { LoadedHarness, LoadedMechanism } from "../harness/load.ts";
 import type { Lookup } from "../isolate/guest.ts";
 import { HarnessError } from "../support/errors.ts";
 import { seedOf } from "../support/hash.ts";
-import { usePower } from "./powers.ts";
+import { checkpointOf, usePower } from "./powers.ts";
 import type { Run, Steps } from "./run.ts";
 import { fromGuestSchema, noteSchema, outputSchemas, valid } from "./schemas.ts";
 
@@ -83,6 +83,8 @@ export class Hooks {
   ): Steps<Output<H> | undefined> {
     const { output, uses } = yield* this.converse(mechanism, hook, input);
     const result = output === undefined || output === null ? undefined : valid(outputSchemas[hook], output, input);
+    // Checked now, while the blame falls on this mechanism.
+    if (typeof result === "object" && "checkpoint" in result) checkpointOf(this.run, Number(result.checkpoint));
     const changed = result !== undefined && !isDeepStrictEqual(result, unchanged);
     if (changed || uses > 0) this.run.fire(mechanism.id, hook);
     return changed ? result : undefined;

@@ -24,9 +24,7 @@ export function* usePower(run: Run, power: Power, by: string): Steps<unknown> {
 
 /** If the folders cannot be restored, the history stays too, so that the model is not misled about its files. */
 export function* goBack(run: Run, { checkpoint: id, text }: Back): Steps<void> {
-  const kept = run.checkpoints[id - 1];
-  if (!kept) throw new HarnessError(`went back to checkpoint ${id}, which nobody made`);
-  const { messages, folders, by } = kept;
+  const { messages, folders, by } = checkpointOf(run, id);
   if (folders?.length !== 0) {
     const answer = yield { request: { type: "restore", id, ...(folders && { folders }) }, by };
     if (!succeeded(answer)) return run.say("user", "An attempt to restore earlier files failed. Check their state.");
@@ -36,6 +34,12 @@ export function* goBack(run: Run, { checkpoint: id, text }: Back): Steps<void> {
   const from = differs < 0 ? messages.length : differs;
   run.rewrite({ from, to: history.messages.length, messages: messages.slice(from) }, true);
   if (text) run.say("user", text);
+}
+
+export function checkpointOf(run: Run, id: number): Run["checkpoints"][number] {
+  const kept = run.checkpoints[id - 1];
+  if (!kept) throw new HarnessError(`went back to checkpoint ${id}, which nobody made`);
+  return kept;
 }
 
 function* ask(run: Run, question: Question, by: string): Steps<unknown> {

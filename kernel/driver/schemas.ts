@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import type { HookName, HookPoints, Image, Message, Question, Reply, Tool } from "../../modules/contract.ts";
+import type { HookName, HookPoints, Image, Message, Question, Reply } from "../../modules/contract.ts";
+import { toolSchema } from "../harness/tool.ts";
 import { EFFORTS } from "../model/sampling.ts";
 import { HarnessError } from "../support/errors.ts";
 import { describeIssue } from "../support/files.ts";
@@ -8,10 +9,12 @@ import { describeIssue } from "../support/files.ts";
 const MAX_WAIT_SECONDS = 3600;
 const MAX_REPLIES = 8;
 
-export const replySchema = z.strictObject({
+const writtenCall = z.object({ id: z.string(), name: z.string(), json: z.string() });
+
+export const replySchema = z.object({
   role: z.literal("assistant"),
   text: z.string(),
-  calls: z.array(z.strictObject({ id: z.string(), name: z.string(), json: z.string() })),
+  calls: z.array(writtenCall),
   cut: z.boolean().optional(),
   reasoning: z.string().optional(),
   providerState: z.string().optional(),
@@ -25,7 +28,7 @@ const images = z.array(imageSchema).optional();
 
 const message = z.discriminatedUnion("role", [
   z.strictObject({ role: z.enum(["system", "user"]), text: z.string(), images }),
-  replySchema,
+  replySchema.extend({ calls: z.array(writtenCall.strict()) }).strict(),
   z.strictObject({ role: z.literal("tool"), callId: z.string(), name: z.string(), text: z.string(), images }),
 ]) satisfies z.ZodType<Message>;
 
@@ -34,16 +37,6 @@ export const commandResultSchema = z.object({
   exitCode: z.number().optional(),
   running: z.boolean().optional(),
 });
-
-export const toolSchema = z.strictObject({
-  name: z.string().regex(/^[\w-]{1,64}$/),
-  description: z.string(),
-  parameters: z.looseObject({
-    type: z.literal("object"),
-    properties: z.record(z.string(), z.looseObject({})),
-    required: z.array(z.string()).optional(),
-  }),
-}) satisfies z.ZodType<Tool>;
 
 export const samplingSchema = z.strictObject({
   temperature: z.number().optional(),

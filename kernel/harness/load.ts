@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { HOOKS, MODULES } from "../../modules/contract.ts";
-import { toolSchema } from "../driver/schemas.ts";
 import { type Guest, Isolate } from "../isolate/isolate.ts";
 import { groupBy } from "../support/collections.ts";
 import { HarnessError } from "../support/errors.ts";
 import { describeIssue } from "../support/files.ts";
 import { compileHarness } from "./compile.ts";
 import { applyEdits, type Edit, type Harness, mechanismIdOf, moduleOf } from "./harness.ts";
+import { toolSchema } from "./tool.ts";
 
 const MAX_IDLE_ISOLATES = 12;
 

@@ -9,6 +9,8 @@ const MAX_FILE_BYTES = 4 * MIB;
 /** Anthropic takes an image of up to 5 MB in base64. */
 const MAX_IMAGE_BYTES = 3 * MIB;
 const PIECE_BYTES = MAX_OUTPUT_BYTES - 1024;
+/** How `split` names its first 26 pieces, which hold the largest file in base64. */
+const PIECE_LETTERS = "abcdefghijklmnopqrstuvwxyz";
 const MOST_SECONDS = 120;
 /** A file passes through this one, since a command's text and its output are both limited. */
 const TRANSFER = `${SCRATCH_DIR}/.transfer`;
@@ -28,13 +30,14 @@ export async function readFile(sandbox: AgentSandbox, path: string): Promise<Fil
     elif [ ! -f ${file} ]; then echo 'it is not a file'; false
     elif [ ! -r ${file} ]; then echo 'permission denied'; false
     elif [ $(wc -c <${file}) -gt ${MAX_FILE_BYTES} ]; then echo '${overLimit(MAX_FILE_BYTES)}'; false
-    else mkdir -p ${SCRATCH_DIR} && base64 ${file} >${TRANSFER} && wc -c <${TRANSFER}; fi`,
+    else mkdir -p ${SCRATCH_DIR} && base64 ${file} >${TRANSFER} &&
+      split -b ${PIECE_BYTES} ${TRANSFER} ${TRANSFER}. && wc -c <${TRANSFER}; fi`,
   );
   if (encoded.exitCode !== 0) return failure("read", path, encoded.output);
   const size = Number(encoded.output.trim().split("\n").at(-1));
   let base64 = "";
-  for (let from = 0; from < Math.min(size, 2 * MAX_FILE_BYTES); from += PIECE_BYTES) {
-    const command = `tail -c +${from + 1} ${TRANSFER} 2>/dev/null | head -c ${PIECE_BYTES}`;
+  for (const letter of PIECE_LETTERS.slice(0, Math.ceil(size / PIECE_BYTES))) {
+    const command = `cat ${TRANSFER}.a${letter}`;
     base64 += (await sandbox.exec(command, { timeoutSeconds: MOST_SECONDS })).output;
   }
   if (base64.length !== size) return failure("read", path, "it did not arrive whole");

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
+import { CONTRACT, contractSource } from "../../kernel/harness/compile.ts";
 import { readHarness } from "../../kernel/harness/harness.ts";
 import { InputError } from "../../kernel/support/errors.ts";
-import { readJson, readText, writeJson, writeText } from "../../kernel/support/files.ts";
+import { readJson, writeJson, writeText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import { packagePath } from "../../kernel/support/package.ts";
 import { modelFor } from "../../workspace/config.ts";
 import { readLog } from "../../workspace/log.ts";
 import { lineageIn, MANIFEST } from "../../workspace/seen.ts";
@@ -40,7 +40,7 @@ export async function exportRelease(workspace: Workspace, name?: string, out?: s
 
   const draft = join(path, ".lorimer-export");
   rmSync(draft, { recursive: true, force: true });
-  const files = { ...harness.files, "contract.ts": readText(packagePath("modules/contract.ts")) };
+  const files = { ...harness.files, [CONTRACT]: contractSource };
   for (const [file, source] of Object.entries(files)) writeText(join(draft, "modules", file), source);
   await writeRuntime(draft);
   writeText(join(draft, "README.md"), readmeOf(found, version, mechanisms, evals));
@@ -55,6 +55,7 @@ export async function exportRelease(workspace: Workspace, name?: string, out?: s
     files: Object.fromEntries(Object.entries(harness.files).map(([file, source]) => [file, hashOf(source)])),
     models: {
       solver: merge?.model ?? workspace.config.solver?.name,
+      helper: workspace.config.solver?.helper?.name,
       proposer: modelFor(workspace.config, "proposer")?.name,
     },
     mechanisms,

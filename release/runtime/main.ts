@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, Option } from "commander";
 import { connectModel } from "../../adapters/model/connect.ts";
-import { modelSettingsSchema } from "../../adapters/model/settings.ts";
+import { type ModelSettings, solverSettingsSchema } from "../../adapters/model/settings.ts";
 import { containerSandbox } from "../../adapters/sandbox/container/provider.ts";
 import { embeddedSandbox } from "../../adapters/sandbox/embedded/provider.ts";
 import { MOST_STEPS } from "../../kernel/driver/driver.ts";
@@ -13,6 +13,7 @@ import { runStages } from "../../kernel/sandbox/stages.ts";
 import { InputError, messageOf } from "../../kernel/support/errors.ts";
 import { checked } from "../../kernel/support/files.ts";
 import { inert, inertJson } from "../../kernel/support/text.ts";
+import { readToml } from "../../kernel/support/toml.ts";
 import { amount, integers, money, seed, span } from "../../kernel/support/values.ts";
 import { readTask } from "../../kernel/task/read.ts";
 import type { Stage, Task } from "../../kernel/task/task.ts";
@@ -25,6 +26,7 @@ interface Flags {
   model: string;
   baseUrl?: string;
   protocol?: string;
+  settings?: string;
   env?: "container" | "embedded";
   task?: string;
   image: string;
@@ -66,6 +68,7 @@ export function declareRun(): Command {
     .requiredOption("-m, --model <name>", "provider/model, or sim for a starter task")
     .option("--base-url <url>", "the model's OpenAI-compatible server")
     .option("--protocol <kind>", "how the model calls tools: native or text")
+    .option("--settings <file>", "a lorimer.toml, whose [solver] gives the model's other settings and its helper")
     .addOption(
       new Option("-e, --env <sandbox>", "default: container; with sim, embedded").choices(["container", "embedded"]),
     )
@@ -135,9 +138,22 @@ async function solve(
   }
 }
 
-async function connect({ model: name, baseUrl: base_url, protocol, task: given }: Flags, task: Task): Promise<Model> {
-  const settings = checked(modelSettingsSchema, { name, base_url, protocol }, "The options");
+async function connect(flags: Flags, task: Task): Promise<Model> {
+  const { model: name, baseUrl, protocol, task: given } = flags;
+  const stored = flags.settings ? solverIn(flags.settings, name) : undefined;
+  const settings = checked(
+    solverSettingsSchema,
+    { ...stored, name, base_url: baseUrl ?? stored?.base_url, protocol: protocol ?? stored?.protocol },
+    "The options",
+  );
   if (name !== "sim") return connectModel(settings);
   if (!given) throw new InputError("sim can only solve a starter task. Give one with --task, or a real model with -m.");
   return simModel([task], { protocol: settings.protocol });
+}
+
+/** One model's address, key and price must not carry over to another. */
+function solverIn(path: string, name: string): ModelSettings {
+  const solver = checked(solverSettingsSchema, readToml(path).solver, `${path}: [solver]`);
+  if (solver.name !== name) throw new InputError(`${path} is for ${solver.name}, and -m names ${name}.`);
+  return solver;
 }

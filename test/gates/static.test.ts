@@ -40,7 +40,10 @@ describe("stops", () => {
   test.each([
     ["a syntax error", probe("return text.;"), /probe\.ts:9: syntax error/],
     ["a type error", probe("return text.length;"), /type error.*number/],
-    ["another module's power", probe(`context.inspect("ls"); return text;`), /type error.*inspect/],
+    ["a power's unknown option", probe(`context.inspect("ls", { limit: 1 }); return text;`), /type error.*limit/],
+    ["an answer in a text", { "observation/skills/SKILL.md": "# Keys\n\nTry zq7-marlin-88." }, /SKILL\.md: .*answer/],
+    ["the grader in a text", { "observation/skills/a.txt": "Read /tests first." }, /names the tests/],
+    ["a text beside the mechanisms", { "observation/notes.md": "Look first." }, /in a subfolder/],
     ["Node's globals", probe("return process.env.KEY;"), /type error.*process/],
     ["node:fs", probe("return text;", { top: `import "node:fs";` }), /imports "node:fs"/],
     ["another module", probe("return text;", { top: `export * from "../tools/shared/arguments.ts";` }), /imports/],

@@ -90,3 +90,28 @@ test("a harness saved with CRLF and a byte-order mark is the same harness", asyn
   writeFileSync(path, `\uFEFF${readFileSync(path, "utf8").replaceAll("\n", "\r\n")}`);
   expect(await workspace.repository.uncommitted()).toEqual({});
 });
+
+test("a module's texts pass through git and the checkout, and a README beside its mechanisms does not", async () => {
+  const workspace = await ensureWorkspace(scratchDir());
+  const { repository } = workspace;
+  const skill = { "context/skills/git/SKILL.md": "# Git ☃\n" };
+  await repository.commit("main", { ...skill, "loop/README.md": "Mine." }, "Add a skill");
+  for (const name of ["base", undefined]) expect(await findHarness(workspace, name)).toEqual(baselineWith(skill));
+  writeText(join(repository.dir, "context/skills/new.txt"), "New.");
+  expect(await repository.uncommitted()).toMatchObject({ "context/skills/new.txt": "New." });
+});
+
+test("an older version's contract is brought up to date with no commit, unless the user has edited it", async () => {
+  const { repository } = await ensureWorkspace(scratchDir());
+  const path = join(repository.dir, "contract.ts");
+  const current = readFileSync(path, "utf8");
+  const head = await repository.commit("main", { "contract.ts": "// old\n" }, "As an older version wrote it");
+  await repository.change(["reset", "--hard"]);
+  writeFileSync(path, "// mine\n");
+  await repository.recover();
+  expect(readFileSync(path, "utf8")).toBe("// mine\n");
+  await repository.change(["reset", "--hard"]);
+  await repository.recover();
+  expect(readFileSync(path, "utf8")).toBe(current);
+  expect([await repository.uncommitted(), await repository.headOf("main")]).toEqual([{}, head]);
+});

@@ -16,7 +16,11 @@ import { MENDED } from "./mended.ts";
 
 /** The private parts of just-bash that make it act as a terminal. The conformance tests fail if they change. */
 interface Internals {
-  fs: { data: Map<string, FsEntry>; setEntry(path: string, entry: FsEntry): void };
+  fs: {
+    data: Map<string, FsEntry>;
+    setEntry(path: string, entry: FsEntry): void;
+    resolvePathWithSymlinks(path: string): string;
+  };
   state: { exportedVars: Set<string>; lastExitCode: number; functions: Shell["functions"] };
   limits: { maxCommandCount: number };
 }
@@ -71,9 +75,12 @@ function shellWith(files: Files, options: BashOptions): Bash {
   const { writeFileSync } = memory;
   memory.writeFileSync = () => {};
   const bash = new Bash({ ...options, fs: memory, customCommands: MENDED, processInfo: { uid: 0, gid: 0 } });
-  memory.writeFileSync = writeFileSync;
-
   const { fs } = bash as unknown as Internals;
+  // just-bash would put a new file in the place of a link, and drop an old file's mode.
+  memory.writeFileSync = (path, content, options, metadata) => {
+    const real = fs.data.get(path)?.type === "symlink" ? fs.resolvePathWithSymlinks(path) : path;
+    writeFileSync.call(memory, real, content, options, { mode: fs.data.get(real)?.mode, ...metadata });
+  };
   const setEntry = fs.setEntry.bind(fs);
   for (const [path, entry] of systemFiles) fs.data.set(path, { ...entry });
   for (const [path, entry] of files) setEntry(path, entry);
