@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { openEmbedder } from "../adapters/embedding/embedder.ts";
 import { findManifest } from "../corpus/manifest.ts";
 import { type Harness, readHarness } from "../kernel/harness/harness.ts";
@@ -6,9 +7,11 @@ import { unique } from "../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import { compact, counted, type Progress } from "../kernel/support/format.ts";
 import type { Task } from "../kernel/task/task.ts";
+import { readTrial } from "../kernel/trial/read.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import { blinded } from "../mining/blind.ts";
 import type { Finding } from "../mining/detect/finding.ts";
+import { gradingOf } from "../mining/grading/grading.ts";
 import type { Hit, Search } from "../mining/lookup/lookup.ts";
 import type { Grain } from "../mining/lookup/passages.ts";
 import { type Mined, mine } from "../mining/mine.ts";
@@ -20,10 +23,11 @@ import { openStore, type Store } from "../mining/store/store.ts";
 import { type TrialSummary, taskKey } from "../mining/store/summary.ts";
 import type { Step } from "../mining/trace/trace.ts";
 import type { ModuleName } from "../modules/contract.ts";
-import { modelFor } from "./config.ts";
+import { type Config, modelFor } from "./config.ts";
 import { type Listeners, outlookOf, withTasks } from "./listeners.ts";
 import { withLock } from "./lock.ts";
 import { membershipsOf } from "./membership.ts";
+import { storedSplits } from "./tasks.ts";
 import { ensureWorkspace, type Workspace } from "./workspace.ts";
 
 export interface BatchOptions {
@@ -32,7 +36,7 @@ export interface BatchOptions {
   module?: ModuleName;
   /** The diagnoser. Left out, the detectors work alone. */
   model?: Model;
-  /** The harness that ran the batch. It lets findings name mechanisms. */
+  /** The harness that is being edited. It lets findings name mechanisms. */
   harness?: Harness;
   /** No training content reaches a model or a finding. */
   blind?: boolean;
@@ -58,6 +62,7 @@ export interface DiagnosisOptions extends Omit<WorkspaceOptions, "model">, Liste
 }
 
 const DEFAULT_CASES = 20;
+const GRADING_CHARACTERS = 4000;
 /** A digest, a step or two read in full, and the report. */
 const TOKENS_PER_CASE = 20_000;
 
@@ -78,15 +83,20 @@ export async function importInto(dir: string, paths: readonly string[], progress
 }
 
 /**
- * A round's findings, best first, from training tasks alone: the batch, imports, and the workspace's own trials that
- * had ended before the batch began. Later trials are left out, so that a resumed round finds the same again.
+ * A round's findings, best first, from training tasks alone: the trials that it is given, imports, and the workspace's own
+ * trials that had ended before the first of those began. Later trials are left out, so that a resumed round finds the same again.
  */
 export async function mineBatch(workspace: Workspace, options: BatchOptions): Promise<Finding[]> {
-  const { batch, train, blind, model, progress } = options;
+  const { batch, train, blind, harness, progress } = options;
   const store = storeOf(workspace);
   const training = new Set(train.map(({ name }) => taskKey(name)));
-  const stored = shownOf(workspace, store.list()).filter(({ task }) => training.has(task));
   const names = new Set(batch.map(({ name }) => name));
+  // The batch's harnesses differ only by edits that are being tested, so its trials are compared as those of one agent.
+  const variants = new Set(batch.map((trial) => trial.harness));
+  const agent = harness?.hash ?? [...variants].sort()[0] ?? "";
+  const stored = shownOf(workspace, store.list(names))
+    .filter(({ task }) => training.has(task))
+    .map((trial) => (trial.origin === "own" && variants.has(trial.agent) ? { ...trial, agent } : trial));
   const current = stored.filter(({ name }) => names.has(name));
   const began = Math.min(...current.map(({ startedAt }) => startedAt));
   const older = stored.filter(
@@ -97,11 +107,29 @@ export async function mineBatch(workspace: Workspace, options: BatchOptions): Pr
   const trials = [...current, ...sameSolver, ...stored.filter(({ origin }) => origin === "imported")];
   markMined(workspace.stateDir, trials);
 
-  const asksAbout = ({ name, origin }: TrialSummary): boolean => names.has(name) || origin === "imported";
-  const similarTrials = searchIn(workspace, "trials", trials, progress);
-  const diagnoser = model && !blind ? { model, similarTrials, asksAbout, maxCases: DEFAULT_CASES } : undefined;
+  const model = blind || wouldAskSolverForCatalog(workspace.config) ? undefined : options.model;
+  const diagnoser = model && {
+    model,
+    similarTrials: searchIn(workspace, "trials", trials, progress),
+    asksAbout: ({ name, origin }: TrialSummary) => names.has(name) || origin === "imported",
+    gradingOf: (trial: TrialSummary) => gradingIn(workspace, trial, () => train),
+    maxCases: DEFAULT_CASES,
+  };
   const { findings } = await mine(store, { ...options, trials, older, diagnoser });
   return blind ? blinded(findings) : findings;
+}
+
+/** Whoever chooses the catalog has named no model to think with, and a weak solver would spend the run diagnosing. */
+function wouldAskSolverForCatalog({ evolve, diagnoser, proposer }: Config): boolean {
+  return evolve.catalog === true && !diagnoser && !proposer;
+}
+
+/** Only of the workspace's own trials, since it takes the task's folder to mask the tests' source. */
+function gradingIn(workspace: Workspace, summary: TrialSummary, train: () => readonly Task[]): string | undefined {
+  const dir = join(workspace.trialsDir, summary.name);
+  const trial = summary.origin === "own" ? readTrial(dir, workspace.config.reward) : undefined;
+  const task = trial && train().find(({ name }) => name === trial.task);
+  return trial && task && gradingOf(task, trial, dir, GRADING_CHARACTERS);
 }
 
 /** Mines the imported trials, and the workspace's own under `harness/` as it stands, or under any harness if it has none. */
@@ -121,7 +149,15 @@ export async function mineWorkspace(workspace: Workspace, options: WorkspaceOpti
     );
   }
   markMined(workspace.stateDir, trials);
-  const diagnoser = model && { model, similarTrials: searchIn(workspace, "trials", trials, progress), maxCases };
+  let train: readonly Task[] | undefined;
+  const readTrain = (): readonly Task[] => (train ??= storedSplits(workspace)?.train ?? []);
+  const diagnoser = model && {
+    model,
+    similarTrials: searchIn(workspace, "trials", trials, progress),
+    gradingOf: (trial: TrialSummary) =>
+      workspace.config.evolve.blind ? undefined : gradingIn(workspace, trial, readTrain),
+    maxCases,
+  };
   const mined = await mine(store, { ...options, trials, older: shown, harness, diagnoser });
   return { ...mined, agents: unique(trials.map(solverOf)).sort(), withheld: all.length - shown.length };
 }

@@ -17,6 +17,7 @@ import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../kernel/support/errors.ts";
 import { KIB } from "../../kernel/support/files.ts";
 import { type Access, isWithin, type View, viewFor } from "./access.ts";
+import { type Answerer, withHatch } from "./hatch.ts";
 import { CONFINER } from "./sandboxes.ts";
 
 export interface Exit {
@@ -31,8 +32,11 @@ export interface Exit {
 export interface Enclosure {
   dir: string;
   /** Afterwards `dir` holds only plain files and folders, so nothing that is read from it lies outside. */
-  run(input: string, timeoutMinutes: number): Promise<Exit>;
+  run(input: string, timeoutMinutes: number, answer?: Answerer): Promise<Exit>;
 }
+
+/** The program by which a command reaches `answer`, from its working folder. */
+export const ASK = "../hatch/ask";
 
 /** Descriptor 3 is a pipe from Lorimer. It closes however Lorimer ends, and the whole process group is then killed. */
 const TETHER = `(read -r _ <&3; kill -s KILL 0) > /dev/null 2>&1 & exec "$@" 3<&-`;
@@ -59,8 +63,8 @@ export async function withEnclosure<T>(
     if (status !== 0) throw new InputError(`--proposer-command cannot be confined: ${lastWords}\n${CONFINER.fix}`);
     return await work({
       dir: places.PWD,
-      async run(input, minutes) {
-        const exit = await start(command, input, minutes);
+      async run(input, minutes, answer = () => "") {
+        const exit = await withHatch(join(scratch, "hatch"), answer, () => start(command, input, minutes));
         // From above the working folder, which may itself have been swapped for a link.
         keepPlainFiles(scratch);
         return exit;

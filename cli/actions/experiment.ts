@@ -19,7 +19,8 @@ export async function replay(
   const failing = (tests: readonly string[]): string => (tests.length > 0 ? `: ${tests.join(", ")}` : "");
   show(command, { trial: trial.name, ...result, simulated: trial.simulated }, [
     `The trial ${trial.outcome}${failing(trial.failedTests)}`,
-    `The replay ${result.outcome}${failing(result.failedTests)}`,
+    `The ${change ? "changed trial" : "replay"} ${result.outcome}${failing(result.failedTests)}`,
+    ...(result.continuation ? [`It is stored as ${result.continuation}.`] : []),
     result.same ? "They end alike." : "They end differently.",
     ...(trial.simulated ? [SIMULATED] : []),
   ]);

@@ -21,7 +21,7 @@ function declareReplay(program: Command): void {
 function declarePerturb(program: Command): void {
   const command = program
     .command("perturb")
-    .description("replay a training trial with one step replaced or left out")
+    .description("replace or leave out one step of a training trial, and let the model go on from there")
     .argument("<trial>", "a trial's name or folder")
     .argument("<step>", "as findings cite it", positiveInteger)
     .argument("[command]", "runs in the step's place, in the sandbox")

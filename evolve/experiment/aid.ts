@@ -2,16 +2,14 @@ import { z } from "zod";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
 import { SYMPTOMS } from "../../mining/detect/finding.ts";
-import { ownTrace } from "../../mining/store/store.ts";
 import type { Aid } from "../propose/proposer.ts";
 import type { Study } from "./study.ts";
 import { experimentTools } from "./tools.ts";
-import { stepsView, testsView, trialView } from "./views.ts";
 
 const sentence = z.string().min(1).max(600);
 const ids = z.array(z.string()).min(1).max(12);
 
-/** Gives a candidate the experiments, the traces, the ledger and a view of its peers. */
+/** Gives a candidate the experiments, the ledger and a view of its peers. */
 export function studyAid(study: Study): Aid {
   return async (conversation, candidate) => {
     const own: Study["candidates"][number] = { ...candidate };
@@ -21,30 +19,9 @@ export function studyAid(study: Study): Aid {
     return {
       ...conversation,
       prompt: `${conversation.prompt}\n\nThere are ${purse.left()} experiment units left.`,
-      tools: [...conversation.tools, traceTool(study), ...experiments, ...peerTools(study, own), ...lessonTools(study)],
+      tools: [...conversation.tools, ...experiments, ...peerTools(study, own), ...lessonTools(study)],
     };
   };
-}
-
-function traceTool(study: Study): ModelTool<never> {
-  const { lab, blind } = study.setup;
-  return modelTool(
-    "trace",
-    `Shows ${blind ? "the counters of " : ""}a trial's steps. The fewer steps, the more of each. Free.`,
-    z.object({
-      trial: z.string(),
-      from: z.int().min(1).max(100_000).default(1),
-      count: z.int().min(1).max(40).default(15),
-    }),
-    ({ trial: id, from, count }) => {
-      const { task, trial } = study.trial(id) ?? {};
-      if (!task || !trial) return `${id} is no scored trial of this round.`;
-      const steps = ownTrace(lab.dirOf(trial));
-      const shown = steps.filter((step) => step.id >= from).slice(0, count);
-      const heading = `${trialView(trial, blind)}${testsView(task, trial.failedTests)}. Its last step is ${steps.at(-1)?.id}.`;
-      return `${heading}\n${stepsView(shown, blind)}`;
-    },
-  );
 }
 
 function peerTools(study: Study, own: Study["candidates"][number]): ModelTool<never>[] {
@@ -94,7 +71,7 @@ function lessonTools(study: Study): ModelTool<never>[] {
       }),
       ({ text, evidence, ...scope }) => {
         if (!evidence.every(isKnown("observation"))) return "Its evidence must be the ids of observations.";
-        if (!scope.tasks.every((id) => study.task(id))) return "Its tasks must be of this round's batch.";
+        if (!scope.tasks.every((id) => study.casebook.task(id))) return "Its tasks must be of this round.";
         return `Kept as ${study.note({ type: "lesson", text, evidence, scope })}.`;
       },
     ),

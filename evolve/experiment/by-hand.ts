@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { staticGate } from "../../gates/static.ts";
-import { editBetween, moduleOf } from "../../kernel/harness/harness.ts";
+import { applyEdits, editBetween, type Harness, moduleOf, readHarness } from "../../kernel/harness/harness.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
@@ -11,19 +11,23 @@ import type { Lab } from "../../measure/lab.ts";
 import { opaqueId } from "../../mining/blind.ts";
 import { markMined } from "../../mining/store/mined.ts";
 import { taskKey } from "../../mining/store/summary.ts";
-import type { ModuleName } from "../../modules/contract.ts";
+import { MODULES, type ModuleName } from "../../modules/contract.ts";
+import { requireSolver } from "../../workspace/lab.ts";
 import { type Listeners, withTasks } from "../../workspace/listeners.ts";
 import { allTasks, type Splits, storedSplits } from "../../workspace/tasks.ts";
 import { findHarness, type Workspace } from "../../workspace/workspace.ts";
+import type { TaskTrial } from "../propose/casebook.ts";
 import { type Entry, namedLedger, ofType } from "./ledger/entries.ts";
 import { describeLedger, reviewLedger } from "./ledger/review.ts";
 import { describeMinimized, type Minimized, minimize } from "./minimize.ts";
-import { perturbed, type Recording, type Rerun, recordingOf, replay } from "./replay.ts";
-import type { TaskTrial } from "./study.ts";
+import { type Change, faultOf, preparePerturbation } from "./perturb.ts";
+import { type Recording, type Rerun, recordingOf, replay, rerunOf } from "./replay.ts";
 import { canaryAmong, MAX_TARGETS, type Verification, type Verified, verifyEdit } from "./verify.ts";
 
 export interface Replayed extends Rerun {
   trial: Trial;
+  /** After a change: the name of the trial in which the model went on. */
+  continuation?: string;
 }
 
 export interface ModuleLedger extends ReturnType<typeof reviewLedger> {
@@ -33,16 +37,36 @@ export interface ModuleLedger extends ReturnType<typeof reviewLedger> {
   lines: string[];
 }
 
-/** Runs a training trial's commands again with no model. `change` replaces one step, or with no command leaves it out. */
-export function replayTrial(
+/** Runs a training trial's commands again with no model. With a `change`, the model goes on from that step: one rollout. */
+export async function replayTrial(
   workspace: Workspace,
   name: string,
-  { change, ...listeners }: Listeners & { change?: { step: number; command?: string } } = {},
+  { change, ...listeners }: Listeners & { change?: Change } = {},
 ): Promise<Replayed> {
-  return withRecording(workspace, name, listeners, async (lab, recording) => ({
-    trial: recording.trial,
-    ...(await replay(lab, change ? perturbed(recording, change.step, change.command) : recording)),
-  }));
+  if (!change) {
+    return withRecording(workspace, name, listeners, async (lab, recording) => ({
+      trial: recording.trial,
+      ...(await replay(lab, recording)),
+    }));
+  }
+  const { task, trial } = trainingTrial(workspace, name);
+  requireSolver(workspace.config);
+  const harnesses = await harnessesFor(workspace, trial);
+  return withTasks(workspace, [task], listeners, async ({ lab, onPlan }) => {
+    const goOn = await preparePerturbation(lab, { task, trial }, harnesses, change);
+    onPlan?.(1);
+    const again = await goOn();
+    return { trial, ...rerunOf(trial, again), fault: faultOf(again), continuation: again.name };
+  });
+}
+
+/** The harnesses that a trial may have run under, its own first if that is among them. */
+async function harnessesFor(workspace: Workspace, trial: Trial): Promise<Harness[]> {
+  const base = await findHarness(workspace, "base");
+  const branches = await Promise.all(MODULES.map((module) => findHarness(workspace, module)));
+  const together = applyEdits(base, ...branches.map((branch) => editBetween(base, branch)));
+  const all = [readHarness(workspace.repository.dir), together, ...branches, base];
+  return all.sort((a, b) => Number(b.hash === trial.harness) - Number(a.hash === trial.harness));
 }
 
 /** Cuts a failed training trial, which had `from` steps, to the fewest that fail the same tests. */

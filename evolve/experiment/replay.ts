@@ -1,4 +1,3 @@
-import { InputError } from "../../kernel/support/errors.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Outcome, Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
@@ -39,18 +38,12 @@ export function recordingOf(lab: Lab, task: Task, trial: Trial): Recording {
 /** Runs the steps' commands in a fresh sandbox, then the task's tests. */
 export async function replay(lab: Lab, { task, trial, steps }: Recording): Promise<Rerun> {
   const again = await lab.trial({ commands: steps.flatMap(({ commands }) => commands) }, task, "replay");
-  const { outcome, failedTests, fault } = again;
-  return { outcome, failedTests, same: signatureOf(again) === signatureOf(trial), fault: fault?.message };
+  return rerunOf(trial, again);
 }
 
-/** The recording with one step's commands replaced, or with that step left out. */
-export function perturbed(recording: Recording, step: number, command?: string): Recording {
-  const numbers = recording.steps.map((recorded) => recorded.step);
-  if (!numbers.includes(step)) {
-    throw new InputError(`Step ${step} ran no command. These did: ${numbers.join(", ") || "none"}.`);
-  }
-  const replacement = command ? [{ step, commands: [command] }] : [];
-  return { ...recording, steps: recording.steps.flatMap((kept) => (kept.step === step ? replacement : kept)) };
+export function rerunOf(trial: Trial, again: Trial): Rerun {
+  const { outcome, failedTests, fault } = again;
+  return { outcome, failedTests, same: signatureOf(again) === signatureOf(trial), fault: fault?.message };
 }
 
 function signatureOf({ outcome, failedTests, rewards }: Trial): string {

@@ -8,14 +8,10 @@ import type { Lab } from "../../measure/lab.ts";
 import { opaqueId } from "../../mining/blind.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
+import { Casebook } from "../propose/casebook.ts";
 import type { Candidate } from "../propose/proposer.ts";
 import type { Entry, Note } from "./ledger/entries.ts";
 import type { Purse } from "./purse.ts";
-
-export interface TaskTrial {
-  task: Task;
-  trial: Trial;
-}
 
 export interface StudySetup {
   lab: Lab;
@@ -24,7 +20,7 @@ export interface StudySetup {
   parent: Harness;
   /** The edits that `parent` holds. */
   kept: readonly Edit[];
-  /** The round's batch. No other task or trial is within a proposer's reach. */
+  /** Training tasks, and recent trials of them, which may have run with other edits. No other task or trial is within a proposer's reach. */
   tasks: readonly Task[];
   trials: readonly Trial[];
   /** Blinded already, if `blind`. */
@@ -40,19 +36,20 @@ export class Study {
   /** What this round adds to the ledger. */
   readonly entries: Entry[] = [];
   readonly findings: readonly Finding[];
-  /** The batch, and what experiments add to it. */
-  readonly trials: Trial[];
+  readonly casebook: Casebook;
   readonly candidates: (Candidate & { diagnosis?: string })[] = [];
 
   constructor(readonly setup: StudySetup) {
-    this.trials = setup.trials.filter(({ outcome }) => outcome !== "unscored");
+    const { lab, parent } = setup;
+    this.casebook = new Casebook({ ...setup, harness: parent.hash, dirOf: (trial) => lab.dirOf(trial) });
+    const { given } = this.casebook;
     this.findings = setup.blind ? setup.findings : setup.findings.map(withOpaqueIds);
-    const byTask = [...groupBy(this.trials, ({ task }) => opaqueId("task", task))];
-    const passes = this.trials.filter(hasPassed).length;
+    const byTask = [...groupBy(given, ({ task }) => opaqueId("task", task))];
+    const passes = given.filter(hasPassed).length;
     this.note({
       type: "observation",
       source: "batch",
-      text: `${passes} of ${this.trials.length} trials passed, on ${byTask.length} tasks.`,
+      text: `${passes} of ${given.length} trials passed, on ${byTask.length} tasks.`,
       edits: setup.kept.map((edit) => hashOf(edit)),
       passed: Object.fromEntries(byTask.map(([task, trials]) => [task, trials.every(hasPassed)])),
     });
@@ -67,8 +64,7 @@ export class Study {
 
   /** How many rollouts experiments took. */
   get rollouts(): number {
-    const batch = new Set(this.setup.trials.map(({ name }) => name));
-    return new Set(this.trials.map(({ name }) => name).filter((name) => !batch.has(name))).size;
+    return this.casebook.trials.length - this.casebook.given.length;
   }
 
   /** Gives the entry's id. */
@@ -79,18 +75,8 @@ export class Study {
     return id;
   }
 
-  task(id: string): Task | undefined {
-    return this.setup.tasks.find(({ name }) => opaqueId("task", name) === id);
-  }
-
-  trial(id: string): TaskTrial | undefined {
-    const trial = this.trials.find(({ name }) => opaqueId("trial", name) === id);
-    const task = this.setup.tasks.find(({ name }) => name === trial?.task);
-    return trial && task && { task, trial };
-  }
-
   predict({ title, rationale, targets, prediction, edit }: Proposal): void {
-    const fixes = (prediction?.fixes ?? []).filter((id) => this.task(id));
+    const fixes = (prediction?.fixes ?? []).filter((id) => this.casebook.task(id));
     const text = prediction?.effect ?? rationale;
     this.note({ type: "prediction", edit: hashOf(edit), title, symptom: targets, text, fixes });
   }

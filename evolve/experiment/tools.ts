@@ -1,16 +1,20 @@
 import { z } from "zod";
-import { staticGate } from "../../gates/static.ts";
 import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
+import { InputError } from "../../kernel/support/errors.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
+import type { Trial } from "../../kernel/trial/trial.ts";
 import { opaqueId } from "../../mining/blind.ts";
+import { draftProblems } from "../propose/draft.ts";
 import type { Candidate } from "../propose/proposer.ts";
+import { noTrial } from "../propose/reader.ts";
+import { testsView, trialView } from "../propose/views.ts";
 import type { EntryOf } from "./ledger/entries.ts";
 import { describeMinimized, minimize } from "./minimize.ts";
+import { type Change, faultOf, preparePerturbation } from "./perturb.ts";
 import type { Charge } from "./purse.ts";
-import { perturbed, type Recording, type Rerun, recordingOf, replay } from "./replay.ts";
+import { type Recording, recordingOf, replay } from "./replay.ts";
 import type { Study } from "./study.ts";
 import { canaryAmong, MAX_TARGETS, verifyEdit } from "./verify.ts";
-import { testsView, trialView } from "./views.ts";
 
 /** Minimizing takes dozens of replays, but none calls a model. */
 const MINIMIZE_UNITS = 2;
@@ -19,60 +23,82 @@ const trial = z.string().describe("A trial's id.");
 
 /** The experiments that cost units. Each is paid for before it runs, and what it shows goes into the ledger. */
 export function experimentTools(study: Study, candidate: Candidate): ModelTool<never>[] {
-  const { lab, purse, parent, module, tasks, trials, blind } = study.setup;
+  const { lab, purse, parent, module, tasks } = study.setup;
+  const { casebook } = study;
 
+  /** `text` goes into the ledger, which other authors read, so it holds no word of a task. Only this one sees `shown`. */
   async function experiment(
     source: EntryOf<"observation">["source"],
     charges: Charge[],
-    run: () => Promise<string>,
+    run: () => Promise<{ text: string; shown?: Trial[] }>,
   ): Promise<string> {
     if (!purse.pay(charges)) return `Not run: it costs more than is left (${purse.left()} units).`;
-    const text = await run();
+    const { text, shown = [] } = await run();
     const id = study.note({ type: "observation", source, text, edits: [], passed: {} });
-    return `${text}\nKept as ${id}. Units left: ${purse.left()}.`;
+    const glances = shown.flatMap((one) => candidate.reader?.glance(one) ?? []);
+    return [`${text}\nKept as ${id}. Units left: ${purse.left()}.`, ...glances].join("\n\n");
   }
 
   function withRecording(
     id: string,
     use: (recording: Recording) => Promise<string> | string,
   ): Promise<string> | string {
-    const found = study.trial(id);
-    return found ? use(recordingOf(lab, found.task, found.trial)) : `${id} is no scored trial of this round.`;
+    const found = casebook.trial(id);
+    return found ? use(recordingOf(lab, found.task, found.trial)) : noTrial(id);
   }
 
-  function replayed(source: "replay" | "perturb", what: string, recording: Recording): Promise<string> {
-    const view = ({ outcome, failedTests, same }: Rerun): string =>
-      `${what} ${outcome}${testsView(recording.task, failedTests)}, ${same ? "as" : "unlike"} the trial itself.`;
-    const key = hashOf(recording.trial.name, recording.steps);
-    return experiment(source, [{ key, units: 1 }], async () => view(await candidate.wait(replay(lab, recording))));
+  function replayed(id: string, recording: Recording): Promise<string> {
+    return experiment("replay", [{ key: hashOf(recording.trial.name, recording.steps), units: 1 }], async () => {
+      const { outcome, failedTests, same } = await candidate.wait(replay(lab, recording));
+      const tests = testsView(recording.task, failedTests);
+      return { text: `Replayed, ${id} ${outcome}${tests}, ${same ? "as" : "unlike"} the trial itself.` };
+    });
+  }
+
+  async function perturb(id: string, change: Change): Promise<string> {
+    const found = casebook.trial(id);
+    if (!found) return noTrial(id);
+    const goOn = await preparePerturbation(lab, found, [parent], change).catch((error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+      return error.message;
+    });
+    if (typeof goOn === "string") return goOn;
+    return experiment("perturb", [{ key: hashOf(found.trial.name, change), units: 1 }], async () => {
+      const again = await candidate.wait(goOn());
+      casebook.add([again]);
+      if (!again.fork) return { text: `${id}: ${faultOf(again)}` };
+      const what = `step ${change.step} of ${id}, which had ${found.trial.outcome}, ${change.command ? "replaced" : "left out"}`;
+      return { text: `With ${what}, the model went on: ${trialView(again)}.`, shown: [again] };
+    });
   }
 
   async function verify(ids: string[]): Promise<string> {
     const edit = candidate.edit();
-    const targets = [...new Set(ids)].flatMap((id) => study.task(id) ?? []);
-    if (ids.some((id) => !study.task(id))) return "Targets must be tasks of this round's batch.";
-    const checked = await staticGate({ parent, edit, module, tasks: [] });
-    if (!checked.passed) return checked.reasons.join("\n");
-    const canary = canaryAmong(tasks, trials, targets);
+    const targets = [...new Set(ids)].flatMap((id) => casebook.task(id) ?? []);
+    if (ids.some((id) => !casebook.task(id))) return "Targets must be tasks of this round.";
+    const problems = await draftProblems(parent, edit, module);
+    if (problems) return problems;
+    const canary = canaryAmong(tasks, casebook.given, targets);
     const charges = [...targets, ...(canary ? [canary] : [])].map((task) => ({
       key: hashOf(edit, task.hash),
       units: 1,
     }));
     return experiment("verify", charges, async () => {
       const results = await candidate.wait(verifyEdit(lab, { parent, edit, targets, canary }));
-      study.trials.push(...results.flatMap((result) => result.trials).filter(({ outcome }) => outcome !== "unscored"));
+      casebook.add(results.flatMap((result) => result.trials));
       const lines = results.map(({ role, task, result, fired, trials }) => {
-        const rollouts = trials.map((one) => trialView(one, blind)).join("; ");
+        const rollouts = trials.map(trialView).join("; ");
         return `${role} ${opaqueId("task", task)}: ${result}, the edit ${fired ? "fired" : "did not fire"} (${rollouts}).`;
       });
-      return [`A draft of ${Object.keys(edit).join(", ")}:`, ...lines].join("\n");
+      const shown = results.filter(({ role }) => role === "target").flatMap(({ trials }) => trials.slice(-1));
+      return { text: [`A draft of ${Object.keys(edit).join(", ")}:`, ...lines].join("\n"), shown };
     });
   }
 
   return [
     modelTool(
       "verify",
-      "Rolls your draft out on failing tasks and on one passing canary. A target passes only if it does so twice. One unit a task.",
+      "Rolls your draft out on failing tasks and on one passing canary, and shows the targets' trials. A target passes only if it does so twice. One unit a task.",
       z.object({ targets: z.array(z.string()).min(1).max(MAX_TARGETS).describe("Task ids.") }),
       ({ targets }) => verify(targets),
     ),
@@ -80,18 +106,13 @@ export function experimentTools(study: Study, candidate: Candidate): ModelTool<n
       "replay",
       "Runs a trial's commands again, to see if its outcome follows from them. One unit.",
       z.object({ trial }),
-      (args) => withRecording(args.trial, (recording) => replayed("replay", `Replayed, ${args.trial}`, recording)),
+      (args) => withRecording(args.trial, (recording) => replayed(args.trial, recording)),
     ),
     modelTool(
       "perturb",
-      "Replays a trial with one step's command replaced, or left out. One unit.",
-      z.object({ trial, step: z.int().min(1).max(100_000), command: z.string().optional() }),
-      ({ trial, step, command }) =>
-        withRecording(trial, (recording) => {
-          if (!recording.steps.some((recorded) => recorded.step === step)) return `Step ${step} ran no command.`;
-          const what = `With step ${step} ${command ? `replaced by ${JSON.stringify(command.slice(0, 200))}` : "left out"}, ${trial}`;
-          return replayed("perturb", what, perturbed(recording, step, command));
-        }),
+      "Puts your command in place of the model's reply at one step of a trial, or leaves that step out, and lets the model go on from there. One unit.",
+      z.object({ trial, step: z.int().min(1).max(100_000), command: z.string().max(20_000).optional() }),
+      ({ trial, ...change }) => perturb(trial, change),
     ),
     modelTool(
       "minimize",
@@ -101,7 +122,7 @@ export function experimentTools(study: Study, candidate: Candidate): ModelTool<n
         withRecording(args.trial, (recording) => {
           if (recording.trial.outcome !== "failed") return `${args.trial} did not fail.`;
           return experiment("minimize", [{ key: hashOf(recording.trial.name), units: MINIMIZE_UNITS }], async () => {
-            return `${args.trial}: ${describeMinimized(await candidate.wait(minimize(lab, recording)))}`;
+            return { text: `${args.trial}: ${describeMinimized(await candidate.wait(minimize(lab, recording)))}` };
           });
         }),
     ),

@@ -1,10 +1,16 @@
 import type { Proposal } from "../../gates/verdict.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
+import { groupBy } from "../../kernel/support/collections.ts";
 import { readText } from "../../kernel/support/files.ts";
 import { packagePath, renderPrompt } from "../../kernel/support/package.ts";
+import { tally } from "../../kernel/trial/trial.ts";
+import { opaqueId } from "../../mining/blind.ts";
+import type { Finding } from "../../mining/detect/finding.ts";
 import { HOOKS } from "../../modules/contract.ts";
 import type { Brief } from "./proposer.ts";
+import { Reader } from "./reader.ts";
+import { trialView } from "./views.ts";
 
 /** An edit that a gate stopped. */
 export interface Stopped {
@@ -12,47 +18,67 @@ export interface Stopped {
   reasons: readonly string[];
 }
 
-const MAX_FINDINGS = 6;
-const MAX_CITATIONS = 3;
-const MAX_TRIED = 30;
+const MOST = { findings: 6, citations: 3, tried: 30, losses: 6, tasks: 30, trialsOfTask: 3 };
 
-/** The brief as a model or a coding agent reads it. */
-export function briefText(brief: Brief, stopped?: Stopped): string {
-  const { module, harness } = brief;
-  const findings = brief.findings.slice(0, MAX_FINDINGS).map((finding, index) => ({
-    ...finding,
-    number: index + 1,
-    mechanism: finding.mechanism ?? false,
-    tasks: finding.tasks.join(", "),
-    citations: finding.citations
-      .slice(0, MAX_CITATIONS)
-      .map((cited) => ({ ...cited, quote: cited.quote && `: ${JSON.stringify(cited.quote)}` })),
-  }));
-  const tried = brief.tried.slice(-MAX_TRIED).map(({ title, decision, edit, reasons }) => ({
+/** The brief as a model or a coding agent reads it, and the reader that knows which tasks it showed. */
+export function openBrief(brief: Brief, stopped?: Stopped): { text: string; reader?: Reader } {
+  const { module, harness, casebook } = brief;
+  const reader = casebook && new Reader(casebook, stopped?.proposal.tasksRead);
+  const paths = Object.keys(harness.files);
+  const tried = brief.tried.slice(-MOST.tried).map(({ title, decision, edit, reasons }) => ({
     title,
     verdict: decision === "undecided" ? "under-explored" : decision,
     paths: Object.keys(edit).join(", "),
     reasons: reasons.join(" "),
   }));
-  return renderPrompt("evolve/propose/prompts/brief.md", {
+  // The cases come first, since a finding quotes only the tasks that they have opened.
+  const trials = reader && trialsView(reader, brief.findings);
+  const text = renderPrompt("evolve/propose/prompts/brief.md", {
     module,
     hooks: HOOKS[module].join(", "),
-    powers: "all that the contract lists",
     contract: contractText(),
-    files: Object.entries(harness.files).flatMap(([path, source]) =>
-      moduleOf(path) === module ? { path, source: source.trimEnd() } : [],
-    ),
-    others: Object.keys(harness.files)
-      .filter((path) => moduleOf(path) !== module)
-      .join(", "),
-    findings,
+    files: paths.flatMap((path) => (moduleOf(path) === module ? { path, source: harness.files[path]?.trimEnd() } : [])),
+    others: paths.filter((path) => moduleOf(path) !== module).join(", "),
+    solver: brief.solver,
+    trials,
+    findings: brief.findings.slice(0, MOST.findings).map((finding, index) => findingView(finding, index + 1, reader)),
     tried,
-    notes: brief.notes,
+    ledger: brief.ledger,
     idea: brief.idea,
     stopped: stopped && { ...stopped.proposal, reasons: stopped.reasons, diff: diffOf(harness, stopped.proposal.edit) },
   });
+  return { text, reader };
 }
 
 export function contractText(): string {
   return readText(packagePath("modules/contract.ts")).trim();
+}
+
+function trialsView(reader: Reader, findings: readonly Finding[]): object {
+  const { casebook } = reader;
+  const losses = casebook.losses().slice(0, MOST.losses);
+  const byTask = [...groupBy(casebook.given, ({ task }) => opaqueId("task", task))];
+  const tasks = byTask.slice(0, MOST.tasks).map(([id, trials]) => ({
+    id,
+    score: `${tally(trials).passed} of ${trials.length} passed`,
+    lines: trials.slice(0, MOST.trialsOfTask).map((trial) => {
+      const loss = losses.findIndex((one) => one.trials.includes(trial));
+      return `${trialView(trial)}${loss < 0 ? "" : `, loss ${loss + 1}`}`;
+    }),
+  }));
+  return {
+    total: casebook.given.length,
+    passed: tally(casebook.given).passed,
+    taskCount: byTask.length,
+    losses: losses.map(({ course, trials }, index) => ({ number: index + 1, course, count: trials.length })),
+    tasks,
+    cases: casebook.cases(findings).map((trial) => reader.glance(trial)),
+  };
+}
+
+function findingView(finding: Finding, number: number, reader?: Reader): object {
+  const citations = finding.citations.slice(0, MOST.citations).map(({ trial, task, step, quote }) => {
+    return `${trial}, step ${step}${quote && reader?.hasRead(task) ? `: ${JSON.stringify(quote)}` : ""}`;
+  });
+  return { ...finding, number, mechanism: finding.mechanism ?? false, taskCount: finding.tasks.length, citations };
 }

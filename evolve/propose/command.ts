@@ -2,22 +2,17 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { NO_ACCESS } from "../../adapters/confine/access.ts";
-import { type Exit, withEnclosure } from "../../adapters/confine/run.ts";
+import { ASK, type Exit, withEnclosure } from "../../adapters/confine/run.ts";
 import type { Proposal } from "../../gates/verdict.ts";
-import {
-  applyEdits,
-  editBetween,
-  type Harness,
-  harnessOf,
-  moduleOf,
-  readHarness,
-} from "../../kernel/harness/harness.ts";
+import { applyEdits, editBetween, readHarness } from "../../kernel/harness/harness.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
 import { readJson, readText, writeJson, writeText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { renderPrompt } from "../../kernel/support/package.ts";
-import { briefText, type Stopped } from "./brief.ts";
-import { type Brief, ideaHeading, originOf, type Proposer } from "./proposer.ts";
+import { openBrief, type Stopped } from "./brief.ts";
+import { answerAt, layDesk, moduleIn } from "./desk.ts";
+import { type Brief, type Proposer, signed } from "./proposer.ts";
+import type { Reader } from "./reader.ts";
 
 const TIMEOUT_MINUTES = 60;
 const GRANTS = "It gets only the variables and files that you name with --proposer-env and --proposer-read.";
@@ -25,21 +20,23 @@ const GRANTS = "It gets only the variables and files that you name with --propos
 const answerSchema = z.object({
   format: z.literal(1),
   proposal: z.object({ title: z.string(), rationale: z.string(), edit: z.record(z.string(), z.string().nullable()) }),
+  tasksRead: z.array(z.string()).optional(),
 });
 
 /**
- * The user's own coding agent. `command` runs in a shell, confined to a scratch folder that holds the module and `BRIEF.md`,
+ * The user's own coding agent. `command` runs in a shell, confined to a scratch folder that holds the module, its desk and `BRIEF.md`,
  * with the brief on its standard input too. Answers are kept in `answersDir`, so that a resumed round does not pay twice.
  */
 export function commandProposer(command: string, answersDir?: string): Proposer {
   async function write(brief: Brief, stopped?: Stopped): Promise<Proposal | undefined> {
-    const text = renderPrompt("evolve/propose/prompts/command.md", { ...brief, brief: briefText(brief, stopped) });
+    const { text: briefText, reader } = openBrief(brief, stopped);
+    const text = renderPrompt("evolve/propose/prompts/command.md", { module: brief.module, brief: briefText });
     const path = answersDir && join(answersDir, `${hashOf(command, text, brief.round)}.json`);
-    const isKept = path && existsSync(path);
-    const proposal = isKept ? readJson(path, answerSchema).proposal : await runAgent(command, text, brief, stopped);
-    if (path && !isKept) writeJson(path, { format: 1, proposal });
-    if (brief.idea) proposal.rationale = ideaHeading(brief.idea) + proposal.rationale;
-    return Object.keys(proposal.edit).length > 0 ? { ...originOf(brief, "command"), ...proposal } : undefined;
+    const kept = path && existsSync(path) ? readJson(path, answerSchema) : undefined;
+    const proposal = kept?.proposal ?? (await runAgent(command, text, brief, reader, stopped));
+    const tasksRead = kept?.tasksRead ?? reader?.tasksRead ?? [];
+    if (path && !kept) writeJson(path, { format: 1, proposal, tasksRead });
+    return Object.keys(proposal.edit).length > 0 ? signed(brief, "command", tasksRead, proposal) : undefined;
   }
   return {
     name: "command",
@@ -52,16 +49,16 @@ function runAgent(
   command: string,
   text: string,
   brief: Brief,
+  reader?: Reader,
   stopped?: Stopped,
 ): Promise<Pick<Proposal, "title" | "rationale" | "edit">> {
-  const moduleIn = ({ files }: Harness): Harness =>
-    harnessOf(Object.fromEntries(Object.entries(files).filter(([path]) => moduleOf(path) === brief.module)));
   return withEnclosure(command, brief.access ?? NO_ACCESS, async ({ dir, run }) => {
-    const { files } = moduleIn(applyEdits(brief.harness, stopped?.proposal.edit ?? {}));
+    const { files } = moduleIn(applyEdits(brief.harness, stopped?.proposal.edit ?? {}), brief);
     for (const [path, source] of Object.entries({ ...files, "BRIEF.md": text })) writeText(join(dir, path), source);
-    requireSuccess(await run(text, TIMEOUT_MINUTES));
+    layDesk(dir, ASK, brief, reader);
+    requireSuccess(await run(text, TIMEOUT_MINUTES, (question) => answerAt(brief, reader, question)));
     // Files written for other modules stay in the edit, so that the static gate can say why it is stopped.
-    const edit = editBetween(moduleIn(brief.harness), readHarness(dir));
+    const edit = editBetween(moduleIn(brief.harness, brief), readHarness(dir));
     const notes = join(dir, "PROPOSAL.md");
     const [title, ...rest] = (existsSync(notes) ? readText(notes).trim() : "").split("\n");
     return {

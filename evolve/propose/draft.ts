@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { staticGate } from "../../gates/static.ts";
 import { applyEdits, type Edit, editBetween, type Harness } from "../../kernel/harness/harness.ts";
 import { type ModelTool, modelTool } from "../../kernel/model/converse.ts";
 import { plainText } from "../../kernel/support/files.ts";
+import type { ModuleName } from "../../modules/contract.ts";
 
 /** A working copy, held in memory, so no tool has a path to anything on disk. */
 export interface Draft {
@@ -51,4 +53,11 @@ export function openDraft(parent: Harness, start: Edit, refusal: (path: string) 
       ),
     ],
   };
+}
+
+/** What the static gate finds wrong with a draft, if anything. Left out, `module` lets it span modules. */
+export async function draftProblems(parent: Harness, edit: Edit, module?: ModuleName): Promise<string | undefined> {
+  // No tasks: a check that can be asked at will would let a model test guesses at hidden answers.
+  const verdict = await staticGate({ parent, edit, module, tasks: [] });
+  return verdict.passed ? undefined : verdict.reasons.join("\n");
 }

@@ -4,6 +4,8 @@ import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import type { Conversation } from "../../kernel/model/converse.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
+import type { Casebook } from "./casebook.ts";
+import type { Reader } from "./reader.ts";
 import type { Wait } from "./rotation.ts";
 
 export interface Proposer {
@@ -22,15 +24,17 @@ export interface Brief {
   findings: readonly Finding[];
   /** Earlier edits to this module, oldest first. */
   tried: readonly Pick<Verdict, "title" | "edit" | "decision" | "reasons">[];
-  /** The names of the tasks that the findings, the notes and the aids can show. They are not for the prompt. */
-  tasksShown?: readonly string[];
+  /** The training trials, to be read. Left out, there are only the findings. */
+  casebook?: Casebook;
+  /** Markdown on the solver, its prices and its limits. */
+  solver?: string;
   wanted: number;
   /** The user's own idea, which the edit is to carry out. */
   idea?: string;
   /** Counts from 1. */
   round: number;
-  /** Markdown on the batch and on what the ledger holds. */
-  notes?: string;
+  /** Markdown on what the ledger holds. */
+  ledger?: string;
   /** Ways to experiment, for a proposer that can use tools. */
   aids?: readonly Aid[];
   /** For a proposer that is a program. Left out, it gets no variable and no file of the user's. */
@@ -44,16 +48,20 @@ export type Aid = <Answer>(conversation: Conversation<Answer>, candidate: Candid
 export interface Candidate {
   name: string;
   edit(): Edit;
+  reader?: Reader;
   /** Slow work goes through this, so that the other candidates go on meanwhile. */
   wait: Wait;
 }
 
-/** What our code, and not the author, says of a proposal that was written from this brief. */
-export function originOf(
-  { module, tasksShown = [] }: Brief,
+/** What an author wrote, with what our code says of it. */
+export function signed(
+  { module, idea }: Brief,
   author: string,
-): Pick<Proposal, "module" | "author" | "tasksRead"> {
-  return { module, author, tasksRead: [...tasksShown] };
+  tasksRead: readonly string[],
+  written: Omit<Proposal, "module" | "author" | "tasksRead">,
+): Proposal {
+  const heading = idea && !written.rationale.startsWith(ideaHeading(idea)) ? ideaHeading(idea) : "";
+  return { ...written, rationale: heading + written.rationale, module, author, tasksRead: [...tasksRead] };
 }
 
 /** How the rationale of an edit begins that carries out the user's idea. */

@@ -1,11 +1,11 @@
 import { join, resolve } from "node:path";
 import type { Proposal } from "../../gates/verdict.ts";
 import { harnessOf } from "../../kernel/harness/harness.ts";
-import { unique } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { BudgetError } from "../../measure/budget.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
+import { taskKey } from "../../mining/store/summary.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import type { Setting } from "../../workspace/setting.ts";
 import { accessIn, allTasks } from "../../workspace/tasks.ts";
@@ -16,14 +16,14 @@ import { describeLedger } from "../experiment/ledger/review.ts";
 import { probesFor } from "../experiment/probes.ts";
 import { openPurse } from "../experiment/purse.ts";
 import { Study } from "../experiment/study.ts";
-import { notesOf } from "../experiment/views.ts";
 import { type Conduct, optimizerAid } from "../optimizer/aid.ts";
 import { stockOptimizer } from "../optimizer/folder.ts";
 import { evolveOptimizer, type OptimizerRound, optimizerFor } from "../optimizer/versions.ts";
 import type { Brief, Proposer } from "../propose/proposer.ts";
+import { describeSolver } from "../propose/solver.ts";
 import { chooseProposers } from "./proposers.ts";
 import { EDITS_PER_ROUND } from "./schedule.ts";
-import { editsTried, type RoundPlan, type Search } from "./state.ts";
+import { editsTried, type Search } from "./state.ts";
 
 /** What a round's proposer works with, and what is learnt while it does. */
 export interface Inquiry {
@@ -36,11 +36,14 @@ export interface Inquiry {
 /** On a small budget, experiments get about this share of what the round has for evidence. Its modules share that. */
 const SHARE = 0.1;
 
-/** The one way by which anything reaches a proposer: the training batch, its findings, and coarse verdicts. */
+/**
+ * The one way by which anything reaches a proposer: training trials, their findings, and coarse verdicts. The trials in
+ * `batch` may have run under any harnesses. The same ones, in any order, give the same requests.
+ */
 export async function openInquiry(
   setting: Setting,
   search: Search,
-  plan: RoundPlan,
+  plan: { allowance: { most: number } },
   { module, batch, findings }: { module: ModuleName; batch: readonly Trial[]; findings: readonly Finding[] },
 ): Promise<Inquiry> {
   const { workspace, lab, splits } = setting;
@@ -48,31 +51,31 @@ export async function openInquiry(
   const { blind, experiments, idea } = workspace.config.evolve;
   const [round, harness] = [search.round + 1, harnessOf(search.harness)];
   const affordable = Math.max(0, Math.floor((SHARE * plan.allowance.most) / search.modules.length));
+  const named = new Set([...batch.map(({ task }) => task), ...findings.flatMap(({ tasks }) => tasks)].map(taskKey));
+  const earlier = readLedger(ledgerPath(workspace)).filter((entry) => entry.module === module && entry.round < round);
   const study = new Study({
-    ...{ lab, module, round, parent: harness, trials: batch, findings, blind },
+    ...{ lab, module, round, parent: harness, trials: batch, findings, blind, earlier },
     kept: tried.filter(({ decision }) => decision === "accepted").map(({ edit }) => edit),
-    tasks: plan.batch.flatMap(({ task }) => splits.train.filter(({ name }) => name === task)),
+    tasks: splits.train.filter(({ name }) => named.has(taskKey(name))),
     purse: openPurse(
       join(workspace.stateDir, "experiments.jsonl"),
       `${module}-${round}`,
       Math.min(experiments, affordable),
     ),
-    earlier: readLedger(ledgerPath(workspace)).filter((entry) => entry.module === module && entry.round < round),
   });
   const place = optimizerPlace(workspace, study);
   const conduct: Conduct = { calls: [], crashes: [] };
   const brief: Brief = {
-    ...{
-      module,
-      harness,
-      round,
-      idea,
-      wanted: idea ? 1 : EDITS_PER_ROUND,
-      findings: study.findings,
-      notes: notesOf(study),
-    },
+    module,
+    harness,
+    round,
+    idea,
+    wanted: idea ? 1 : EDITS_PER_ROUND,
+    findings: study.findings,
+    casebook: study.casebook,
+    solver: describeSolver(lab.solver, workspace.config, study.casebook),
+    ledger: describeLedger(earlier).join("\n"),
     tried: tried.map(({ title, edit, decision, reasons }) => ({ title, edit, decision, reasons })),
-    tasksShown: blind ? [] : unique([...batch.map(({ task }) => task), ...findings.flatMap(({ tasks }) => tasks)]),
     aids: [studyAid(study), optimizerAid(place ? await optimizerFor(place) : stockOptimizer(), conduct)],
     access: accessIn(workspace, allTasks(splits)),
   };
@@ -83,7 +86,7 @@ export async function openInquiry(
 export async function proposalsOf({ brief, proposers, study }: Inquiry, isWarmUp: boolean): Promise<Proposal[]> {
   const all: Proposal[] = [];
   for (const proposer of proposers) all.push(...(await proposer.propose(brief)));
-  if (isWarmUp) all.push(...(await probesFor(study.setup.lab, brief, study.setup.trials)));
+  if (isWarmUp) all.push(...(await probesFor(study.setup.lab, brief, study.casebook.given)));
   const known = new Set(brief.tried.filter(({ decision }) => decision === "pending").map(({ edit }) => hashOf(edit)));
   return all.filter(({ edit }) => !known.has(hashOf(edit)) && known.add(hashOf(edit)));
 }

@@ -20,6 +20,7 @@ import { type Agent, type Arm, isHarness, type Job, type Rig } from "./job.ts";
 export const TRIAL_FILES = {
   trajectory: "agent/trajectory.json",
   commands: "agent/commands.json",
+  written: "agent/files-written.txt",
   output: "verifier/test-stdout.txt",
   reward: "verifier/reward.txt",
   rewards: "verifier/reward.json",
@@ -34,6 +35,8 @@ export interface Happenings {
   /** Of any other agent. */
   script: ({ command: string } & CommandResult)[];
   ending?: Ending;
+  /** The files that the agent wrote, as text for a reader. Left out if they are not known. */
+  written?: string;
   /** `rewards` is left out if the tests gave none that counts. */
   verification?: { rewards?: Record<string, number>; output: string; failedTests: string[] };
   spoiled?: string;
@@ -42,12 +45,13 @@ export interface Happenings {
 
 /** Stores a trial as Harbor does. `result.json` goes last: a trial that has one is whole. */
 export function recordTrial(job: Job, arm: Arm, rig: Rig, happenings: Happenings): Trial {
-  const { runs, script, verification } = happenings;
+  const { runs, script, written, verification } = happenings;
   const trial = scored(summarize(job, arm, rig, happenings), job.scoring);
   const dir = join(rig.trialsDir, arm.name);
   if (runs[0]?.transcript.length)
     writeText(join(dir, TRIAL_FILES.trajectory), JSON.stringify(trajectoryOf(trial, runs)));
   if (script.length > 0) writeJson(join(dir, TRIAL_FILES.commands), script);
+  if (written !== undefined) writeText(join(dir, TRIAL_FILES.written), written);
   if (verification) writeText(join(dir, TRIAL_FILES.output), verification.output);
   if (verification?.rewards) {
     const { reward, ...others } = verification.rewards;
@@ -66,11 +70,13 @@ export function storeResult(result: object, trial: Trial, task: Task, dir: strin
   writeJson(join(dir, RESULT_FILE), { ...result, ...place });
 }
 
-/** What a stored trial's tests printed, and its commands if the agent was no harness. */
-export function readOutputs(dir: string): { commands: CommandResult[]; testOutput: string } {
+/** What a stored trial's tests printed, the files that it wrote, and its commands if the agent was no harness. */
+export function readOutputs(dir: string): { commands: CommandResult[]; testOutput: string; written?: string } {
   const commands = join(dir, TRIAL_FILES.commands);
   const output = join(dir, TRIAL_FILES.output);
+  const written = join(dir, TRIAL_FILES.written);
   return {
+    written: existsSync(written) ? readText(written) : undefined,
     commands: existsSync(commands) ? readJson(commands, z.array(commandResultSchema)) : [],
     testOutput: existsSync(output) ? readText(output) : "",
   };

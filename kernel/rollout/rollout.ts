@@ -16,6 +16,7 @@ import { blankJournal, playerAt, playLive } from "./play.ts";
 import { type Happenings, recordTrial } from "./record.ts";
 import { sleptSince } from "./sleep.ts";
 import { rebuild } from "./world.ts";
+import { filesWrittenBy } from "./written.ts";
 
 const SCRIPT_WAIT_SECONDS = 600;
 /** The faults of a sandbox that an agent can bring about, as by killing its first process or filling its disk. */
@@ -56,11 +57,17 @@ export class Rollout {
   private async actAndVerify(sandbox: Sandbox): Promise<void> {
     const { job, arm, happenings } = this;
     const { agent } = arm;
-    const act = (stage: Stage): Promise<void> =>
+    const work = (stage: Stage): Promise<void> =>
       timed(happenings.timings, "agent_execution", async () => {
         await (isHarness(agent) ? this.play(agent, stage, sandbox) : this.runScript(agent, stage, sandbox));
         if (happenings.ending?.type === "timeout") await sandbox.stopAgent();
       });
+    // A rebuilt sandbox already holds some of the agent's files, and a later stage holds what earlier tests left.
+    const isFromStart = isHarness(agent) && !this.rebuilt && job.task.stages.length === 1;
+    const act = async (stage: Stage): Promise<void> => {
+      if (isFromStart) happenings.written = await filesWrittenBy(sandbox, () => work(stage));
+      else await work(stage);
+    };
     const test = (stage: Stage): Promise<Verification> =>
       timed(happenings.timings, "verifier", async () => this.test(stage, sandbox));
     const { problem, ...verification } = await runStages(job.task, sandbox, act, test);

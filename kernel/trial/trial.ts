@@ -33,7 +33,7 @@ export const trialSchema = z.object({
   attempt: z.string(),
   outcome: z.enum(["passed", "failed", "unscored"]),
   rewards: z.record(z.string(), z.number()).optional(),
-  /** The tests that failed, where the verifier names them. Never shown to a proposer. */
+  /** The tests that failed, where the verifier names them. */
   failedTests: z.array(z.string()),
   /** Left out if a fault ended the rollout. */
   ending: endingSchema.optional(),

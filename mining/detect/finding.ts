@@ -13,6 +13,8 @@ export const SYMPTOMS = [
   "context-loss",
   "unverified-claim",
   "early-claim",
+  "missed-requirement",
+  "misread-task",
   "out-of-time",
   "harness-crash",
   "wasted-steps",

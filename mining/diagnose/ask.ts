@@ -32,11 +32,14 @@ export interface Question {
   one: Case;
   traces: Traces;
   similar: readonly string[];
+  /** Of the failure. */
+  grading?: string;
   harness?: Harness;
 }
 
 /** Gives nothing if the model never reports. */
-export async function askForClaims(model: Model, { one, traces, similar, harness }: Question): Promise<Claim[]> {
+export async function askForClaims(model: Model, question: Question): Promise<Claim[]> {
+  const { one, traces, similar, grading, harness } = question;
   const readStep = modelTool(
     "read_step",
     "Gives a step in full. A long one comes in pages.",
@@ -57,7 +60,7 @@ export async function askForClaims(model: Model, { one, traces, similar, harness
       mechanisms: mechanisms.join(", "),
       subject: one.subject,
     }),
-    prompt: digestOf(one, traces, similar),
+    prompt: digestOf(one, traces, similar, grading),
     tools: [readStep, report],
     maxTurns: MAX_TURNS,
   });

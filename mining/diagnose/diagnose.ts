@@ -25,6 +25,8 @@ export interface Diagnoser {
   similarTrials?: Search;
   /** Whether a case of this trial is worth paying for. Other cases count if they were diagnosed before. */
   asksAbout?: (trial: TrialSummary) => boolean;
+  /** What the tests said of a trial and which files it wrote, where that may be shown. */
+  gradingOf?: (trial: TrialSummary) => string | undefined;
   /** The most cases to ask about. */
   maxCases: number;
 }
@@ -76,7 +78,9 @@ export async function diagnose(
     const question = { one, traces, harness: one.rollouts[one.subject]?.origin === "own" ? harness : undefined };
     if (!diagnosis) {
       const similar = await searching(() => similarFailures(question, diagnoser, store, failures));
-      const claims = await askForClaims(diagnoser.model, { ...question, similar: similar.map(({ text }) => text) });
+      const grading = one.rollouts.failure && diagnoser.gradingOf?.(one.rollouts.failure);
+      const background = similar.map(({ text }) => text);
+      const claims = await askForClaims(diagnoser.model, { ...question, grading, similar: background });
       diagnosis = { format: 1, saw: similar.map(({ task }) => task), claims } satisfies Diagnosis;
       writeJson(path, diagnosis);
     }

@@ -19,8 +19,8 @@ export type Traces = Partial<Record<Side, Step[]>>;
 const OUTLINE_STEPS = 50;
 const PART_CHARACTERS = 400;
 
-/** The task, each rollout in outline, and the steps around the parting point and at the end. Under 41,000 characters. */
-export function digestOf(one: Case, traces: Traces, similar: readonly string[]): string {
+/** The task, each rollout in outline, and the steps around the parting point and at the end. Under 47,000 characters. */
+export function digestOf(one: Case, traces: Traces, similar: readonly string[], grading?: string): string {
   const sides = (["failure", "success"] as const).flatMap((side) => {
     const [trial, steps] = [one.rollouts[side], traces[side]];
     return trial && steps ? sideOf(side, trial, steps, one.parting?.[side]) : [];
@@ -29,6 +29,7 @@ export function digestOf(one: Case, traces: Traces, similar: readonly string[]):
     `# Task\n\n${excerpt(instructionOf(traces[one.subject] ?? []), 2500)}`,
     questionOf(one),
     ...sides,
+    ...(grading ? [`# How the failure was graded (it cannot be cited)\n\n${grading}`] : []),
     ...(similar.length > 0
       ? [
           "# Similar failures on other tasks (background; they cannot be cited)",

@@ -15,8 +15,11 @@ export interface Store {
   /** The workspace's `.lorimer` folder. */
   dir: string;
   scoring: Scoring;
-  /** Every whole rollout of an agent, by name, of every split: filter before showing any. Reads no trajectory. */
-  list(): TrialSummary[];
+  /**
+   * Every whole rollout of an agent, by name, of every split: filter before showing any. Reads no trajectory.
+   * Continuations of forks are left out, but for those that `also` names.
+   */
+  list(also?: ReadonlySet<string>): TrialSummary[];
   /** Empty if the trial left no trajectory. */
   trace(trial: TrialSummary): Step[];
 }
@@ -25,11 +28,11 @@ export function openStore(dir: string, scoring: Scoring = { key: "reward", thres
   return {
     dir,
     scoring,
-    list() {
+    list(also) {
       const imported = bundlePaths(dir)
         .map(readRecord)
         .map((record): TrialSummary => ({ ...record, origin: "imported", outcome: outcomeOf(record, scoring) }));
-      const named = new Map([...imported, ...ownTrials(dir, scoring)].map((trial) => [trial.name, trial]));
+      const named = new Map([...imported, ...ownTrials(dir, scoring, also)].map((trial) => [trial.name, trial]));
       return [...named.values()].sort(byName);
     },
     trace: ({ origin, id, name }) =>
@@ -62,13 +65,13 @@ export function bundlePaths(dir: string): string[] {
 }
 
 /** A folder with no result is a rollout that is under way. */
-function ownTrials(dir: string, scoring: Scoring): TrialSummary[] {
+function ownTrials(dir: string, scoring: Scoring, also?: ReadonlySet<string>): TrialSummary[] {
   return namesIn(join(dir, "trials")).flatMap((name): TrialSummary[] => {
     const trialDir = join(dir, "trials", name);
     const path = join(trialDir, "result.json");
     const result = fieldsOf(existsSync(path) ? parseJson(readText(path), path) : undefined);
     const own = ownTrialOf(result, path);
-    if (own?.name !== name || !isMinable(own)) return [];
+    if (own?.name !== name || !(isMinable(own) || also?.has(name))) return [];
     const traceBytes = statSync(trajectoryIn(trialDir), { throwIfNoEntry: false })?.size ?? 0;
     return [{ ...recordOf(result, name, own), traceBytes, origin: "own", outcome: scored(own, scoring).outcome }];
   });

@@ -84,6 +84,7 @@ function stepOf(raw: Fields, id: number, subagent: string | undefined): Step {
   const results = resultsOf(raw).map(resultOf);
   const codes = results.flatMap((result) => result.exitCode ?? []);
   const needsCall = Array.isArray(extra.problems);
+  const unread = listOf(extra.unread_calls).map(fieldsOf);
   const calls = listOf(raw.tool_calls)
     .map(fieldsOf)
     .map((call) => callOf(stringOf(call.function_name) ?? "", call.arguments));
@@ -105,6 +106,9 @@ function stepOf(raw: Fields, id: number, subagent: string | undefined): Step {
     fired: stringsOf(extra.fired),
     rewrite: Boolean(extra.context_management) || (source !== "agent" && SUMMARY.test(message)),
     promptTokens: numberOf(fieldsOf(raw.metrics).prompt_tokens),
+    turn: needsCall ? numberOf(extra.step) : undefined,
+    cut: extra.cut === true || undefined,
+    unreadCalls: unread.map(({ name, json }) => `${stringOf(name)} ${stringOf(json)}`).join("\n") || undefined,
   };
 }
 

@@ -29,6 +29,12 @@ export interface Step {
   /** True if the harness rewrote the history here. */
   rewrite: boolean;
   promptTokens?: number;
+  /** The step's number in the journal. This and the next two are known only of Lorimer's own trials. */
+  turn?: number;
+  /** True if the output limit ended the reply. */
+  cut?: boolean;
+  /** The calls that could not be read, as the model wrote them. */
+  unreadCalls?: string;
 }
 
 export interface Call {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { contractText } from "../../evolve/propose/brief.ts";
-import { openDraft } from "../../evolve/propose/draft.ts";
-import { pathProblem, staticGate } from "../../gates/static.ts";
+import { draftProblems, openDraft } from "../../evolve/propose/draft.ts";
+import { pathProblem } from "../../gates/static.ts";
 import type { Proposal } from "../../gates/verdict.ts";
 import type { Harness } from "../../kernel/harness/harness.ts";
 import { describeHarness } from "../../kernel/harness/load.ts";
@@ -50,17 +50,9 @@ export async function modelProposal(
     "Checks your draft and hands it to the gates.",
     submissionSchema,
     async (stated) => {
-      const { passed, reasons } = await staticGate({ parent: merged, edit: draft.edit(), tasks: [] });
-      return passed
-        ? {
-            answer: {
-              author: "model",
-              tasksRead: dossier.findings.flatMap(({ tasks }) => tasks),
-              ...stated,
-              edit: draft.edit(),
-            },
-          }
-        : reasons.join("\n");
+      // It is shown what the findings say in general, and no task's text or trace.
+      const answer = { author: "model", tasksRead: [], ...stated, edit: draft.edit() };
+      return (await draftProblems(merged, draft.edit())) ?? { answer };
     },
   );
   const giveUp = modelTool("give_up", "Ends without an edit.", z.object({ reason: z.string() }), () => ({
