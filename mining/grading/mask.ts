@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
+import { basename } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { globSync } from "tinyglobby";
 import { MIB, readText } from "../../kernel/support/files.ts";
-import type { Task } from "../../kernel/task/task.ts";
+import type { Task, Verifier } from "../../kernel/task/task.ts";
 
 export const MASKED = "[source withheld]";
 
@@ -24,7 +25,7 @@ const MESSAGE = /"[^"]*"|'[^']*'|`[^`]*`|(?<=\b(?:echo|printf) )[^;|&>#"']+/g;
  * prefixed. A test's own messages stay. Gives `undefined` if the tests' source is not in the task's folder to compare with.
  */
 export function maskFor(task: Task): ((text: string) => string) | undefined {
-  if (task.stages.some(({ verifier }) => verifier.testDirs.length === 0)) return undefined;
+  if (!task.stages.every(({ verifier }) => hasSource(verifier))) return undefined;
   const tests = linesUnder(task, "tests");
   const solution = linesUnder(task, "solution");
   const wholeLines = new Set([...tests, ...solution].map(keyOf));
@@ -44,6 +45,13 @@ export function maskFor(task: Task): ((text: string) => string) | undefined {
       .map((line) => (quotes(line) ? MASKED : line))
       .filter((line, index, lines) => line !== MASKED || lines[index - 1] !== MASKED)
       .join("\n");
+}
+
+/** Tests that are not copied in are part of an image, which `tests/` may or may not have built. */
+function hasSource({ testDirs, environment }: Verifier): boolean {
+  return (
+    testDirs.length > 0 || (environment !== undefined && !environment.image && basename(environment.dir) === "tests")
+  );
 }
 
 function linesUnder({ dir }: Task, folder: string): string[] {

@@ -106,3 +106,14 @@ export default mechanism("observation", { id: "fragile", purpose: "Throws.", hoo
   await expect(mineBatch(workspace, { batch, train })).rejects.toThrow(`${trajectory}: not valid JSON`);
   await lab.close();
 });
+
+test("with the catalog, only a model that the user named for it diagnoses", async () => {
+  const [workspace, model] = [await splitWorkspace(), silent()];
+  const options = { batch: [], train: [{ name: "org/kept" } as Task], model };
+  workspace.config.evolve.catalog = true;
+  await mineBatch(workspace, options);
+  expect(model.requests).toEqual([]);
+  workspace.config.diagnoser = { name: "test/named" };
+  await mineBatch(workspace, options);
+  expect(model.requests).toHaveLength(1);
+});

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { minimize } from "../../../evolve/experiment/minimize.ts";
-import { perturbed, recordingOf, replay } from "../../../evolve/experiment/replay.ts";
-import { baselineHarness } from "../../../kernel/harness/harness.ts";
+import { preparePerturbation } from "../../../evolve/experiment/perturb.ts";
+import { recordingOf, replay } from "../../../evolve/experiment/replay.ts";
+import { applyEdits, baselineHarness } from "../../../kernel/harness/harness.ts";
 import { writeText } from "../../../kernel/support/files.ts";
 import { readTask } from "../../../kernel/task/read.ts";
-import { commandsModel, scratchDir, testLab } from "../../support/lab.ts";
+import { commandsModel, scratchDir, scriptedModel, testLab } from "../../support/lab.ts";
 
 const dir = scratchDir();
 const files = {
@@ -47,14 +48,40 @@ test("cuts 40 steps to the 3 of the cause, with no model call", async () => {
 
 test("a shorter trace that fails other tests is not the same failure", async () => {
   expect(await replay(long.lab, long.recording)).toMatchObject({ failedTests: ["kept"], same: true });
-  const withoutCopy = await replay(long.lab, perturbed(long.recording, stepOf(33)));
+  const steps = long.recording.steps.filter(({ step }) => step !== stepOf(33));
+  const withoutCopy = await replay(long.lab, { ...long.recording, steps });
   expect(withoutCopy).toMatchObject({ outcome: "failed", failedTests: ["copied", "kept"], same: false });
 });
 
-test("replacing the step at fault makes it pass", async () => {
-  expect(await replay(long.lab, perturbed(long.recording, stepOf(18), "true"))).toMatchObject({ outcome: "passed" });
-  expect(() => perturbed(long.recording, 1)).toThrow(/Step 1 ran no command/);
-});
+test.each(["native", "text"])(
+  "a %s model goes on from a changed step, and acts on what it now sees",
+  async (protocol) => {
+    const call = (name, command = "") =>
+      protocol === "native" ? { name, args: command ? { command } : {} } : `\`\`\`${name}\n${command}\n\`\`\``;
+    const scripted = scriptedModel(({ messages }, turn) => {
+      const hasSeen = messages.some(({ text }) => text.includes("intact"));
+      const command = ["echo first", "ls /tmp", hasSeen ? "cp ledger out" : "true"][turn];
+      return command ? call("bash", command) : call("task_complete");
+    });
+    const lab = testLab({ ...scripted, info: { ...scripted.info, protocol } });
+    labs.push(lab);
+    const harness = baselineHarness();
+    const found = { task, trial: await lab.trial(harness, task, "1") };
+    const goOn = async (change, under = harness) => (await preparePerturbation(lab, found, [under], change))();
+    expect(found.trial.outcome).toBe("failed");
+    scripted.requests.length = 0;
+
+    expect(await goOn({ step: 4, command: "cat ledger" })).toMatchObject({ outcome: "passed", fork: { step: 2 } });
+    expect(JSON.stringify(scripted.requests[0].messages)).toMatch(/echo first.*cat ledger/);
+    expect(JSON.stringify(scripted.requests)).not.toContain("ls /tmp");
+    expect(await goOn({ step: 4 })).toMatchObject({ outcome: "failed", fork: { step: 2 } });
+    expect(lab.budget.spent.rollouts).toBe(3);
+    await expect(goOn({ step: 1 })).rejects.toThrow("Step 1 is no reply");
+    await expect(goOn({ step: 4 }, applyEdits(harness, { "context/prompt.ts": null }))).rejects.toThrow(
+      "differs before",
+    );
+  },
+);
 
 test("stops at its cap with a trace that still fails alike", async () => {
   const { result, steps, replays } = await minimize(long.lab, long.recording, 8);

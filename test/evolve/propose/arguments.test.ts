@@ -39,9 +39,9 @@ test("whatever a proposer passes to its tools, it gets text back and stays in it
   ];
   const args = fc.record({
     ...Object.fromEntries(
-      ["source", "old", "new", "command", "text", "why", "lesson", "observation"].map((key) => [key, text]),
+      ["source", "old", "new", "command", "text", "why", "lesson", "observation", "task"].map((key) => [key, text]),
     ),
-    ...Object.fromEntries(["step", "from", "count"].map((key) => [key, number])),
+    ...Object.fromEntries(["step", "from", "count", "page", "finding"].map((key) => [key, number])),
     ...Object.fromEntries(["targets", "tasks", "evidence"].map((key) => [key, ids])),
     path: mostly(...paths),
     trial: mostly(...trials.map(({ name }) => opaqueId("trial", name))),
@@ -57,7 +57,14 @@ test("whatever a proposer passes to its tools, it gets text back and stays in it
     return { name: tools[pick % tools.length].name, args: value };
   });
   while (calls.length >= 24) {
-    await modelProposer(model).propose({ ...round, harness: parent, tried: [], wanted: 1, aids: [studyAid(study)] });
+    await modelProposer(model).propose({
+      ...round,
+      harness: parent,
+      tried: [],
+      wanted: 1,
+      casebook: study.casebook,
+      aids: [studyAid(study)],
+    });
   }
 
   const touched = study.candidates.flatMap(({ edit }) => Object.keys(edit()));

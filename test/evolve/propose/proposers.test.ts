@@ -53,13 +53,14 @@ describe("the model proposer", () => {
 });
 
 describe("the command proposer", () => {
-  test("gets only the module and the brief, and is not run twice for one brief", async () => {
+  test("gets the module, the contract and the brief, and is not run twice for one brief", async () => {
     const dir = scratchDir();
     writeFileSync(join(dir, "probe.ts"), `\ufeff${probe(`return "!";`)[path].replaceAll("\n", "\r\n")}`);
-    const command = `seen=$(find . -type f | sort | xargs); cmp - BRIEF.md && cp '${dir}/probe.ts' observation &&
+    const command = `seen=$(find . -type f ! -path "./others/*" | sort | xargs); cmp - BRIEF.md && cp '${dir}/probe.ts' observation &&
       rm observation/exit-status.ts && printf '# Mark outputs\\n\\n%s' "$seen" > PROPOSAL.md`;
     const edit = { ...probe(`return "!";`), "observation/exit-status.ts": null };
-    const rationale = "./BRIEF.md ./observation/cap-output.ts ./observation/exit-status.ts";
+    const rationale =
+      "./BRIEF.md ./check ./contract.ts ./observation/cap-output.ts ./observation/exit-status.ts ./open ./search";
     // Without the file, a second run would fail.
     for (const readable of [[join(dir, "probe.ts")], []]) {
       expect(await commandProposer(command, dir).propose({ ...brief, access: { ...NO_ACCESS, readable } })).toEqual([

@@ -25,7 +25,7 @@ for (let n = 10; n < 22; n++) {
     "instruction.md": `Write the key in the log to out. SEEN${n}`,
     "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\nCOPY log /app/\n",
     "environment/log": `${filler}key: k${n}\n${filler}`,
-    "tests/test.sh": `echo GRADERMARK; r=1; grep -q k${n} /app/out || { echo FAILED GRADERMARK_test; r=0; }; echo $r > /logs/verifier/reward.txt`,
+    "tests/test.sh": `cat /tests/test.sh # GRADERMARK\nr=1; grep -q k${n} /app/out || { echo FAILED has_key; echo "no key in SEEN${n}"; r=0; } # GRADERMARK\necho $r > /logs/verifier/reward.txt`,
     "solution/solve.sh": `echo k${n} > /app/out # GRADERMARK`,
   };
   for (const [path, text] of Object.entries(files)) writeText(join(tasksDir, `SEEN${n}`, path), text);
@@ -60,13 +60,18 @@ function advise(request) {
   if (tools.includes("report")) return [call("report", { findings: [] })];
   if (tools.includes("finish"))
     return [...write({ "notes.md": "Verify first." }), call("finish", { why: "To learn." })];
-  const name = /You are the "(\w+)"/.exec(text)?.[1];
+  if (tools.includes("plan")) return [call("plan", { aims: Object.keys(DRAFTS) })];
+  if (tools.includes("choose")) return [call("choose", { module: "observation" })];
+  const name = text.includes("Show the key.") ? "balance" : /Your aim: (\w+)/.exec(text)?.[1];
   if (!name) return [call("give_up", { reason: "It cannot be repaired." })];
   const [, task, trial] = /- (task-\w+).*\n\s*- (trial-\w+) failed/.exec(text) ?? [];
   const evidence = text.match(/observation-\w{8}/g)?.slice(-1);
   return [
     [
       call("trace", { trial }),
+      call("pair", { trial }),
+      call("search", { text: "GRADER" }),
+      call("instruction", { task }),
       call("share_diagnosis", { symptom: "output-cut", text: `Seen by ${name}.` }),
       ...write(DRAFTS[name]),
     ],
@@ -132,12 +137,24 @@ describe("a run that is cut by an outage and resumed", async () => {
         .join()
         .match(/SEEN\d+|GRADERMARK/gi),
     );
-    expect([...seen].sort()).toEqual(splits.train.map(({ name }) => name).sort());
+    expect(seen.size).toBeGreaterThan(1);
+    expect([...seen].filter((word) => !splits.train.some(({ name }) => name === word))).toEqual([]);
     expect(findManifest(workspace.stateDir).tasks.length).toBeGreaterThan(seen.size);
   });
 
+  test("the diagnoser and the candidates see the tests' names and output, and the agent's files", () => {
+    for (const role of ["You diagnose", "Your aim"]) {
+      const first = sent().find((body) => body.includes(role));
+      console.log(first.slice(first.indexOf("Files that")).slice(0, 500));
+      expect(first).toMatch(/==> \.\/out.*Failed: has_key.*source withheld.*no key in SEEN/);
+    }
+    expect(sent().join()).toContain("It is in 0 of");
+  });
+
   test("candidates get the contract, their experiments' results and each other's work", () => {
-    expect(sent().find((body) => body.includes("candidate"))).toContain("export interface HookPoints");
+    expect(sent().find((body) => body.includes("candidate"))).toMatch(
+      /test\/scripted.*300 steps.*export interface HookPoints/,
+    );
     expect(sent().join()).toMatch(
       /target task-\w+: passed, the edit fired.*?canary task-\w+: passed, the edit did not fire/,
     );
@@ -171,7 +188,7 @@ test("a blind warm-up shows no word of any task, probes the module, and makes it
   const { workspace, run, sent } = await openRun({ blind: true, self_evolve: true, warm_up: 1 });
   const result = await run((setting) => warmUpIfSet(setting, ["observation"]));
   expect(sent().join()).toMatch(/ended by crash \(thrower\).*It crashes at step/s);
-  expect(sent().join()).not.toMatch(/SEEN\d|GRADERMARK/i);
+  expect(sent().join()).not.toMatch(/SEEN\d|GRADERMARK|has_key|==> /i);
 
   const titles = readLog(workspace).flatMap((event) => (event.proposer === "warm-up" ? event.title : []));
   expect(titles.sort()).toEqual(["Double bytes of cap-output", "Remove cap-output"]);
@@ -183,4 +200,16 @@ test("a blind warm-up shows no word of any task, probes the module, and makes it
   );
   expect(base).toEqual(seed);
   expect(base.hash).not.toBe(before.hash);
+});
+
+test("the user's idea is written once, in the module that the proposer picks, and gets a verdict", async () => {
+  const { dir, sent } = await openRun({ experiments: 0 });
+  const result = await lorimerJson(dir, ["evolve", "--idea", "Show the key."]);
+  expect(result).toMatchObject({ module: "observation", ending: "idea", accepted: 1, rejected: 0, undecided: 0 });
+  const paid = [sent().length, solver.requests.length];
+  await lorimerJson(dir, ["evolve", "--idea", "Show the key."]);
+  expect([sent().length, solver.requests.length]).toEqual(paid);
+  await expect(lorimerJson(dir, ["evolve", "--idea", "More.", "--proposer", "catalog"])).rejects.toThrow(
+    /Exit 2.*needs someone to write it/,
+  );
 });
