@@ -25,7 +25,7 @@ for (let n = 10; n < 22; n++) {
     "instruction.md": `Write the key in the log to out. SEEN${n}`,
     "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\nCOPY log /app/\n",
     "environment/log": `${filler}key: k${n}\n${filler}`,
-    "tests/test.sh": `cat /tests/test.sh # GRADERMARK\nr=1; grep -q k${n} /app/out || { echo FAILED has_key; echo "no key in SEEN${n}"; r=0; } # GRADERMARK\necho $r > /logs/verifier/reward.txt`,
+    "tests/test.sh": `cat /tests/test.sh # GRADERMARK\nr=1; grep -q k${n} /app/out || { echo FAILED has_key; echo "no key in SEEN${n}"; r=0; } # GRADERMARK\necho $r > /logs/verifier/reward.txt\n`,
     "solution/solve.sh": `echo k${n} > /app/out # GRADERMARK`,
   };
   for (const [path, text] of Object.entries(files)) writeText(join(tasksDir, `SEEN${n}`, path), text);
@@ -145,7 +145,6 @@ describe("a run that is cut by an outage and resumed", async () => {
   test("the diagnoser and the candidates see the tests' names and output, and the agent's files", () => {
     for (const role of ["You diagnose", "Your aim"]) {
       const first = sent().find((body) => body.includes(role));
-      console.log(first.slice(first.indexOf("Files that")).slice(0, 500));
       expect(first).toMatch(/==> \.\/out.*Failed: has_key.*source withheld.*no key in SEEN/);
     }
     expect(sent().join()).toContain("It is in 0 of");
