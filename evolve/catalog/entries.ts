@@ -1,7 +1,8 @@
 import type { Symptom } from "../../mining/detect/finding.ts";
+import { PUBLISHED } from "./published.ts";
 
 /** A known change to a harness. `targets` holds the symptoms that it answers, the main one first. */
-export type Entry = { path: string; targets: readonly Symptom[]; why: string } & (
+export type Entry = { path: string; targets: readonly Symptom[]; why: string; published?: string } & (
   | { type: "insert" | "remove"; title: string }
   | { type: "scale"; param: string; factor: number }
 );
@@ -38,6 +39,45 @@ export const ENTRIES: readonly Entry[] = [
   },
   {
     type: "insert",
+    path: "loop/plan-and-guard.ts",
+    title: "Keep a checklist of requirements, and guard the work",
+    targets: ["missed-requirement", "early-claim", "misread-task", "context-loss", "rut"],
+    why: "A requirement that stays in view, and must be checked off, is hard to drop.",
+    published: PUBLISHED.modularLoop,
+  },
+  {
+    type: "insert",
+    path: "loop/effort-by-phase.ts",
+    title: "Think hardest when planning and checking",
+    targets: ["misread-task", "missed-requirement", "unverified-claim"],
+    why: "Thought pays most at the start and the end, and the highest effort throughout runs out of time.",
+    published: PUBLISHED.langChainEffort,
+  },
+  {
+    type: "insert",
+    path: "loop/count-edits.ts",
+    title: "Step back after many changes to one file",
+    targets: ["rut", "out-of-time"],
+    why: "Small variations on a broken approach never repeat a call exactly.",
+    published: PUBLISHED.langChain,
+  },
+  {
+    type: "insert",
+    path: "loop/keep-verified.ts",
+    title: "Stop a clean-up from deleting checked work",
+    targets: ["missed-requirement", "unverified-claim"],
+    why: "A model that tidies up after its last check can delete the result.",
+    published: PUBLISHED.aheTool,
+  },
+  {
+    type: "insert",
+    path: "loop/start-over.ts",
+    title: "Start over after many failures in a row",
+    targets: ["rut", "ignored-error"],
+    why: "A failed attempt leaves files and a history that pull the next one the same way.",
+  },
+  {
+    type: "insert",
     path: "tools/repair-calls.ts",
     title: "Repair calls that are nearly right",
     targets: ["malformed-call", "wasted-steps"],
@@ -49,6 +89,30 @@ export const ENTRIES: readonly Entry[] = [
     title: "Offer a tool that writes files",
     targets: ["quoting-damage"],
     why: "Text that never passes through the shell cannot be expanded by it.",
+    published: PUBLISHED.modularTools,
+  },
+  {
+    type: "insert",
+    path: "tools/edit-file.ts",
+    title: "Offer a tool that replaces an exact passage",
+    targets: ["quoting-damage", "wasted-steps"],
+    why: "A small change then needs no sed expression and no rewrite of the file.",
+    published: PUBLISHED.modularTools,
+  },
+  {
+    type: "insert",
+    path: "tools/read-image.ts",
+    title: "Offer a tool that shows an image",
+    targets: ["misread-task", "unverified-claim"],
+    why: "A model with only a terminal has to guess what a picture shows.",
+    published: PUBLISHED.kira,
+  },
+  {
+    type: "insert",
+    path: "tools/sub-agent.ts",
+    title: "Offer a sub-agent",
+    targets: ["context-loss", "output-flood"],
+    why: "What another agent reads takes no room in the history.",
   },
   {
     type: "insert",
@@ -118,10 +182,26 @@ export const ENTRIES: readonly Entry[] = [
   },
   {
     type: "insert",
+    path: "observation/hint-at-risks.ts",
+    title: "Hint at shallow checks and fruitless retries",
+    targets: ["unverified-claim", "rut", "out-of-time"],
+    why: "Some habits show only across steps, where the model does not look.",
+    published: PUBLISHED.aheMiddleware,
+  },
+  {
+    type: "insert",
+    path: "observation/lint-after-edit.ts",
+    title: "Parse each file after it is written",
+    targets: ["quoting-damage", "unverified-claim"],
+    why: "A syntax error is cheapest to mend in the step that made it.",
+  },
+  {
+    type: "insert",
     path: "context/environment-snapshot.ts",
     title: "Start with a snapshot of the environment",
     targets: ["wasted-steps", "ignored-error", "rut"],
     why: "The model need not spend steps on looking around, or guess at paths and programs.",
+    published: PUBLISHED.metaHarness,
   },
   {
     type: "insert",
@@ -143,6 +223,7 @@ export const ENTRIES: readonly Entry[] = [
     title: "Tell the model its deadline",
     targets: ["out-of-time", "idle-polling"],
     why: "A model that knows the time left can put a result in place before it runs out.",
+    published: PUBLISHED.langChain,
   },
   {
     type: "scale",
@@ -151,6 +232,21 @@ export const ENTRIES: readonly Entry[] = [
     factor: 1.1,
     targets: ["context-loss"],
     why: "A later summary is needed in fewer rollouts.",
+  },
+  {
+    type: "insert",
+    path: "context/build-and-verify.ts",
+    title: "Teach a method: plan, build, verify, mend",
+    targets: ["unverified-claim", "missed-requirement", "misread-task"],
+    why: "Left alone, a model rereads its code, finds it good and stops.",
+    published: PUBLISHED.langChain,
+  },
+  {
+    type: "insert",
+    path: "context/todo-list.ts",
+    title: "Offer a to-do list that is shown at each step",
+    targets: ["missed-requirement", "context-loss", "early-claim"],
+    why: "A plan far back in the history gets dropped.",
   },
   {
     type: "insert",
@@ -165,6 +261,29 @@ export const ENTRIES: readonly Entry[] = [
     title: "Check that the files the task asks for exist",
     targets: ["early-claim", "unverified-claim"],
     why: "A missing file is proof that the work is not done.",
+  },
+  {
+    type: "insert",
+    path: "completion/review-before-done.ts",
+    title: "Ask for a review against the task before done",
+    targets: ["missed-requirement", "misread-task", "early-claim", "unverified-claim"],
+    why: "With the task before it again, a model sees what it left out.",
+    published: PUBLISHED.kira,
+  },
+  {
+    type: "insert",
+    path: "completion/fresh-verifier.ts",
+    title: "Have a fresh context test the work",
+    targets: ["misread-task", "missed-requirement", "unverified-claim"],
+    why: "A model that misread the task checks its work against the same misreading.",
+  },
+  {
+    type: "insert",
+    path: "completion/require-margin.ts",
+    title: "Ask for a margin on a measured bound",
+    targets: ["missed-requirement", "early-claim"],
+    why: "A result that only just meets a bound may miss it when measured again.",
+    published: PUBLISHED.modularCompletion,
   },
   {
     type: "remove",

@@ -37,7 +37,8 @@ function matchOf(entry: Entry, { module, harness, findings, tried }: Brief): Mat
   if (!change || !best?.fit) return undefined;
   const earlier = tried.filter(({ title }) => title === change.title);
   if (earlier.length >= MAX_TRIES || earlier.some(({ decision }) => decision !== "undecided")) return undefined;
-  const rationale = `${best.finding.summary}\n${entry.why}`;
+  const published = entry.published ? `\nPublished on Terminal-Bench 2.0 by ${entry.published}` : "";
+  const rationale = `${best.finding.summary}\n${entry.why}${published}`;
   return {
     proposal: { ...change, module, author: "catalog", tasksRead: [], rationale, targets: best.finding.symptom },
     fit: best.fit,
@@ -49,7 +50,8 @@ function matchOf(entry: Entry, { module, harness, findings, tried }: Brief): Mat
 function fitOf(entry: Entry, { symptom, hook }: Finding): number {
   const rank = entry.targets.indexOf(symptom);
   if (rank >= 0) return (entry.type === "scale" ? 0.25 : 1) / (1 + rank / 2);
-  return symptom === "other" && entry.type === "insert" && catalogSource(entry.path).includes(hook) ? 0.1 : 0;
+  if (symptom !== "other" || entry.type !== "insert") return 0;
+  return new RegExp(`\\b${hook}[(:]`).test(catalogSource(entry.path)) ? 0.1 : 0;
 }
 
 /** Each parameter of a mechanism that a finding blames is tried both ways, unless the catalog knows which way. */

@@ -47,6 +47,39 @@ describe("loop", () => {
     expect(requests[5]?.messages[0]?.text).not.toContain("cat a");
     expect(said.at(-1)).toBe("A second opinion: List the folder.");
   });
+
+  test("plan-and-guard sees a cycle of calls and a long run of looks, and gives way at a third claim", async () => {
+    const cycle = ["false", "true", "false", "true", "false"];
+    const looks = Array.from({ length: 8 }, (_, index) => `cd /app && ls | head -n ${index + 1} 2>/dev/null`);
+    const { trial, said } = await play("loop/plan-and-guard.ts", ["No list.", ...[...cycle, ...looks].map(bash)]);
+    expect(said.slice(1)).toEqual(
+      ["three times", "only read", "Not yet", "Not yet", "1. [ ] Everything"].map((text) =>
+        expect.stringContaining(text),
+      ),
+    );
+    expect(trial).toMatchObject({ steps: 17, ending: { type: "claim" } });
+  });
+
+  test("count-edits counts each way of changing a file, but not the text that goes into it", async () => {
+    const changes = ["echo 1 > a", "echo 2 >> ./a", "sed -i 's/1/3/' a", "echo 4 | tee a", "cat > a <<EOF\nx > b\nEOF"];
+    const others = Array(5).fill("cat <<EOF 2>/dev/null\nx > b\nEOF");
+    const { said } = await play("loop/count-edits.ts", [...others, ...changes].map(bash));
+    expect(said.slice(1)).toEqual([expect.stringContaining("changed a 5 times")]);
+  });
+
+  test.each([
+    ["grep 1 out/a.txt && test -s out/a.txt", "rm -rf out", true],
+    ["test -s /app/out/a.txt", "cd out; rm *.txt", true],
+    ["test -s out/a.txt", "rm out/scratch.txt", false],
+    ["test -d out/a.txt", "rm out/a.txt", false],
+  ])("keep-verified, after %j, stops %j: %s", async (check, removal, stops) => {
+    const commands = ["mkdir out; echo 1 | tee out/a.txt out/scratch.txt", check, removal, "ls /app/out", removal];
+    const { said, shown } = await play("loop/keep-verified.ts", commands.map(bash), {
+      task: taskWith("Write /app/out/a.txt."),
+    });
+    expect(said.slice(1)).toEqual(stops ? [expect.stringContaining("destroy /app/out/a.txt")] : []);
+    expect(shown.some((text) => text.includes("a.txt\nscratch.txt"))).toBe(stops);
+  });
 });
 
 describe("tools", () => {
@@ -119,6 +152,18 @@ describe("observation", () => {
     const { shown } = await play("observation/tight-cap.ts", [bash("seq 9")]);
     expect(shown[0]).toBe("[10 earlier characters omitted]\n6\n7\n8\n9\n[exit code 0]");
   });
+
+  test("hint-at-risks hints once at shallow checks, and once at an error that comes back", async () => {
+    const commands = ["test -e /app", "test -e .", "test -e /", "cat x1", "pwd", "cat x2", "cat x3", "cat x4"];
+    const { shown } = await play("observation/hint-at-risks.ts", commands.map(bash));
+    const hints = shown.flatMap(
+      (text, index) => text.match(/Such checks|same error/)?.map((hint) => [index, hint]) ?? [],
+    );
+    expect(hints).toEqual([
+      [1, "Such checks"],
+      [6, "same error"],
+    ]);
+  });
 });
 
 describe("context", () => {
@@ -145,6 +190,10 @@ describe("context", () => {
     const { said } = await play("context/restate-task.ts", ["pwd", "seq 3000", "pwd"].map(bash));
     expect(said.slice(1)).toEqual([`A reminder of the task:\n${said[0]?.split("\n\nYour terminal:")[0]}`]);
   });
+
+  test("build-and-verify adds its method to the system prompt", async () => {
+    expect((await play("context/build-and-verify.ts", [])).system).toMatch(/^You solve tasks[\s\S]*3\. Verify/);
+  });
 });
 
 describe("completion", () => {
@@ -169,5 +218,22 @@ describe("completion", () => {
     const task = taskWith("Delete /app/old.txt. Write /app/a.txt and /app/b.json, as in https://x.org/c.txt.");
     const { shown } = await play("completion/named-files-exist.ts", [bash("echo 1 > a.txt")], { task });
     expect(shown[1]).toContain("missing or empty: /app/b.json. ");
+  });
+
+  test("review-before-done shows the task once, and accepts the claim that follows the checks", async () => {
+    const task = taskWith("Paint it blue.");
+    const { trial, shown } = await play("completion/review-before-done.ts", [DONE, bash("ls")], { task });
+    expect(shown[0]).toMatch(/^Review the work[\s\S]*Paint it blue\.$/);
+    expect(trial.steps).toBe(3);
+  });
+
+  test.each([
+    ["Make it at least 10x faster.", true],
+    ["Its accuracy must be above 0.9.", true],
+    ["Write at least 3 lines.", false],
+    ["Print the latency of job 4.", false],
+  ])("require-margin asks for a margin on %j: %s", async (bound, asks) => {
+    const { shown } = await play("completion/require-margin.ts", [], { task: taskWith(`Look around. ${bound}`) });
+    expect(shown[0]?.includes(`bound:\n${bound}\n`)).toBe(asks);
   });
 });

@@ -8,6 +8,7 @@ import type { Brief } from "../../../evolve/propose/proposer.ts";
 import { staticGate } from "../../../gates/static.ts";
 import { applyEdits, baselineHarness, harnessOf, moduleOf } from "../../../kernel/harness/harness.ts";
 import { describeHarness } from "../../../kernel/harness/load.ts";
+import { readText } from "../../../kernel/support/files.ts";
 import { packagePath } from "../../../kernel/support/package.ts";
 import type { Finding, Symptom } from "../../../mining/detect/finding.ts";
 import { starterTasks } from "../../support/lab.ts";
@@ -37,6 +38,13 @@ describe("the catalog", () => {
     expect(ENTRIES.flatMap(({ type, path }) => (type === "insert" ? [path] : [])).sort()).toEqual(files.sort());
   });
 
+  test("is in the manual, each entry with its symptoms", () => {
+    const rows = readText(packagePath("docs/catalog.md")).split("\n");
+    const isListed = ({ path, targets }) =>
+      rows.some((row) => row.includes(`\`${path.slice(0, -3)}\``) && row.includes(`| ${targets.join(", ")} `));
+    expect(ENTRIES.filter((entry) => !isListed(entry))).toEqual([]);
+  });
+
   test("passes the static gate, entry by entry", async () => {
     const tasks = starterTasks({ perFamily: 2 });
     for (const entry of ENTRIES) {
@@ -57,7 +65,12 @@ describe("catalogProposer", () => {
 
   test("proposes nothing that no finding calls for", async () => {
     expect(await titles([])).toEqual([]);
-    expect(await titles([finding("quoting-damage")])).toEqual([]);
+    expect(await titles([finding("idle-polling")])).toEqual([]);
+  });
+
+  test("gives an entry's published effect with its rationale", async () => {
+    const [proposal] = await propose([finding("missed-requirement")], { module: "loop" });
+    expect(proposal?.rationale).toMatch(/^Seen\.\n.*\n.*ModularRSI: 47\.57 to 50\.56 for its whole/);
   });
 
   test("matches a diagnosis of no known kind by its hook", async () => {
