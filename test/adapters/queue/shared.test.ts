@@ -19,6 +19,7 @@ import { startWorker, type WorkerOptions } from "../../../workspace/worker.ts";
 import { ensureWorkspace } from "../../../workspace/workspace.ts";
 import { folderOf, taskFolder, taskOf } from "../../kernel/task/fixture.ts";
 import { commandsModel, scratchDir, starterTasks, testLab } from "../../support/lab.ts";
+import { baselineWith, inserting } from "../../support/mechanisms.ts";
 import { startModelServer } from "../../support/model-server.ts";
 import { describeQueue, owned } from "./server.ts";
 
@@ -53,6 +54,28 @@ describeQueue("a shared queue", () => {
     const here = await inLab({ solver: { name: "sim" } }, tasks, work);
     expect(here.trials).toHaveLength(5);
     expect(await inLab({ solver: { name: "sim" }, queue }, tasks, work)).toEqual(here);
+  });
+
+  test("a worker gets the module's texts and the helper, whose cost comes back", async () => {
+    const solver = await startModelServer(() => ({ calls: [{ name: "task_complete", args: {} }] }));
+    const helper = await startModelServer(() => ({ text: "42\n" }));
+    for (const server of [solver, helper]) onTestFinished(server.close);
+    await addWorker({ allowServers: [solver, helper].map(({ settings }) => settings.base_url) });
+    const hooks = `hooks: { async taskStart(_, { ask, files, write }) {
+      await write("answer", (await ask({ helper: true, messages: [{ role: "user", text: files["asks/a.md"] }] })).text);
+    } }`;
+    const harness = baselineWith(inserting("context", "probe", hooks), { "context/asks/a.md": "Which number?" });
+    const settings = {
+      ...solver.settings,
+      price: { input: 0, output: 0 },
+      helper: { ...helper.settings, price: { input: 1, output: 1 } },
+    };
+    await inLab({ solver: settings, queue }, [], async (lab) => {
+      const { outcome, usage } = await lab.trial(harness, taskOf(), "1");
+      expect([outcome, helper.requests[0].body.messages[0].content]).toEqual(["passed", "Which number?"]);
+      expect(usage.usd).toBeGreaterThan(0);
+      expect(lab.budget.spent.usd).toBeCloseTo(usage.usd, 9);
+    });
   });
 
   test("a derived task keeps its family and its solution from outside its folder, and the result names our paths", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { connectModel } from "../../../adapters/model/connect.ts";
 import { loadProblem } from "../../../kernel/harness/load.ts";
 import { dryReplay } from "../../../measure/replay.ts";
-import { commandsModel, scriptedModel, testLab } from "../../support/lab.ts";
+import { commandsModel, scratchDir, scriptedModel, testLab } from "../../support/lab.ts";
 import { baselineWith, inserting } from "../../support/mechanisms.ts";
 import { startModelServer } from "../../support/model-server.ts";
 import { taskOf } from "../task/fixture.ts";
@@ -131,6 +131,28 @@ describe("the loop", () => {
     const forks = await lab.forkAt(trial, task, [harness, harness], "2", { effects, step: 3 });
     expect(forks.map(({ outcome }) => outcome)).toEqual(["passed", "passed"]);
   });
+});
+
+test("a rollout that an outage cut short has its files and checkpoints again, and pays for nothing twice", async () => {
+  const hooks = `async stepEnd(_, c) {
+    if (c.step === 2) return { type: "back", checkpoint: 1, text: "Again." };
+    if (c.step > 1) return undefined;
+    await c.terminal({ type: "command", command: "echo 42 > seed", waitSeconds: 5 }, "second");
+    await c.write("answer", (await c.read("seed")).text);
+    await c.checkpoint();
+    await c.write("answer", "0");
+  }`;
+  const model = scriptedModel((_, turn) =>
+    turn || model.requests.length > 2 ? DONE : { name: "bash", args: { command: "true" } },
+  );
+  let calls = 0;
+  const outage = { type: "outage", kind: "NetworkConnectionError", message: "", retryable: true };
+  const flaky = { ...model, complete: async (request) => (++calls === 2 ? outage : model.complete(request)) };
+  const dir = scratchDir();
+  const attempt = () => testLab(flaky, { dir }).trial(baselineWith(looping(hooks)), task, "1");
+  await expect(attempt()).rejects.toThrow(/to resume/);
+  const trial = await attempt();
+  expect([trial.outcome, model.requests.length, calls]).toEqual(["passed", 4, 5]);
 });
 
 test("a note lasts, or is for one call and leaves the history as it was", async () => {
