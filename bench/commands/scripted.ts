@@ -46,18 +46,18 @@ function steps(dir: string, scale: number): Step[] {
   async function roll(lorimer: Lorimer): Promise<Timing> {
     for (const [name, text] of Object.entries(CHORES)) writeTask(join(dir, "tasks", name), text, TESTS);
     await lorimer("init -p tasks -e embedded");
-    const calls = script.map((command): Call => ["bash", { command }]);
-    return withModel(
-      () => calls,
-      ["task_complete", {}],
-      (model) => lorimer(`run ${model}`),
-    );
+    return withSolver((model) => lorimer(`run ${model}`));
   }
+  function withSolver(work: (model: string) => Promise<Timing>): Promise<Timing> {
+    const calls = script.map((command): Call => ["bash", { command }]);
+    return withModel(() => calls, ["task_complete", {}], work);
+  }
+  const perturb = step("perturb", (trial) => `perturb ${trial} 4 true`);
   return [
     { name: "run", size, grows: "steps", prepares: true, run: roll },
     step("mine", () => "mine --detectors"),
     step("replay", (trial) => `replay ${trial}`),
-    step("perturb", (trial) => `perturb ${trial} 4 true`),
+    { ...perturb, run: (lorimer) => withSolver((model) => perturb.run((args) => lorimer(`${args} ${model}`))) },
     step("minimize", (trial) => `minimize ${trial}`),
   ];
 }
