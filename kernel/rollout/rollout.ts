@@ -41,7 +41,8 @@ export class Rollout {
     const { job, arm, rig, happenings } = this;
     let sandbox = this.rebuilt;
     try {
-      sandbox ??= await timed(happenings.timings, "environment_setup", () => rig.sandboxFor(job.task).open(job.task));
+      const open = async (): Promise<Sandbox> => this.rebuilt ?? rig.sandboxFor(job.task).open(job.task);
+      sandbox = await timed(happenings.timings, "environment_setup", open);
       await this.actAndVerify(sandbox).catch((error: unknown) => this.excuseOrBlame(error));
       if (sleptSince(happenings.startedAt))
         await this.startOver("HostSleptError", "this machine slept during the rollout");
@@ -62,8 +63,8 @@ export class Rollout {
         await (isHarness(agent) ? this.play(agent, stage, sandbox) : this.runScript(agent, stage, sandbox));
         if (happenings.ending?.type === "timeout") await sandbox.stopAgent();
       });
-    // A rebuilt sandbox already holds some of the agent's files, and a later stage holds what earlier tests left.
-    const isFromStart = isHarness(agent) && !this.rebuilt && job.task.stages.length === 1;
+    // A fork's sandbox may already hold some of the agent's files, and a later stage holds what earlier tests left.
+    const isFromStart = isHarness(agent) && !job.fork && job.task.stages.length === 1;
     const act = async (stage: Stage): Promise<void> => {
       if (isFromStart) happenings.written = await filesWrittenBy(sandbox, () => work(stage));
       else await work(stage);
