@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import pLimit from "p-limit";
 import { embeddedSandbox } from "../adapters/sandbox/embedded/provider.ts";
 import { changeFor } from "../evolve/catalog/edits.ts";
-import { ENTRIES } from "../evolve/catalog/entries.ts";
+import { ENTRIES, suits } from "../evolve/catalog/entries.ts";
 import { applyEdits, baselineHarness, type Harness, harnessOf, moduleOf } from "../kernel/harness/harness.ts";
 import { type Model, tokensOf } from "../kernel/model/model.ts";
 import { Rollout } from "../kernel/rollout/rollout.ts";
@@ -27,25 +27,6 @@ const OPTIONS = {
   json: { type: "boolean" },
 } as const;
 
-/** `sim` was not built for these, so a figure for one would only say which of its keywords the entry holds. */
-const NOT_SIMULATED = [
-  "loop/plan-and-guard.ts",
-  "loop/effort-by-phase.ts",
-  "loop/count-edits.ts",
-  "loop/keep-verified.ts",
-  "loop/start-over.ts",
-  "tools/edit-file.ts",
-  "tools/read-image.ts",
-  "tools/sub-agent.ts",
-  "observation/hint-at-risks.ts",
-  "observation/lint-after-edit.ts",
-  "context/build-and-verify.ts",
-  "context/todo-list.ts",
-  "completion/review-before-done.ts",
-  "completion/fresh-verifier.ts",
-  "completion/require-margin.ts",
-];
-
 /** The effect of each catalog entry, and of emptying each module, on `sim` against the baseline. `--only` takes a pattern of paths. */
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({ args, options: OPTIONS });
@@ -57,7 +38,7 @@ export async function run(args: string[]): Promise<void> {
     const baseline = baselineHarness();
     const before = await measure(baseline);
     const rows = [rowOf("Baseline", before, before)];
-    for (const entry of ENTRIES.filter(({ path }) => path.match(values.only) && !NOT_SIMULATED.includes(path))) {
+    for (const entry of ENTRIES.filter((known) => known.path.match(values.only) && suits(known, sim.info))) {
       const change = changeFor(entry, baseline);
       if (change) rows.push(rowOf(change.title, before, await measure(applyEdits(baseline, change.edit))));
     }

@@ -1,11 +1,20 @@
+import type { ModelInfo } from "../../kernel/model/model.ts";
 import type { Symptom } from "../../mining/detect/finding.ts";
 import { PUBLISHED } from "./published.ts";
 
 /** A known change to a harness. `targets` holds the symptoms that it answers, the main one first. */
-export type Entry = { path: string; targets: readonly Symptom[]; why: string; published?: string } & (
+export type Entry = { path: string; targets: readonly Symptom[]; why: string; published?: string; needs?: Need } & (
   | { type: "insert" | "remove"; title: string }
   | { type: "scale"; param: string; factor: number }
 );
+
+/** `sim` was not built for the entries that need a real model: it would only react to their keywords, by chance. */
+type Need = "real-model" | "images" | "effort";
+
+export function suits({ needs }: Entry, { simulated, seesImages, ranges }: ModelInfo): boolean {
+  const has = { "real-model": !simulated, images: seesImages, effort: !ranges || ranges.effort };
+  return !needs || Boolean(has[needs]);
+}
 
 /** Where two entries answer a finding equally well, the earlier is tried first. */
 export const ENTRIES: readonly Entry[] = [
@@ -40,6 +49,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "loop/plan-and-guard.ts",
+    needs: "real-model",
     title: "Keep a checklist of requirements, and guard the work",
     targets: ["missed-requirement", "early-claim", "misread-task", "context-loss", "rut"],
     why: "A requirement that stays in view, and must be checked off, is hard to drop.",
@@ -48,6 +58,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "loop/effort-by-phase.ts",
+    needs: "effort",
     title: "Think hardest when planning and checking",
     targets: ["misread-task", "missed-requirement", "unverified-claim"],
     why: "Thought pays most at the start and the end, and the highest effort throughout runs out of time.",
@@ -56,6 +67,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "loop/count-edits.ts",
+    needs: "real-model",
     title: "Step back after many changes to one file",
     targets: ["rut", "out-of-time"],
     why: "Small variations on a broken approach never repeat a call exactly.",
@@ -64,6 +76,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "loop/keep-verified.ts",
+    needs: "real-model",
     title: "Stop a clean-up from deleting checked work",
     targets: ["missed-requirement", "unverified-claim"],
     why: "A model that tidies up after its last check can delete the result.",
@@ -72,6 +85,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "loop/start-over.ts",
+    needs: "real-model",
     title: "Start over after many failures in a row",
     targets: ["rut", "ignored-error"],
     why: "A failed attempt leaves files and a history that pull the next one the same way.",
@@ -94,6 +108,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "tools/edit-file.ts",
+    needs: "real-model",
     title: "Offer a tool that replaces an exact passage",
     targets: ["quoting-damage", "wasted-steps"],
     why: "A small change then needs no sed expression and no rewrite of the file.",
@@ -102,6 +117,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "tools/read-image.ts",
+    needs: "images",
     title: "Offer a tool that shows an image",
     targets: ["misread-task", "unverified-claim"],
     why: "A model with only a terminal has to guess what a picture shows.",
@@ -110,6 +126,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "tools/sub-agent.ts",
+    needs: "real-model",
     title: "Offer a sub-agent",
     targets: ["context-loss", "output-flood"],
     why: "What another agent reads takes no room in the history.",
@@ -183,6 +200,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "observation/hint-at-risks.ts",
+    needs: "real-model",
     title: "Hint at shallow checks and fruitless retries",
     targets: ["unverified-claim", "rut", "out-of-time"],
     why: "Some habits show only across steps, where the model does not look.",
@@ -191,6 +209,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "observation/lint-after-edit.ts",
+    needs: "real-model",
     title: "Parse each file after it is written",
     targets: ["quoting-damage", "unverified-claim"],
     why: "A syntax error is cheapest to mend in the step that made it.",
@@ -236,6 +255,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "context/build-and-verify.ts",
+    needs: "real-model",
     title: "Teach a method: plan, build, verify, mend",
     targets: ["unverified-claim", "missed-requirement", "misread-task"],
     why: "Left alone, a model rereads its code, finds it good and stops.",
@@ -244,6 +264,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "context/todo-list.ts",
+    needs: "real-model",
     title: "Offer a to-do list that is shown at each step",
     targets: ["missed-requirement", "context-loss", "early-claim"],
     why: "A plan far back in the history gets dropped.",
@@ -265,6 +286,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "completion/review-before-done.ts",
+    needs: "real-model",
     title: "Ask for a review against the task before done",
     targets: ["missed-requirement", "misread-task", "early-claim", "unverified-claim"],
     why: "With the task before it again, a model sees what it left out.",
@@ -273,6 +295,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "completion/fresh-verifier.ts",
+    needs: "real-model",
     title: "Have a fresh context test the work",
     targets: ["misread-task", "missed-requirement", "unverified-claim"],
     why: "A model that misread the task checks its work against the same misreading.",
@@ -280,6 +303,7 @@ export const ENTRIES: readonly Entry[] = [
   {
     type: "insert",
     path: "completion/require-margin.ts",
+    needs: "real-model",
     title: "Ask for a margin on a measured bound",
     targets: ["missed-requirement", "early-claim"],
     why: "A result that only just meets a bound may miss it when measured again.",

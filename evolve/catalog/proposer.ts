@@ -1,17 +1,19 @@
 import type { Proposal } from "../../gates/verdict.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
+import type { ModelInfo } from "../../kernel/model/model.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import type { Brief, Proposer } from "../propose/proposer.ts";
 import { catalogSource, changeFor } from "./edits.ts";
-import { ENTRIES, type Entry } from "./entries.ts";
+import { ENTRIES, type Entry, suits } from "./entries.ts";
 import { paramsOf } from "./params.ts";
 
 /** An edit that stays undecided this often is left alone. */
 const MAX_TRIES = 2;
 
 /** Proposes known mechanisms and parameter changes that match the findings. It needs no model. */
-export function catalogProposer(): Proposer {
-  return { name: "catalog", propose: async (brief) => proposalsFor(brief) };
+export function catalogProposer(solver?: ModelInfo): Proposer {
+  const known = ENTRIES.filter((entry) => !solver || suits(entry, solver));
+  return { name: "catalog", propose: async (brief) => proposalsFor(known, brief) };
 }
 
 interface Match {
@@ -20,8 +22,8 @@ interface Match {
   tries: number;
 }
 
-function proposalsFor(brief: Brief): Proposal[] {
-  const entries = [...ENTRIES.filter(({ path }) => moduleOf(path) === brief.module), ...blamedParams(brief)];
+function proposalsFor(known: readonly Entry[], brief: Brief): Proposal[] {
+  const entries = [...known.filter(({ path }) => moduleOf(path) === brief.module), ...blamedParams(brief)];
   return entries
     .flatMap((entry) => matchOf(entry, brief) ?? [])
     .sort((a, b) => a.tries - b.tries || b.fit - a.fit)

@@ -11,6 +11,7 @@ import { describeHarness } from "../../../kernel/harness/load.ts";
 import { readText } from "../../../kernel/support/files.ts";
 import { packagePath } from "../../../kernel/support/package.ts";
 import type { Finding, Symptom } from "../../../mining/detect/finding.ts";
+import { simModel } from "../../../sim/solver/model.ts";
 import { starterTasks } from "../../support/lab.ts";
 import { harnessWith } from "./support.ts";
 
@@ -71,6 +72,21 @@ describe("catalogProposer", () => {
   test("gives an entry's published effect with its rationale", async () => {
     const [proposal] = await propose([finding("missed-requirement")], { module: "loop" });
     expect(proposal?.rationale).toMatch(/^Seen\.\n.*\n.*ModularRSI: 47\.57 to 50\.56 for its whole/);
+  });
+
+  test.each([
+    [{}, []],
+    [{ simulated: false }, ["loop/plan-and-guard.ts"]],
+    [{ simulated: false, seesImages: true }, ["loop/plan-and-guard.ts", "tools/read-image.ts"]],
+    [
+      { simulated: false, ranges: { effort: { low: "low", high: "high" } } },
+      ["loop/effort-by-phase.ts", "loop/plan-and-guard.ts"],
+    ],
+  ])("proposes only what suits a solver that is sim but for %j", async (info, paths) => {
+    const { propose } = catalogProposer({ ...simModel([]).info, ...info });
+    const brief = { harness: baseline, findings: [finding("misread-task")], tried: [], wanted: 20, round: 1 };
+    const proposals = await Promise.all(["loop", "tools"].map((module) => propose({ ...brief, module })));
+    expect(proposals.flat().flatMap(({ edit }) => Object.keys(edit))).toEqual(paths);
   });
 
   test("matches a diagnosis of no known kind by its hook", async () => {
