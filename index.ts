@@ -5,6 +5,7 @@ export type { Funnel } from "./corpus/split/funnel.ts";
 export type { Validation } from "./corpus/validate/validate.ts";
 export type { EvolveResult, RaceResult } from "./evolve/search/evolve.ts";
 export type { Plan } from "./evolve/search/plan.ts";
+export { describeStanding, type Waiting, waitingEdits } from "./evolve/search/standing.ts";
 export { NoVerdictError } from "./gates/verdict.ts";
 export type { Edit, Harness } from "./kernel/harness/harness.ts";
 export { InputError, StoppedError } from "./kernel/support/errors.ts";
@@ -53,7 +54,7 @@ export const { comparePair, diagnoseWorkspace, importInto, importJobs, mineWorks
   onDemand(() => import("./workspace/mine.ts"));
 export const { planWork } = onDemand(() => import("./evolve/search/plan.ts"));
 export const { evolveAll, evolveIdea, evolveModule } = onDemand(() => import("./evolve/search/evolve.ts"));
-export const { gateUncommitted } = onDemand(() => import("./evolve/search/gate.ts"));
+export const { gateUncommitted, gateWaiting } = onDemand(() => import("./evolve/search/gate.ts"));
 export const { minimizeTrial, readLedger, replayTrial, verifyUncommitted } = onDemand(
   () => import("./evolve/experiment/by-hand.ts"),
 );

@@ -5,15 +5,18 @@ import { InputError } from "../kernel/support/errors.ts";
 import type { Task } from "../kernel/task/task.ts";
 import type { Trial } from "../kernel/trial/trial.ts";
 import { type Budget, BudgetError } from "../measure/budget.ts";
-import type { Decision } from "../measure/decide/evidence.ts";
 import type { Lab } from "../measure/lab.ts";
-import { coarseVerdict, describeDecision } from "./benefit/describe.ts";
-import { weighEdits } from "./benefit/gate.ts";
-import { keptHarness, newPool, type Pool } from "./benefit/pool.ts";
+import type { Ground } from "./benefit/describe.ts";
+import { admit, weigh, withStanding } from "./benefit/gate.ts";
+import { Testbed } from "./benefit/testbed.ts";
+import type { Witness } from "./witness.ts";
+import { idsIn } from "../measure/rule/pool.ts";
+import type { Batch } from "../measure/rule/pairs.ts";
+import { keptHarness, newPool, type EditPool } from "./benefit/pool.ts";
 import { liveGate } from "./live.ts";
 import { atMergeBar, withoutClashes } from "./merge-bar.ts";
 import { reviewGate } from "./review.ts";
-import { silentRemovals, type Witness } from "./silent.ts";
+import { silentRemovals } from "./silent.ts";
 import { staticGate } from "./static.ts";
 import { type Check, NoVerdictError, type Proposal, type Verdict } from "./verdict.ts";
 
@@ -25,16 +28,20 @@ export interface Hearing {
   validation: readonly Task[];
   /** What the pool's edits apply to. The proposals were made against it, with the edits that the pool keeps. */
   base: Harness;
-  /** The evidence so far, and the verdicts on the edits that it is about. Left out, there is none. */
-  earlier?: { pool: Pool; verdicts: readonly Verdict[] };
-  /** Trials of the proposals' parent on training tasks. It is called only for an edit that passes review. */
-  batch(): Promise<readonly Trial[]> | readonly Trial[];
-  /** The rollouts that the benefit gate may spend, given how many edits have come as far as it. */
-  allowance(arrivals: number): number;
-  /** A tighter budget for the benefit gate alone. */
+  /** The evidence so far, and the verdicts on its edits. One that is pending and not in the pool joins it. */
+  earlier?: { pool: EditPool; verdicts: readonly Verdict[] };
+  /** Trials on training tasks. It is called only for an edit that passes review. */
+  batch(edit: Edit): Promise<readonly Witness[]> | readonly Witness[];
+  /** The pairs to run while the proposals are written and checked. */
+  meanwhile?: Batch;
+  /** The rollouts to spend once they are in the pool, and the edits to spend them on if not on all. */
+  afterwards?: { rollouts: number; concurrency: number; focus?: readonly string[] };
+  /** A tighter budget for the pairs alone. */
   benefitBudget?: Budget;
   /** Decide every edit, since no more evidence will come. */
   isLast: boolean;
+  /** The id of an edit that the user wants kept, whatever the evidence. */
+  trusted?: string;
   /** `merge` is stricter about a gain, and lets code go if nothing is lost. */
   bar: "search" | "merge";
   /** Withholds the message of a crash, which can quote a task. */
@@ -49,19 +56,58 @@ export interface Hearing {
 }
 
 export interface Judgement {
-  /** Each proposal's verdict from the first three gates, and then the benefit gate's decisions as they were made. */
+  /** Each proposal's verdict from the first three gates, and then the benefit gate's word on each edit of the pool. */
   verdicts: Verdict[];
-  pool: Pool;
-  /** Set if a cap cut the benefit gate short. A last hearing has then settled for the evidence so far. */
-  cutShort?: BudgetError;
+  pool: EditPool;
+  /** A cap stopped the work, so every edit was decided on the evidence so far. */
+  isCutShort: boolean;
+  /** False if a cap stopped the proposals before they had been through the first three gates. */
+  isScreened: boolean;
 }
 
 const MAX_REPAIRS = 2;
+/** Fixed for the usual concurrencies, so that a run with another one asks for the same pairs again. */
+const LEAST_LAG = 8;
 
 /** The only way to a verdict: the four gates, cheapest first. An outage throws `StoppedError`, and judges nothing. */
-export async function judge(hearing: Hearing, proposals: readonly Proposal[]): Promise<Judgement> {
-  const { pool = newPool(), verdicts: earlier = [] } = hearing.earlier ?? {};
-  const parent = keptHarness(pool, hearing.base);
+export async function judge(hearing: Hearing, propose: () => Promise<Proposal[]> | Proposal[]): Promise<Judgement> {
+  const { lab, benefitBudget, base, meanwhile, afterwards, trusted, bar } = hearing;
+  const { verdicts: earlier = [], pool: before = newPool([], hearing.validation) } = hearing.earlier ?? {};
+  const pool = structuredClone(before);
+  const parent = keptHarness(pool, base);
+  const testbed = new Testbed(benefitBudget ? lab.within(benefitBudget) : lab, pool, base, hearing.tasks);
+  const gather = (batch: Batch, focus?: readonly string[]): Promise<boolean> =>
+    testbed.gather(batch, focus).catch((error: unknown) => {
+      throw error instanceof StoppedError ? new NoVerdictError("benefit", error) : error;
+    });
+
+  const gathering = meanwhile ? gather(meanwhile) : Promise.resolve(true);
+  const screening = (async () => screen(hearing, parent, await propose()))();
+  // With pairs under way there is evidence to decide on, even if the budget has no room for the proposals.
+  await allFinished<unknown>([gathering, meanwhile ? unlessOverBudget(screening) : screening]);
+  const fresh = await unlessOverBudget(screening);
+  const known = new Map([...earlier, ...(fresh ?? [])].map((verdict) => [verdict.id, verdict]));
+  const arrivals = [...known.values()].filter(({ id, decision }) => decision === "pending" && !(id in pool.edits));
+  const witnesses = arrivals[0] ? await hearing.batch(arrivals[0].edit) : [];
+  const simpler = await unlessOverBudget(admit(hearing, pool, arrivals, witnesses));
+
+  let isCutShort = !(fresh && simpler && (await gathering));
+  const exempt = new Map<string, Ground>(simpler?.map((id) => [id, "simpler"]));
+  if (trusted) exempt.set(trusted, "trusted");
+  const wanted = idsIn(pool, "waiting").filter((id) => !exempt.has(id) && (afterwards?.focus?.includes(id) ?? true));
+  if (afterwards && wanted.length > 0 && !isCutShort) {
+    const lag = Math.max(LEAST_LAG, afterwards.concurrency);
+    isCutShort = !(await gather({ pairs: Math.floor(afterwards.rollouts / 2), lag, needsTraces: false }, wanted));
+  }
+  const isLast = hearing.isLast || isCutShort;
+  if (isLast) await testbed.finish();
+  const weighed = weigh(pool, exempt, isLast).map((standing) => withStanding(known.get(standing.id) as Verdict, standing, bar));
+  const verdicts = [...(fresh ?? []), ...weighed];
+  return { pool, isCutShort, isScreened: fresh !== undefined, verdicts: bar === "merge" ? await withoutClashes(parent, verdicts) : verdicts };
+}
+
+/** The first three gates. */
+async function screen(hearing: Hearing, parent: Harness, proposals: readonly Proposal[]): Promise<Verdict[]> {
   const silent = await silentRemovals(hearing, parent, proposals);
   const checked = await allFinished(
     proposals.map((proposal, index) =>
@@ -69,14 +115,9 @@ export async function judge(hearing: Hearing, proposals: readonly Proposal[]): P
     ),
   );
   // Repairs draw on shared experiments, so they take turns.
-  const fresh: Verdict[] = [];
-  for (const verdict of checked) fresh.push(await repaired(hearing, parent, verdict));
-
-  const { decisions, ...weighed } = await weigh(hearing, pool, fresh);
-  const known = new Map([...earlier, ...fresh].map((verdict) => [verdict.id, verdict]));
-  const decided = decisions.map((decision) => decidedBy(hearing, known.get(decision.id) as Verdict, decision));
-  const verdicts = [...fresh, ...decided];
-  return { ...weighed, verdicts: hearing.bar === "merge" ? await withoutClashes(parent, verdicts) : verdicts };
+  const verdicts: Verdict[] = [];
+  for (const verdict of checked) verdicts.push(await repaired(hearing, parent, verdict));
+  return verdicts;
 }
 
 /** `silentIn` is how many trials replay identically without the change that the proposal takes back, if all do. */
@@ -107,7 +148,7 @@ async function checkEarly(
     ...hearing,
     parent,
     edit: proposal.edit,
-    trials: await hearing.batch(),
+    witnesses: await hearing.batch(proposal.edit),
   });
   gates.push(live);
   return soFar(identical);
@@ -132,36 +173,4 @@ async function repaired(hearing: Hearing, parent: Harness, first: Verdict): Prom
     verdict = await checkEarly(hearing, parent, proposal, verdict.id);
   }
   return verdict;
-}
-
-/** At a cap, a last hearing settles for the evidence so far. After an outage it must be held again. */
-async function weigh(
-  hearing: Hearing,
-  before: Pool,
-  fresh: readonly Verdict[],
-): Promise<Omit<Judgement, "verdicts"> & { decisions: Decision[] }> {
-  const { lab, benefitBudget, validation: tasks, base, isLast: last } = hearing;
-  const proposed = fresh.filter(({ decision }) => decision === "pending");
-  const round = { lab: benefitBudget ? lab.within(benefitBudget) : lab, tasks, base, last };
-  const { pool, decisions, stopped } = await weighEdits(before, {
-    ...round,
-    proposed,
-    allowance: hearing.allowance(proposed.length),
-  });
-  if (stopped && !(stopped instanceof BudgetError)) throw new NoVerdictError("benefit", stopped);
-  if (!stopped || !last) return { pool, decisions, cutShort: stopped };
-  const settled = await weighEdits(pool, { ...round, proposed: [], allowance: 0 });
-  return { pool: settled.pool, decisions: [...decisions, ...settled.decisions], cutShort: stopped };
-}
-
-function decidedBy({ bar }: Hearing, before: Verdict, made: Decision): Verdict {
-  const [usual = "", ...figures] = describeDecision(made);
-  const { decision = made.verdict, why } = (bar === "merge" && atMergeBar(before, made)) || {};
-  const benefit: Check = {
-    gate: "benefit",
-    passed: decision === "accepted",
-    reasons: [why ? `${decision}: ${why}` : usual, ...figures],
-  };
-  const gates = [...before.gates.filter(({ gate }) => gate !== "benefit"), benefit];
-  return { ...before, decision, gates, reasons: [coarseVerdict(made)], evidence: made.evidence };
 }

@@ -1,28 +1,34 @@
 import { applyEdits, type Harness } from "../kernel/harness/harness.ts";
 import { loadProblem } from "../kernel/harness/load.ts";
-import type { Decision, Reason } from "../measure/decide/evidence.ts";
-import { DOUBLING_PRICE } from "../measure/decide/policy.ts";
-import { WELL_TESTED } from "../measure/decide/verdicts.ts";
+import { RULE } from "../measure/rule/constants.ts";
+import type { Evidence } from "../measure/rule/evidence.ts";
+import type { Ground } from "./benefit/describe.ts";
+import { fits } from "./witness.ts";
 import { type Check, latestVerdicts, type Proposal, type Verdict } from "./verdict.ts";
 
 /** What is in the merged harness has earned its place once, so even odds are not enough to change it. */
 const CONVINCING = 0.7;
-const NOT_HARMLESS: readonly Reason[] = ["hurts", "costly", "breaks", "drifts", "lopsided"];
+const NOT_HARMLESS: readonly Ground[] = ["hurts", "costly", "swaps", "lopsided"];
+/** The pairs that it takes to drop a piece. */
+const WELL_TESTED = 20;
+/** The pass rate that twice the cost must earn, for a harness that passes half of its tasks. */
+const PRICE = RULE.prices.balance / 2;
 
 /** Where merge's bar differs from the search's. Less code needs no gain, only a fair test that shows no loss. */
 export function atMergeBar(
   { duplicateOf, restoresBase }: Proposal,
-  made: Decision,
+  decision: Verdict["decision"],
+  reason: Ground,
+  evidence: Evidence,
 ): { decision: Verdict["decision"]; why: string } | undefined {
-  const { verdict, reason, evidence } = made;
-  if (verdict === "accepted") {
+  if (decision === "accepted") {
     const isWeak = !duplicateOf && reason === "helps" && evidence.chanceOfGain < CONVINCING;
     return isWeak ? { decision: "undecided", why: "not enough evidence to change the merged harness" } : undefined;
   }
   if (NOT_HARMLESS.includes(reason)) return undefined;
   const why = duplicateOf
     ? evidence.pairs > 0 && "it shrinks the code, and no loss was seen"
-    : restoresBase && reasonToDrop(made);
+    : restoresBase && reasonToDrop(reason, evidence);
   return why ? { decision: "accepted", why } : undefined;
 }
 
@@ -54,13 +60,6 @@ export async function withAccepted(
   return { harness, applied };
 }
 
-/** Whether an edit that was written for `merged` means the same in another harness. */
-export function fits({ edit, duplicateOf }: Proposal, merged: Harness, other: Harness): boolean {
-  return [...Object.keys(edit), ...(duplicateOf ? [duplicateOf] : [])].every(
-    (path) => merged.files[path] === other.files[path],
-  );
-}
-
 function undecided(verdict: Verdict, why: string): Verdict {
   const [, ...figures] = verdict.gates.find(({ gate }) => gate === "benefit")?.reasons ?? [];
   const benefit: Check = { gate: "benefit", passed: false, reasons: [`undecided: ${why}`, ...figures] };
@@ -72,9 +71,9 @@ function undecided(verdict: Verdict, why: string): Verdict {
 }
 
 /** A piece that was well tested must have shown something, and must pay for what it surely costs. */
-function reasonToDrop({ reason, evidence: { pairs, passRate, cost } }: Decision): string | undefined {
+function reasonToDrop(reason: Ground, { pairs, passRate, cost }: Evidence): string | undefined {
   if (!passRate || pairs < WELL_TESTED) return undefined;
-  const saving = cost && cost.high < 0 ? -DOUBLING_PRICE * Math.log2(1 + cost.high) : 0;
+  const saving = cost && cost.high < 0 ? -PRICE * Math.log2(1 + cost.high) : 0;
   if (saving > 0 && passRate.mean + saving > 0) return "it saves more than the piece was seen to earn";
   return reason === "useless" && passRate.mean >= 0 ? "it was well tested, and no loss was seen" : undefined;
 }

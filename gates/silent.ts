@@ -3,19 +3,9 @@ import { loadProblem } from "../kernel/harness/load.ts";
 import { allFinished } from "../kernel/support/collections.ts";
 import { isScored, type Trial } from "../kernel/trial/trial.ts";
 import type { Lab } from "../measure/lab.ts";
-import { recordingLabel } from "./benefit/testbed.ts";
 import type { Hearing } from "./judge.ts";
-import { fits } from "./merge-bar.ts";
+import { fits, MOST_WITNESSES, type Witness, witnessesOf } from "./witness.ts";
 import type { Proposal } from "./verdict.ts";
-
-/** A scored trial, and the harness that ran it. */
-export interface Witness {
-  trial: Trial;
-  harness: Harness;
-}
-
-/** A mechanism that fires in one trial of ten slips through this many about once in seventy. */
-const WITNESSES = 40;
 
 /**
  * The removals that change no trial, found by replay at no cost, each with the number of trials that say so. They
@@ -29,16 +19,15 @@ export async function silentRemovals(
   const silent = new Map<Proposal, number>();
   const removals = proposals.filter(({ restoresBase }) => restoresBase).reverse();
   if (removals.length === 0) return silent;
-  const recordings = await allFinished(validation.map((task) => lab.trial(merged, task, recordingLabel(0))));
-  const own = [...recordings, ...(await batch())].filter(isScored);
-  const witnesses = [...own.map((trial) => ({ trial, harness: merged })), ...others];
+  const own = [...(await witnessesOf(lab, merged, validation)), ...(await batch({}))];
+  const witnesses = [...own.filter(({ trial }) => isScored(trial)), ...others];
   for (const removal of removals) {
     const without = (harness: Harness): Harness =>
       applyEdits(
         harness,
         ...[...silent.keys(), removal].flatMap((one) => (fits(one, merged, harness) ? [one.edit] : [])),
       );
-    const called = witnesses.filter(({ harness }) => fits(removal, merged, harness)).slice(0, WITNESSES);
+    const called = witnesses.filter(({ harness }) => fits(removal, merged, harness)).slice(0, MOST_WITNESSES);
     if (called.length > 0 && !(await changesAny(lab, called, without))) silent.set(removal, called.length);
   }
   return silent;

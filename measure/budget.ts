@@ -95,6 +95,10 @@ export class Budget {
     for (const name of fresh) this.account.record({ type: "rollout", name });
   }
 
+  hasCounted(rollout: string): boolean {
+    return this.account.started.has(rollout);
+  }
+
   /** A model whose calls are counted, and start only if the most that they could cost still fits. */
   meter(model: Model, role: Role): Model {
     if (this.caps.usd !== undefined && !model.info.price) {
@@ -186,4 +190,12 @@ export class Budget {
 
 function amountOf(cost: Cost, unit: keyof Cost): string {
   return unit === "usd" ? dollars(cost.usd) : counted(Math.ceil(cost.tokens), "token");
+}
+
+/** What the work gives, or `undefined` if a cap stopped it. */
+export function unlessOverBudget<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (error instanceof BudgetError) return undefined;
+    throw error;
+  });
 }

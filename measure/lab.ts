@@ -88,6 +88,11 @@ export class Lab {
     return readTrial(this.dirOf(this.arm(agent, task, attempt)), this.setup.scoring);
   }
 
+  /** Whether the budget has counted the rollout that `trial` would run under these arguments. */
+  hasBegun(agent: Agent, task: Task, attempt: string): boolean {
+    return this.budget.hasCounted(this.arm(agent, task, attempt).name);
+  }
+
   /** Replays a harness against a scored trial's journal. Free. */
   replay(trial: Trial, harness: Harness): Promise<Replay> {
     const key = `${trial.name} ${harness.hash}`;
@@ -174,8 +179,10 @@ export class Lab {
     return model && remembering(this.budget.meter(model, role), this.setup.repliesDir);
   }
 
-  close(): Promise<void> {
-    return this.setup.queue.close();
+  /** Rollouts that are still under way finish first, since they are being paid for. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.jobs.values());
+    await this.setup.queue.close();
   }
 
   private continueFrom(

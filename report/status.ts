@@ -1,3 +1,4 @@
+import { type Waiting, waitingEdits } from "../evolve/search/standing.ts";
 import { findManifest, type Split } from "../corpus/manifest.ts";
 import { searchesFor } from "../evolve/search/state.ts";
 import { readTrials } from "../kernel/trial/read.ts";
@@ -19,6 +20,7 @@ export interface Status {
   spent: Spend;
   caps: Caps;
   modules: ModuleStatus[];
+  waiting: Waiting[];
   releases: string[];
   imported: number;
 }
@@ -44,6 +46,7 @@ export async function statusOf(workspace: Workspace): Promise<Status> {
     spent: new Budget(spendPath(workspace)).spent,
     caps: capsOf(config),
     modules: MODULES.map((module) => moduleStatus(workspace, module, log)),
+    waiting: waitingEdits(workspace),
     releases: (await repository.git().tags()).all.filter((tag) => RELEASES.some((name) => tag.endsWith(name))),
     imported: bundlePaths(stateDir).length,
   };

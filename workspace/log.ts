@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { checkSchema } from "../gates/verdict.ts";
 import { readRecords, recordWriter } from "../kernel/support/files.ts";
-import { evidenceSchema } from "../measure/decide/evidence.ts";
+import { evidenceSchema } from "../measure/rule/evidence.ts";
 import type { Lab } from "../measure/lab.ts";
 import { MODULES, type ModuleName } from "../modules/contract.ts";
 import { evalSchema, mergeSchema } from "./outcomes.ts";

@@ -32,6 +32,8 @@ import { ensureWorkspace, type Workspace } from "./workspace.ts";
 
 export interface BatchOptions {
   batch: readonly Trial[];
+  /** The trials that the same search ran before the batch. */
+  earlier?: readonly Trial[];
   train: readonly Task[];
   module?: ModuleName;
   /** The diagnoser. Left out, the detectors work alone. */
@@ -87,7 +89,7 @@ export async function importInto(dir: string, paths: readonly string[], progress
  * trials that had ended before the first of those began. Later trials are left out, so that a resumed round finds the same again.
  */
 export async function mineBatch(workspace: Workspace, options: BatchOptions): Promise<Finding[]> {
-  const { batch, train, blind, harness, progress } = options;
+  const { batch, earlier = [], train, blind, harness, progress } = options;
   const store = storeOf(workspace);
   const training = new Set(train.map(({ name }) => taskKey(name)));
   const names = new Set(batch.map(({ name }) => name));
@@ -98,9 +100,10 @@ export async function mineBatch(workspace: Workspace, options: BatchOptions): Pr
     .filter(({ task }) => training.has(task))
     .map((trial) => (trial.origin === "own" && variants.has(trial.agent) ? { ...trial, agent } : trial));
   const current = stored.filter(({ name }) => names.has(name));
-  const began = Math.min(...current.map(({ startedAt }) => startedAt));
+  const given = new Set([...earlier, ...batch].map(({ name }) => name));
+  const began = Math.min(...stored.filter(({ name }) => given.has(name)).map(({ startedAt }) => startedAt));
   const older = stored.filter(
-    ({ origin, name, finishedAt }) => origin === "own" && !names.has(name) && finishedAt < began,
+    ({ origin, name, finishedAt }) => origin === "own" && !names.has(name) && (given.has(name) || finishedAt < began),
   );
   const solvers = new Set(current.map(solverOf));
   const sameSolver = older.filter((trial) => solvers.has(solverOf(trial)));

@@ -9,6 +9,9 @@ import {
   evolveIdea,
   evolveModule,
   gateUncommitted,
+  gateWaiting,
+  type Waiting,
+  waitingEdits,
   InputError,
   type LogEvent,
   MODULES,
@@ -23,7 +26,7 @@ import {
   withSetting,
 } from "../../index.ts";
 import { counted } from "../../kernel/support/format.ts";
-import { describeEvent } from "../terminal/events.ts";
+import { describeEvent, describePool } from "../terminal/events.ts";
 import { next, withSameFlags } from "../terminal/hints.ts";
 import { flagsOf } from "../terminal/options.ts";
 import { describeRace } from "../terminal/outcomes.ts";
@@ -68,15 +71,17 @@ export async function evolve(command: Command, named?: ModuleName): Promise<void
       })),
     );
   const idea = flags.idea ?? workspace.config.evolve.idea;
-  if (!named && idea === undefined) return showRace(command, await evolving(evolveAll));
+  if (!named && idea === undefined) return showRace(command, await evolving(evolveAll), waitingEdits(workspace));
   const { result, spent } = await evolving((setting) =>
     idea === undefined ? evolveModule(setting, named as ModuleName) : evolveIdea(setting, idea, named),
   );
   const { module, rounds, accepted, rejected, undecided, pruned, ending, stopped } = result;
   const branch = (await workspace.repository.resolve(branchOf(module))) ? branchOf(module) : BASE_BRANCH;
-  show(command, { ...result, spent }, [
+  const waiting = waitingEdits(workspace).filter((edit) => edit.module === module);
+  show(command, { ...result, spent, waiting }, [
     `${module}, after ${counted(rounds, "round")}: ${accepted} accepted, ${rejected} rejected, ${undecided} undecided, ${pruned} pruned.`,
     ...result.edits.filter(({ verdict }) => verdict === "accepted").map(({ title }) => `  + ${title}`),
+    ...describePool(waiting),
     `${ENDINGS[ending]} This workspace has spent ${describeSpend(spent)}.`,
     ...(result.simulated ? [SIMULATED] : []),
     ...(accepted > 0 ? [`The edits are on the branch ${branch} of harness/.`] : []),
@@ -104,9 +109,10 @@ function settingsOf(flags: Flags): Overrides["evolve"] {
 }
 
 /** Prints what `evolve --all` did. A budget that could not probe every module stops it with exit status 3. */
-function showRace(command: Command, { result, spent }: { result: RaceResult; spent: Spend }): void {
-  show(command, { ...result, spent }, [
+function showRace(command: Command, { result, spent }: { result: RaceResult; spent: Spend }, waiting: Waiting[]): void {
+  show(command, { ...result, spent, waiting }, [
     ...describeRace(result),
+    ...describePool(waiting),
     `This workspace has spent ${describeSpend(spent)}.`,
     ...(result.simulated ? [SIMULATED] : []),
     next(command, result.accepted > 0 ? withSameFlags(command, "merge") : "log"),
@@ -114,16 +120,18 @@ function showRace(command: Command, { result, spent }: { result: RaceResult; spe
   if (result.stopped) throw new StoppedError(result.stopped);
 }
 
-export async function gate(command: Command, module: ModuleName): Promise<void> {
-  const flags = flagsOf<{ title?: string; allowance?: number }>(command);
+export async function gate(command: Command, module?: ModuleName): Promise<void> {
+  const flags = flagsOf<{ title?: string; allowance?: number; edit?: string; keep?: boolean }>(command);
+  const { title, allowance, keep, edit } = flags;
+  if (!module && !edit) throw new InputError("Give the module that you edited, or --edit ID for an edit that waits.");
   const workspace = await existingWorkspace(flags);
   const events: LogEvent[] = [];
-  const { title, allowance } = flags;
-  const unchanged = `Your edit is still in harness/, and the branch ${branchOf(module)} is unchanged.`;
+  const branch = branchOf(waitingEdits(workspace).find(({ id }) => id === edit)?.module ?? module ?? MODULES[0]);
+  const unchanged = `${edit ? "The" : "Your edit is still in harness/, and the"} branch ${branch} is unchanged.`;
   const onEvent = (event: LogEvent): void => void events.push(event);
   const result = await listening(command, (listeners) =>
     withSetting(workspace, { ...flags, ...listeners, onEvent }, (setting) =>
-      gateUncommitted(setting, module, { title, allowance }),
+      edit ? gateWaiting(setting, edit, { allowance, keep }) : gateUncommitted(setting, module as ModuleName, { title, allowance, keep }),
     ),
   ).catch((error: unknown) => {
     if (error instanceof NoVerdictError) {
@@ -131,12 +139,12 @@ export async function gate(command: Command, module: ModuleName): Promise<void> 
     }
     throw error;
   });
-  const more = result.verdict === "undecided" ? " A larger --allowance buys more evidence." : "";
+  const more = result.verdict === "undecided" ? ` ${edit ? "The same command" : "A larger --allowance"} buys more evidence, and --keep takes it on your word.` : "";
   show(command, result, [
     ...events.flatMap((event) => describeEvent(event, true)),
     ...(result.simulated ? [SIMULATED] : []),
     result.accepted
-      ? `Committed on the branch ${branchOf(module)}.\n${next(command, withSameFlags(command, "merge"))}`
+      ? `Committed on the branch ${branch}.\n${next(command, withSameFlags(command, "merge"))}`
       : `${unchanged}${more}`,
   ]);
   if (!result.accepted) process.exitCode = 1;

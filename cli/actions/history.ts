@@ -12,10 +12,11 @@ import {
   serveReport,
   statusOf,
   type Workspace,
+  waitingEdits,
   writeReport,
 } from "../../index.ts";
 import { compact, counted, dollars } from "../../kernel/support/format.ts";
-import { describeEvent } from "../terminal/events.ts";
+import { describeEvent, describePool } from "../terminal/events.ts";
 import { addressed, next, quoted } from "../terminal/hints.ts";
 import { flagsOf } from "../terminal/options.ts";
 import { say, show, styled, table } from "../terminal/output.ts";
@@ -45,6 +46,7 @@ export async function status(command: Command): Promise<void> {
     ]),
     "",
     ...table([["module", ...COUNTS], ...modules.map((row) => [row.module, ...COUNTS.map((key) => `${row[key]}`)])]),
+    ...(status.waiting.length > 0 ? ["", ...describePool(status.waiting)] : []),
     status.simulated && SIMULATED,
     next(command, ...nextCommands(workspace, status)),
   ]);
@@ -65,14 +67,17 @@ function nextCommands(workspace: Workspace, { modules, splits, solver, imported 
 
 export async function log(command: Command, module?: ModuleName): Promise<void> {
   const flags = flagsOf<{ diff?: boolean }>(command);
-  const all = readLog(await openWorkspace(flags.workspace));
+  const workspace = await openWorkspace(flags.workspace);
+  const all = readLog(workspace);
+  const waiting = waitingEdits(workspace).filter((edit) => !module || edit.module === module);
   const events = all.filter((event) => !module || ("module" in event && event.module === module));
   const last = events.at(-1);
-  show(command, { events }, [
+  show(command, { events, waiting }, [
     ...events.flatMap((event) => [
       ...describeEvent(event, true),
       flags.diff && event.type === "edit" ? event.diff : "",
     ]),
+    ...describePool(waiting),
     last
       ? `By then this workspace had spent ${describeSpend(last.spent)}.`
       : `Nothing has happened${module ? ` to ${module}` : ""} yet.`,

@@ -51,10 +51,12 @@ function declareGate(program: Command): void {
   const command = program
     .command("gate")
     .description("gate the uncommitted edit in harness/, and commit it if it passes")
-    .argument("<module>", "the module that you edited", moduleName)
+    .argument("[module]", "the module that you edited", moduleName)
     .option("--title <text>", "the commit's subject")
     .option("--allowance <count>", "the most rollouts to spend on evidence (default: 200)", positiveInteger)
-    .action(async (module: ModuleName) => (await import("../actions/evolve.ts")).gate(command, module));
+    .option("--edit <id>", "buy more evidence on an edit that waits, as listed by status")
+    .option("--keep", "take the edit on your word, without the benefit gate; it is marked so")
+    .action(async (module?: ModuleName) => (await import("../actions/evolve.ts")).gate(command, module));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
-  addExample(command, 'lorimer gate observation --title "Keep error lines from the cut middle"');
+  addExample(command, 'lorimer gate observation --title "Keep error lines from the cut middle"', "lorimer gate --edit loop-2-1");
 }

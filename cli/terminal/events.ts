@@ -1,8 +1,8 @@
-import type { EditEvent, LogEvent } from "../../index.ts";
+import { describeStanding, type EditEvent, type LogEvent, type Waiting } from "../../index.ts";
 import { counted } from "../../kernel/support/format.ts";
 import { oneLine } from "../../kernel/support/text.ts";
 import { describeEval, describeMerge } from "./outcomes.ts";
-import { type Line, say, styled } from "./output.ts";
+import { type Line, say, styled, table } from "./output.ts";
 
 const BRIEF_REASONS = 4;
 const COLOURS = { accepted: "green", rejected: "red", undecided: "yellow", pruned: "magenta" } as const;
@@ -24,6 +24,16 @@ export function describeEvent(event: LogEvent, full = false): Line[] {
     .slice(0, full ? undefined : 1)
     .map(({ summary, tasks }) => `  ${oneLine(summary)} (${counted(tasks, "task")})`);
   return [[styled("bold", `${module}, round ${round}: `), head], ...top];
+}
+
+/** The edits that more evidence could still accept, and what to do about them. */
+export function describePool(edits: readonly Waiting[]): Line[] {
+  if (edits.length === 0) return [];
+  const rows = edits.map((edit) => [edit.id, describeStanding(edit), oneLine(edit.title)]);
+  return [
+    ...table([["waiting", "chance of a gain", "edit"], ...rows]),
+    "A larger budget tests them further. `gate --edit ID` buys one more evidence, and --keep takes it on your word.",
+  ];
 }
 
 function describeEdit({ id, title, verdict, gates, commit }: EditEvent, full: boolean): Line[] {

@@ -1,3 +1,4 @@
+import { retry, type Witness } from "../../gates/witness.ts";
 import type { Proposal } from "../../gates/verdict.ts";
 import { applyEdits, mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
@@ -12,15 +13,13 @@ const SCALINGS = { Double: 2, Halve: 0.5 };
  * A warm-up round's controlled edits: one removal, and one parameter doubled or halved. The least tried go first and
  * verdicts play no part, so that one noisy loss cannot close a direction.
  */
-export async function probesFor(lab: Lab, brief: Brief, batch: readonly Trial[]): Promise<Proposal[]> {
-  const scored = batch.filter(({ outcome }) => outcome !== "unscored");
+export async function probesFor(lab: Lab, brief: Brief, witnesses: readonly Witness[]): Promise<Proposal[]> {
   const timesTried = ({ title }: Proposal): number => brief.tried.filter((tried) => tried.title === title).length;
 
   /** A probe that reaches no trial, or crashes, would measure nothing. */
   async function firstThatMeasures(probes: Proposal[]): Promise<Proposal[]> {
     for (const probe of probes.sort((a, b) => timesTried(a) - timesTried(b))) {
-      const harness = applyEdits(brief.harness, probe.edit);
-      const reaches = await Promise.all(scored.map((trial) => lab.reach(trial, harness)));
+      const reaches = (await retry(lab, brief.harness, probe, witnesses)).map(({ reach }) => reach);
       if (reaches.some(Boolean) && !reaches.some((reach) => reach?.crash)) return [probe];
     }
     return [];

@@ -1,3 +1,4 @@
+import type { Witness } from "../../gates/witness.ts";
 import type { Proposal } from "../../gates/verdict.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
@@ -23,6 +24,8 @@ export interface StudySetup {
   /** Training tasks, and recent trials of them, which may have run with other edits. No other task or trial is within a proposer's reach. */
   tasks: readonly Task[];
   trials: readonly Trial[];
+  /** By hash, those that the trials ran under, if not `parent`. */
+  harnesses?: ReadonlyMap<string, Harness>;
   /** Blinded already, if `blind`. */
   findings: readonly Finding[];
   blind: boolean;
@@ -62,9 +65,12 @@ export class Study {
     return [...this.setup.earlier, ...this.entries];
   }
 
-  /** How many rollouts experiments took. */
-  get rollouts(): number {
-    return this.casebook.trials.length - this.casebook.given.length;
+  get witnesses(): Witness[] {
+    return this.casebook.given.map((trial) => ({ trial, harness: this.harnessOf(trial) }));
+  }
+
+  harnessOf({ harness }: Trial): Harness {
+    return this.setup.harnesses?.get(harness) ?? this.setup.parent;
   }
 
   /** Gives the entry's id. */

@@ -58,7 +58,7 @@ export function experimentTools(study: Study, candidate: Candidate): ModelTool<n
   async function perturb(id: string, change: Change): Promise<string> {
     const found = casebook.trial(id);
     if (!found) return noTrial(id);
-    const goOn = await preparePerturbation(lab, found, [parent], change).catch((error: unknown) => {
+    const goOn = await preparePerturbation(lab, found, [study.harnessOf(found.trial)], change).catch((error: unknown) => {
       if (!(error instanceof InputError)) throw error;
       return error.message;
     });

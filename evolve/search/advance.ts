@@ -1,56 +1,55 @@
 import { harnessOf } from "../../kernel/harness/harness.ts";
 import { describeHarness } from "../../kernel/harness/load.ts";
-import { BudgetError } from "../../measure/budget.ts";
+import { unlessOverBudget } from "../../measure/budget.ts";
 import { affordableRollouts, type Setting } from "../../workspace/setting.ts";
-import { batchFrom, rollOutBatch } from "./batch.ts";
+import { rollOutFirst } from "./batch.ts";
 import { playRound } from "./round.ts";
-import { type Ending, endingOf, planLastRound, planRound } from "./schedule.ts";
+import { LEAST_ROLLOUTS, nextPlan, type Terms } from "./schedule.ts";
 import { latestRound, type RoundPlan, type Search, saveSearch, searchesFor } from "./state.ts";
 
-/** Plays the next round that proposes, within `share` of the budget that is left, or says why there is none. */
-export async function advance(
-  setting: Setting,
-  search: Search,
-  share = 1,
-): Promise<{ search: Search; ending?: Ending }> {
-  const { workspace, splits } = setting;
-  try {
-    if (search.plan) return { search: await play(setting, search, search.plan) };
-    await pilot(setting, search);
-    const left = share * affordableRollouts(setting);
-    const ending = endingOf(search, workspace.config, splits, left);
-    return ending
-      ? { search, ending }
-      : { search: await play(setting, search, planRound(search, workspace.config, splits, left)) };
-  } catch (error) {
-    if (!(error instanceof BudgetError)) throw error;
-    return { search, ending: "budget" };
+export interface Played {
+  search: Search;
+  /** A cap stopped a round, or has no room for a first edit. */
+  isCutShort: boolean;
+}
+
+/** Plays rounds up to a last one, which decides every edit. A search that can do no more costs nothing. */
+export async function playOn(setting: Setting, opened: Search, termsFor: (search: Search) => Terms): Promise<Played> {
+  if (opened.pool.pairs.length === 0 && !opened.plan && !(await coversAnEdit(setting, opened)))
+    return { search: opened, isCutShort: true };
+  for (let search = opened; ; ) {
+    const plan = search.plan ?? nextPlan(setting, search, termsFor(search));
+    const isOpen = search.plan || !search.settled || search.pool.pairs.some(({ results }) => !results);
+    if (plan.isLast && plan.pairs === 0 && !isOpen) return { search, isCutShort: false };
+    const played = await play(setting, search, plan);
+    // A resumed last round was planned under the old caps, which may have been raised since.
+    if (played.isCutShort || (plan.isLast && !search.plan)) return played;
+    search = played.search;
   }
 }
 
-/** Decides the edits that still wait, within `share` of the budget that is left. */
-export async function settle(setting: Setting, search: Search, share = 1): Promise<Search> {
-  return search.settled ? search : play(setting, search, planLastRound(search, share * affordableRollouts(setting)));
-}
-
-async function play(setting: Setting, before: Search, plan: RoundPlan): Promise<Search> {
+export async function play(setting: Setting, before: Search, plan: RoundPlan): Promise<Played> {
   const { workspace } = setting;
   // A round's number names its edits and experiments, so two searches never use one number for one module.
   const others = searchesFor(workspace, before.modules).filter(({ name }) => name !== before.name);
   const search = before.plan ? before : { ...before, round: Math.max(before.round, ...others.map(latestRound)) };
   saveSearch(workspace, { ...search, plan });
-  const next = await playRound(setting, search, plan);
-  saveSearch(workspace, next);
-  return next;
+  const played = await playRound(setting, search, plan);
+  saveSearch(workspace, played.search);
+  return played;
 }
 
-/** The first two rollouts of the first batch, so that the plan rests on a measured cost. */
-async function pilot(setting: Setting, search: Search): Promise<void> {
-  if (search.seen > 0) return;
+/** The pilot: the first rollouts of the search, so that the plan rests on a measured cost. */
+export async function pilot(setting: Setting, search: Search): Promise<void> {
+  if (search.pool.pairs.length > 0) return;
   const harness = harnessOf(search.harness);
   await describeHarness(harness);
-  await rollOutBatch(setting, harness, {
-    batch: batchFrom(setting.splits.train, 0, 2, setting.workspace.config.seed),
-    attempts: 1,
-  });
+  await unlessOverBudget(rollOutFirst(setting, harness, PILOT_TASKS));
+}
+
+const PILOT_TASKS = 2;
+
+async function coversAnEdit(setting: Setting, search: Search): Promise<boolean> {
+  await pilot(setting, search);
+  return affordableRollouts(setting) + PILOT_TASKS >= LEAST_ROLLOUTS;
 }

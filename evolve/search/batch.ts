@@ -1,34 +1,26 @@
+import type { Witness } from "../../gates/witness.ts";
 import type { Harness } from "../../kernel/harness/harness.ts";
-import { allFinished, groupBy } from "../../kernel/support/collections.ts";
+import { allFinished } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom } from "../../kernel/support/random.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import type { Trial } from "../../kernel/trial/trial.ts";
 import { visits } from "../../measure/factorial/design.ts";
 import { attemptLabels } from "../../measure/lab.ts";
 import type { Setting } from "../../workspace/setting.ts";
-import type { RoundPlan } from "./state.ts";
 
-/** `size` distinct tasks, from position `from` of the epochs laid end to end. Families take turns. */
-export function batchFrom(train: readonly Task[], from: number, size: number, seed: number): RoundPlan["batch"] {
-  const first = Math.floor(from / train.length);
-  const stream = [first, first + 1].flatMap((epoch) =>
-    visits(train, train.length, seededRandom(seedOf(seed, epoch))).map(({ name }) => ({ task: name, epoch })),
-  );
-  const byTask = groupBy(stream.slice(from % train.length), ({ task }) => task);
-  return [...byTask.values()].flatMap((same) => same.slice(0, 1)).slice(0, size);
+/** The order in which every command first rolls tasks out, so that they share those trials. Families take turns. */
+export function inOrder(tasks: readonly Task[], seed: number): Task[] {
+  return visits(tasks, tasks.length, seededRandom(seedOf(seed, 0)));
 }
 
-export function rollOutBatch(
-  { lab, splits }: Setting,
+/** Plain attempts at the first `count` training tasks. */
+export function rollOutFirst(
+  { workspace, lab, splits }: Setting,
   harness: Harness,
-  { batch, attempts }: Pick<RoundPlan, "batch" | "attempts">,
-): Promise<Trial[]> {
-  const rollouts = batch.flatMap(({ task: name, epoch }) => {
-    const labels = attemptLabels(attempts, epoch);
-    return splits.train
-      .filter((task) => task.name === name)
-      .flatMap((task) => labels.map((label) => lab.trial(harness, task, label)));
-  });
-  return allFinished(rollouts);
+  count: number,
+  attempts = 1,
+): Promise<Witness[]> {
+  const tasks = inOrder(splits.train, workspace.config.seed).slice(0, count);
+  const rollouts = tasks.flatMap((task) => attemptLabels(attempts).map((label) => lab.trial(harness, task, label)));
+  return allFinished(rollouts.map(async (trial) => ({ trial: await trial, harness })));
 }

@@ -6,18 +6,19 @@ import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { type ModuleRecord, moduleRecord, readLog } from "../../workspace/log.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { accessIn, allTasks } from "../../workspace/tasks.ts";
-import { advance, settle } from "./advance.ts";
+import { pilot, playOn } from "./advance.ts";
+import { openSearch } from "./open.ts";
 import { moduleFor, tryIdea, withEvolve } from "./idea.ts";
 import { checkSetting } from "./proposers.ts";
-import { type Ending, fullRollouts, leastRollouts } from "./schedule.ts";
-import { ALL, openSearch, type Search } from "./state.ts";
+import { DEFAULT_ALLOWANCE, type Ending, endingOf, fullRollouts, LEAST_ROLLOUTS, usualTerms } from "./schedule.ts";
+import { ALL, type Search } from "./state.ts";
 import { byPromise, hasPlateaued, turnsOf } from "./turns.ts";
 import { type WarmUpResult, warmUpIfSet } from "./warm-up.ts";
 
 export interface EvolveResult extends ModuleRecord {
   ending: Ending | "idea";
   simulated: boolean;
-  /** Set when the budget ended it: how many rollouts are left, and how many the smallest round takes. */
+  /** Set when the budget ended it: how many rollouts are left, and how many it takes to decide one more edit. */
   shortfall?: { left: number; needed: number };
   /** With `shortfall`: why it stopped, and how to go on. */
   stopped?: string;
@@ -33,9 +34,6 @@ export interface RaceResult extends Pick<EvolveResult, "stopped" | "warmUp"> {
   rejected: number;
   simulated: boolean;
 }
-
-/** The modules share their batches and their pairs, so five take little more than one. */
-const ALL_MODULES_COST = 1.3;
 
 /** Evolves one module on its branch until the epochs, the ideas or the budget run out. */
 export async function evolveModule(setting: Setting, module: ModuleName): Promise<EvolveResult> {
@@ -86,31 +84,32 @@ async function runSearch(
   const { workspace, lab, splits } = setting;
   const command = workspace.config.evolve.proposer_command;
   if (command) await checkEnclosure(command, accessIn(workspace, allTasks(splits)));
-  const rollouts = (name === ALL ? ALL_MODULES_COST : 1) * fullRollouts(workspace.config, splits);
+  const rollouts = fullRollouts(workspace.config, splits);
   const { idea } = workspace.config.evolve;
   if (!idea) setting.onPlan?.(rollouts, affordableRollouts(setting));
 
   const warmUp = idea ? undefined : await warmUpIfSet(setting, modules);
-  const opened = await openSearch(workspace, name, modules);
-  let { search, ending } = await (idea ? tryIdea(setting, opened, idea) : advance(setting, opened));
-  // A last round may spend less than was kept for it, and then there is room to propose again.
-  while (!ending || !search.settled) {
-    ({ search, ending } = await advance(setting, ending ? await settle(setting, search) : search));
-  }
+  const opened = await openSearch(setting, name, modules);
+  await pilot(setting, opened);
+  // The pilot has measured what `eval` will need.
+  const measured = forSearch(whole);
+  const { search, isCutShort } = await (idea
+    ? tryIdea(measured, opened, idea)
+    : playOn(measured, opened, (now) => usualTerms(now, workspace.config, splits)));
+  const ending = isCutShort ? "budget" : idea ? "idea" : endingOf(search, workspace.config, splits);
   if (ending !== "budget") return { search, ending, warmUp };
-  const [left, needed] = [affordableRollouts(setting), leastRollouts(search, splits)];
-  const why =
-    left < needed
-      ? `it covers ${counted(left, "more rollout")} and a round needs ${needed}`
-      : "the next model call might pass the cap";
-  const held = `${percent(workspace.config.budget.held_back)} is held back for merge and eval`;
-  return {
-    search,
-    ending,
-    warmUp,
-    shortfall: { left, needed },
-    stopped: lab.budget.shortOf(`${why} (${held})`).message,
+  const shortfall = { left: affordableRollouts(measured), needed: LEAST_ROLLOUTS };
+  return { search, ending, warmUp, shortfall, stopped: lab.budget.shortOf(whyStopped(whole, search, shortfall.left)).message };
+}
+
+function whyStopped(setting: Setting, { pool }: Search, left: number): string {
+  const covered = `beside what is held back for merge and eval, it covers ${counted(left, "more rollout")}`;
+  if (pool.entries.length > 0 || left >= LEAST_ROLLOUTS) return left < LEAST_ROLLOUTS ? covered : "the next model call might pass the cap";
+  const capFor = (more: number): string => {
+    const { rollouts, usd } = capsForSearch(setting, more);
+    return usd && setting.lab.budget.caps.usd ? `--max-usd ${usd}` : `--max-rollouts ${rollouts}`;
   };
+  return `${covered}, which can decide nothing. One large gain takes ${capFor(LEAST_ROLLOUTS)} at the least, and a useful search ${capFor(DEFAULT_ALLOWANCE)}`;
 }
 
 function endingFor(search: Search, module: ModuleName, ending: EvolveResult["ending"]): ModuleEnding {

@@ -16,12 +16,15 @@ import { branchOf, type Repository } from "../../workspace/repository.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { allTasks } from "../../workspace/tasks.ts";
 import { isShipped } from "../catalog/edits.ts";
-import { batchFrom, rollOutBatch } from "./batch.ts";
+import { reachIn, retry, type Witness } from "../../gates/witness.ts";
+import { play } from "./advance.ts";
+import { inOrder, rollOutFirst } from "./batch.ts";
+import { openSearch } from "./open.ts";
+import { DEFAULT_ALLOWANCE, planFor } from "./schedule.ts";
+import { waitingIn } from "./standing.ts";
+import { ALL, type Search, searchesFor, WARM_UP } from "./state.ts";
 import { checkSetting } from "./proposers.ts";
 import { editTrailer, recordVerdict } from "./record.ts";
-
-/** The most rollouts that one edit gets by default, besides one recording of each validation task. */
-export const DEFAULT_ALLOWANCE = 200;
 
 export interface GateResult extends Pick<EditEvent, "verdict" | "gates" | "evidence" | "commit" | "simulated"> {
   accepted: boolean;
@@ -29,11 +32,19 @@ export interface GateResult extends Pick<EditEvent, "verdict" | "gates" | "evide
   reasons: string[];
 }
 
+export interface GateOptions {
+  title?: string;
+  /** The most rollouts to spend on evidence. */
+  allowance?: number;
+  /** Takes the edit on the user's word. It must still pass the first three gates. */
+  keep?: boolean;
+}
+
 /** Gates the uncommitted edit in `harness/`. If it passes, it is committed and the module's branch is checked out. */
 export async function gateUncommitted(
   setting: Setting,
   module: ModuleName,
-  options: { title?: string; allowance?: number } = {},
+  options: GateOptions = {},
 ): Promise<GateResult> {
   const { repository } = setting.workspace;
   const branch = branchOf(module);
@@ -50,9 +61,38 @@ export async function gateUncommitted(
   await checkSetting(setting);
   const title = options.title ?? `Edit ${Object.keys(edit).join(", ")}`;
   const proposal = { module, author: "hand", title, rationale: "", edit, tasksRead: [] };
-  const result = await gateAlone(forSearch(setting), parent, proposal, options.allowance);
+  const result = await gateAlone(forSearch(setting), parent, proposal, options);
   if (result.accepted) await repository.switchTo(branch);
   return result;
+}
+
+/** Buys more evidence on an edit that waits in a search's pool, or keeps it on the user's word. */
+export async function gateWaiting(whole: Setting, id: string, options: GateOptions = {}): Promise<GateResult> {
+  const { workspace } = whole;
+  const { allowance: rollouts = DEFAULT_ALLOWANCE, keep = false } = options;
+  const latest = (): EditEvent | undefined => readLog(workspace).findLast((event): event is EditEvent => event.type === "edit" && event.id === id);
+  const waitsIn = (search: Search): boolean => search.name !== WARM_UP && waitingIn(search).some((edit) => edit.id === id);
+  const stored = searchesFor(workspace, MODULES).find(waitsIn);
+  if (!stored) throw new InputError(whyNotWaiting(id, latest()));
+  await checkSetting(whole);
+  const setting = forSearch(whole);
+  let search = await openSearch(setting, stored.name, stored.modules);
+  if (search.plan && !search.plan.asked) throw new InputError(`A round is under way. Run \`evolve ${stored.name === ALL ? "--all" : stored.name}\` to finish it first.`);
+  if (search.plan && search.plan.asked?.id !== id) ({ search } = await play(setting, search, search.plan));
+  if (!waitsIn(search)) throw new InputError(`${id} no longer fits its module's branch.`);
+  const before = latest()?.key;
+  setting.onPlan?.(keep ? 0 : rollouts, affordableRollouts(setting));
+  const { isCutShort } = await play(setting, search, search.plan ?? planFor({ id, rollouts, keep }));
+  const event = latest();
+  if (!event || (isCutShort && event.key === before)) throw noEvidence(setting);
+  return resultOf(event);
+}
+
+function whyNotWaiting(id: string, event?: EditEvent): string {
+  if (!event) return `No edit is called ${id}. \`status\` lists those that wait.`;
+  if (event.verdict === "accepted") return `${id} is accepted already.`;
+  const why = event.proposer === "hand" ? "is an edit of your own" : `no longer waits (${event.gates.at(-1)?.reasons[0]})`;
+  return `${id} ${why}. With it in harness/, run \`gate ${event.module}\` with a larger --allowance, or with --keep.`;
 }
 
 /** Decides one edit now, and commits it to its module's branch if it passes. */
@@ -60,28 +100,30 @@ async function gateAlone(
   setting: Setting,
   parent: Harness,
   proposal: Proposal & { module: ModuleName },
-  allowance: number = DEFAULT_ALLOWANCE,
+  { allowance = DEFAULT_ALLOWANCE, keep }: GateOptions,
 ): Promise<GateResult> {
   const { workspace, lab, splits } = setting;
   const { module, edit } = proposal;
   const id = idOf(module, parent, edit);
-  const wanted = splits.validation.length + allowance;
-  setting.onPlan?.(workspace.config.evolve.batch_tasks + wanted, affordableRollouts(setting));
+  const { concurrency, evolve, seed } = workspace.config;
+  setting.onPlan?.(evolve.batch_tasks + (keep ? 0 : allowance), affordableRollouts(setting));
   const hearing: Hearing = {
     lab,
     tasks: allTasks(splits),
-    validation: splits.validation,
+    // The user may have read any training task, so none is evidence.
+    validation: inOrder(splits.validation, seed),
     base: parent,
     batch: () => trainingTrials(setting, parent, edit),
-    allowance: (arrivals) => arrivals && rolloutsFor(setting, id, wanted),
+    afterwards: { rollouts: allowance, concurrency },
+    trusted: keep ? id : undefined,
     isLast: true,
     bar: "search",
     idOf: () => id,
     isShipped: () => isShipped(parent, proposal),
   };
-  const { verdicts, cutShort } = await judge(hearing, [proposal]);
-  if (cutShort) throw new NoVerdictError("benefit", cutShort);
+  const { verdicts, isCutShort } = await judge(hearing, () => [proposal]);
   const verdict = verdicts.at(-1) as Verdict;
+  if (isCutShort && !verdict.evidence?.pairs) throw noEvidence(setting);
   const commit = verdict.decision === "accepted" ? { branch: branchOf(module), change: edit } : undefined;
   return resultOf(await recordVerdict(setting, { ...verdict, diff: diffOf(parent, edit) }, commit));
 }
@@ -90,33 +132,28 @@ function idOf(module: ModuleName, parent: Harness, edit: Edit): string {
   return `${module}-${hashOf(parent.hash, edit).slice(0, 8)}`;
 }
 
-/** Stored, so that a resumed gate does just what the killed one did. Other caps get another answer. */
-function rolloutsFor(setting: Setting, id: string, wanted: number): number {
-  const { stateDir, config } = setting.workspace;
-  const path = join(stateDir, "gates", `${hashOf(id, wanted, config.budget)}.json`);
-  if (!existsSync(path)) writeJson(path, { format: 1, rollouts: Math.min(wanted, affordableRollouts(setting)) });
-  return readJson(path, z.object({ format: z.literal(1), rollouts: z.number() })).rollouts;
+function noEvidence({ lab }: Setting): NoVerdictError {
+  return new NoVerdictError("benefit", lab.budget.shortOf("it covers no further pair of rollouts"));
 }
 
 /**
  * One batch, and whatever other training trials of the harness are stored: replaying those is free. A narrow edit can
  * miss them all by chance, so more tasks are recorded before it is said never to fire.
  */
-async function trainingTrials(setting: Setting, parent: Harness, edit: Edit): Promise<Trial[]> {
+async function trainingTrials(setting: Setting, parent: Harness, edit: Edit): Promise<Witness[]> {
   const { workspace, lab, splits } = setting;
   const { config, trialsDir } = workspace;
   const hashes = new Set(splits.train.map(({ hash }) => hash));
   const standsForParent = ({ harness, modelHash, taskHash, fork, outcome }: Trial): boolean =>
     harness === parent.hash && modelHash === lab.solver.hash && hashes.has(taskHash) && !fork && outcome !== "unscored";
-  const record = async (tasks: number): Promise<Trial[]> => {
-    await rollOutBatch(setting, parent, { batch: batchFrom(splits.train, 0, tasks, config.seed), attempts: 1 });
-    return readTrials(trialsDir, config.reward).filter(standsForParent);
+  const record = async (tasks: number): Promise<Witness[]> => {
+    await rollOutFirst(setting, parent, tasks);
+    return readTrials(trialsDir, config.reward).filter(standsForParent).map((trial) => ({ trial, harness: parent }));
   };
   const { batch_tasks, attempts } = config.evolve;
-  const trials = await record(batch_tasks);
-  const edited = applyEdits(parent, edit);
-  const reaches = await Promise.all(trials.map((trial) => lab.reach(trial, edited)));
-  return reaches.some(Boolean) ? trials : record(batch_tasks * attempts);
+  const witnesses = await record(batch_tasks);
+  const { reached } = reachIn(await retry(lab, parent, { edit }, witnesses));
+  return reached > 0 ? witnesses : record(batch_tasks * attempts);
 }
 
 function resultOf({ verdict, gates, evidence, commit, simulated }: EditEvent): GateResult {

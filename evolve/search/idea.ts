@@ -7,23 +7,29 @@ import type { Config } from "../../workspace/config.ts";
 import type { Setting } from "../../workspace/setting.ts";
 import { contractText } from "../propose/brief.ts";
 import { ideaHeading } from "../propose/proposer.ts";
-import { advance, settle } from "./advance.ts";
+import type { Verdict } from "../../gates/verdict.ts";
+import { type Played, pilot, play } from "./advance.ts";
+import { DEFAULT_ALLOWANCE, nextPlan, planFor } from "./schedule.ts";
 import type { Search } from "./state.ts";
 
-/** One round in which the proposer writes the user's idea, and then its verdict. An idea that has one costs nothing. */
-export async function tryIdea(
-  setting: Setting,
-  before: Search,
-  idea: string,
-): Promise<{ search: Search; ending: "idea" | "budget" }> {
-  const isWritten = before.verdicts.some(({ rationale }) => rationale.startsWith(ideaHeading(idea)));
-  // The idea gets its round even if the search has used up its epochs or its own ideas.
-  const epochs = Math.floor(before.seen / setting.splits.train.length) + 2;
-  const { search, ending } =
-    isWritten && !before.plan
-      ? { search: before, ending: undefined }
-      : await advance(withEvolve(setting, { epochs }), { ...before, idle: 0 });
-  return { search: await settle(setting, search), ending: ending === "budget" ? ending : "idea" };
+/** Has the proposer write the user's idea, and spends on that edit alone. An idea that has a verdict costs nothing. */
+export async function tryIdea(setting: Setting, opened: Search, idea: string): Promise<Played> {
+  const editIn = ({ verdicts }: Search): Verdict | undefined =>
+    verdicts.find(({ rationale }) => rationale.startsWith(ideaHeading(idea)));
+  await pilot(setting, opened);
+  let played = opened.plan ? await play(setting, opened, opened.plan) : { search: opened, isCutShort: false };
+  const before = played.search.turns.length;
+  while (!played.isCutShort && !editIn(played.search) && played.search.turns.length === before) {
+    // The idea gets its turn even if the search has used up its epochs, or every trace so far.
+    const { search } = played;
+    const most = 2 * search.pool.pairs.length + DEFAULT_ALLOWANCE;
+    const plan = nextPlan(setting, { ...search, mined: 0 }, { most, hasIdeas: true });
+    if (plan.isLast || !plan.needsTraces) return { search, isCutShort: true };
+    played = await play(setting, search, plan.edits > 0 ? { ...plan, edits: 1, pairs: 0 } : plan);
+  }
+  const written = editIn(played.search);
+  if (played.isCutShort || played.search.settled) return played;
+  return play(setting, played.search, planFor({ id: written?.id ?? "", rollouts: DEFAULT_ALLOWANCE, keep: false }));
 }
 
 /** The module in which the proposer's model would write the idea. */

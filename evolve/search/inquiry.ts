@@ -22,7 +22,7 @@ import { evolveOptimizer, type OptimizerRound, optimizerFor } from "../optimizer
 import type { Brief, Proposer } from "../propose/proposer.ts";
 import { describeSolver } from "../propose/solver.ts";
 import { chooseProposers } from "./proposers.ts";
-import { EDITS_PER_ROUND } from "./schedule.ts";
+import type { Witness } from "../../gates/witness.ts";
 import { editsTried, type Search } from "./state.ts";
 
 /** What a round's proposer works with, and what is learnt while it does. */
@@ -33,28 +33,41 @@ export interface Inquiry {
   conduct: Conduct;
 }
 
-/** On a small budget, experiments get about this share of what the round has for evidence. Its modules share that. */
-const SHARE = 0.1;
+/** A module's turn to propose. */
+export interface Turn {
+  module: ModuleName;
+  /** How many edits. */
+  wanted: number;
+  /** Recent training trials. */
+  witnesses: readonly Witness[];
+  findings: readonly Finding[];
+  /** Its part of the rollouts that the budget still covers. */
+  left: number;
+}
+
+/** On a small budget, a turn's experiments get at most this share of what is left. */
+const SHARE = 0.04;
 
 /**
- * The one way by which anything reaches a proposer: training trials, their findings, and coarse verdicts. The trials in
- * `batch` may have run under any harnesses. The same ones, in any order, give the same requests.
+ * The one way by which anything reaches a proposer: training trials, their findings, and coarse verdicts. The trials
+ * may have run under any harnesses. The same ones, in any order, give the same requests.
  */
 export async function openInquiry(
   setting: Setting,
   search: Search,
-  plan: { allowance: { most: number } },
-  { module, batch, findings }: { module: ModuleName; batch: readonly Trial[]; findings: readonly Finding[] },
+  { module, wanted, witnesses, findings, left }: Turn,
 ): Promise<Inquiry> {
   const { workspace, lab, splits } = setting;
   const tried = editsTried(workspace, module, search.name);
   const { blind, experiments, idea } = workspace.config.evolve;
   const [round, harness] = [search.round + 1, harnessOf(search.harness)];
-  const affordable = Math.max(0, Math.floor((SHARE * plan.allowance.most) / search.modules.length));
+  const affordable = Math.floor(SHARE * left);
+  const batch = witnesses.map(({ trial }) => trial);
   const named = new Set([...batch.map(({ task }) => task), ...findings.flatMap(({ tasks }) => tasks)].map(taskKey));
   const earlier = readLedger(ledgerPath(workspace)).filter((entry) => entry.module === module && entry.round < round);
   const study = new Study({
     ...{ lab, module, round, parent: harness, trials: batch, findings, blind, earlier },
+    harnesses: new Map(witnesses.map(({ harness }) => [harness.hash, harness])),
     kept: tried.filter(({ decision }) => decision === "accepted").map(({ edit }) => edit),
     tasks: splits.train.filter(({ name }) => named.has(taskKey(name))),
     purse: openPurse(
@@ -70,7 +83,7 @@ export async function openInquiry(
     harness,
     round,
     idea,
-    wanted: idea ? 1 : EDITS_PER_ROUND,
+    wanted,
     findings: study.findings,
     casebook: study.casebook,
     solver: describeSolver(lab.solver, workspace.config, study.casebook),
@@ -86,7 +99,7 @@ export async function openInquiry(
 export async function proposalsOf({ brief, proposers, study }: Inquiry, isWarmUp: boolean): Promise<Proposal[]> {
   const all: Proposal[] = [];
   for (const proposer of proposers) all.push(...(await proposer.propose(brief)));
-  if (isWarmUp) all.push(...(await probesFor(study.setup.lab, brief, study.casebook.given)));
+  if (isWarmUp) all.push(...(await probesFor(study.setup.lab, brief, study.witnesses)));
   const known = new Set(brief.tried.filter(({ decision }) => decision === "pending").map(({ edit }) => hashOf(edit)));
   return all.filter(({ edit }) => !known.has(hashOf(edit)) && known.add(hashOf(edit)));
 }

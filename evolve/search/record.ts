@@ -19,7 +19,8 @@ export async function recordVerdict(
   const { id, decision, author, module = "integration" } = verdict;
   // Parsing drops what the log does not keep, such as the edit's source.
   const event = editEventSchema.parse({
-    ...eventHead(setting.lab, `${id} ${decision}`),
+    // An edit may be left undecided again, on more evidence.
+    ...eventHead(setting.lab, `${id} ${decision}${decision === "undecided" ? ` ${verdict.evidence?.pairs ?? 0}` : ""}`),
     ...verdict,
     type: "edit",
     module,

@@ -1,131 +1,126 @@
-import { editOf } from "../../gates/benefit/pool.ts";
+import { harnessWith } from "../../gates/benefit/pool.ts";
+import { Testbed } from "../../gates/benefit/testbed.ts";
 import { type Hearing, type Judgement, judge } from "../../gates/judge.ts";
-import { LIVE_TASKS } from "../../gates/live.ts";
 import type { Proposal } from "../../gates/verdict.ts";
+import type { Witness } from "../../gates/witness.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
-import { applyEdits, editBetween, type Harness, harnessOf } from "../../kernel/harness/harness.ts";
-import { sum, unique } from "../../kernel/support/collections.ts";
+import { editBetween, type Harness, harnessOf } from "../../kernel/harness/harness.ts";
 import { type Trial, tally } from "../../kernel/trial/trial.ts";
-import { idsOf } from "../../measure/decide/ledger.ts";
+import { RULE } from "../../measure/rule/constants.ts";
+import { idsIn } from "../../measure/rule/pool.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { type EditEvent, eventHead, type RoundEvent } from "../../workspace/log.ts";
 import { mineBatch } from "../../workspace/mine.ts";
-import { affordableRollouts, logEvent, type Setting } from "../../workspace/setting.ts";
+import { logEvent, type Setting } from "../../workspace/setting.ts";
 import { allTasks } from "../../workspace/tasks.ts";
 import { isShipped } from "../catalog/edits.ts";
-import { rollOutBatch } from "./batch.ts";
+import type { Played } from "./advance.ts";
 import { closeInquiry, type Inquiry, openInquiry, proposalsOf } from "./inquiry.ts";
+import { commitPlans } from "./plans.ts";
 import { recordVerdict } from "./record.ts";
-import { branchFor, type RoundPlan, roundTrailer, type Search, saveSearch, WARM_UP } from "./state.ts";
-import { contenders, mustWait } from "./turns.ts";
-
-/** Edits share their pairs, so more new ones than this add nothing to a round's allowance. */
-const EDITS_PAID_FOR = 5;
+import { describeWaiting, waitingIn } from "./standing.ts";
+import { branchFor, type RoundPlan, roundTrailer, type Search, WARM_UP } from "./state.ts";
+import { seatsFor } from "./turns.ts";
 
 interface Round extends Setting {
   search: Search;
   plan: RoundPlan;
   harness: Harness;
+  /** The training trials of the pairs that had finished when it began, oldest first. */
+  witnesses: readonly Witness[];
   /** One for each module that has had its turn to propose. */
   inquiries: Map<ModuleName | undefined, Inquiry>;
 }
 
-/** One round, which gives the search as it stands afterwards. Playing it again is free and does the same. */
-export async function playRound(setting: Setting, search: Search, plan: RoundPlan): Promise<Search> {
-  const round: Round = { ...setting, search, plan, harness: harnessOf(search.harness), inquiries: new Map() };
-  const trials = await rollOutBatch(round, round.harness, plan);
-  const findings = await mine(round, trials);
-  const proposals = await propose(round, trials, findings);
-  const judgement = await gate(round, trials, proposals);
-  return commit(round, judgement);
+/** One round: pairs run while the proposers work on the pairs before them. Playing it again is free and does the same. */
+export async function playRound(setting: Setting, search: Search, plan: RoundPlan): Promise<Played> {
+  const { workspace, lab, splits } = setting;
+  const [base, harness, tasks] = [harnessOf(search.base), harnessOf(search.harness), allTasks(splits)];
+  const training = new Set(splits.train.map(({ name }) => name));
+  const witnesses = await new Testbed(lab, search.pool, base, tasks).witnesses(training);
+  const round: Round = { ...setting, search, plan, harness, witnesses, inquiries: new Map() };
+  const { asked } = plan;
+  const places = new Map<ModuleName | undefined, number>();
+  const hearing: Hearing = {
+    lab,
+    tasks,
+    validation: splits.validation,
+    base,
+    earlier: search,
+    batch: () => witnesses,
+    meanwhile: asked ? undefined : plan,
+    afterwards: asked && { rollouts: asked.rollouts, concurrency: workspace.config.concurrency, focus: [asked.id] },
+    trusted: asked?.keep ? asked.id : undefined,
+    isLast: plan.isLast,
+    bar: "search",
+    blind: workspace.config.evolve.blind,
+    idOf({ module }) {
+      places.set(module, (places.get(module) ?? 0) + 1);
+      return `${module}-${search.round + 1}-${places.get(module)}`;
+    },
+    isShipped: (proposal) => isShipped(harness, proposal),
+    repair(proposal, reasons) {
+      const inquiry = round.inquiries.get(proposal.module);
+      const author = inquiry?.proposers.find(({ name }) => name === proposal.author);
+      return inquiry && author?.repair?.(inquiry.brief, proposal, reasons);
+    },
+  };
+  const judgement = await judge(hearing, () => propose(round));
+  return { search: await commit(round, judgement), isCutShort: judgement.isCutShort };
 }
 
-/** The findings of each module that may still propose, most promising module first. */
-async function mine(round: Round, batch: readonly Trial[]): Promise<Map<ModuleName, Finding[]>> {
-  const { workspace, lab, splits, search, plan, harness } = round;
-  const options = { batch, harness, train: splits.train, blind: workspace.config.evolve.blind };
-  const findings = new Map<ModuleName, Finding[]>();
-  for (const module of plan.last ? [] : contenders(search)) {
-    findings.set(module, await mineBatch(workspace, { ...options, module, model: await lab.model("diagnoser") }));
-  }
-  return findings;
-}
-
-/** The modules take turns, while the round has room for more edits. */
-async function propose(
-  round: Round,
-  batch: readonly Trial[],
-  byModule: Map<ModuleName, Finding[]>,
-): Promise<Proposal[]> {
-  const { lab, search, plan, harness, inquiries } = round;
+/** The modules take turns to mine the latest trials and to propose. */
+async function propose(round: Round): Promise<Proposal[]> {
+  const { workspace, lab, splits, search, plan, harness, witnesses, inquiries } = round;
+  const { batch_tasks, attempts, blind, idea } = workspace.config.evolve;
+  const trials = witnesses.map(({ trial }) => trial);
+  const recent = Math.max(batch_tasks * attempts, plan.edits * RULE.tracesPerEdit);
+  const [earlier, batch] = [trials.slice(0, -recent), trials.slice(-recent)];
+  const seats = idea && plan.edits > 0 ? search.modules.map((module) => [module, 1] as const) : [...seatsFor(search, plan.edits)];
   const proposals: Proposal[] = [];
-  for (const [module, findings] of byModule) {
-    if (mustWait(search, module, unique(proposals.map((proposal) => proposal.module)).length)) continue;
-    if (!claimTurn(round, proposals.length)) break;
-    const inquiry = await openInquiry(round, search, plan, { module, batch, findings });
+  for (const [module, wanted] of seats) {
+    const model = await lab.model("diagnoser");
+    const findings = await mineBatch(workspace, { batch, earlier, harness, train: splits.train, blind, module, model });
+    const turn = { module, wanted, findings, witnesses: witnesses.slice(-recent), left: plan.left / seats.length };
+    const inquiry = await openInquiry(round, search, turn);
     inquiries.set(module, inquiry);
     const own = await proposalsOf(inquiry, search.name === WARM_UP);
     proposals.push(...own);
-    logEvent(round, {
-      ...eventHead(lab, `${search.id} ${module} round ${search.round + 1}`),
-      ...tally(batch),
-      type: "round",
-      module,
-      round: search.round + 1,
-      harness: harness.hash,
-      trials: batch.map(({ name }) => name),
-      findings: inquiry.brief.findings.map(summaryOf),
-      proposed: own.length,
-    });
+    logTurn(round, inquiry, batch, own.length);
   }
   return proposals;
 }
 
-/** The edits of all modules wait in one pool. */
-function gate(round: Round, batch: readonly Trial[], proposals: readonly Proposal[]): Promise<Judgement> {
-  const { workspace, lab, splits, search, plan, harness, inquiries } = round;
-  const { base, perEdit, most } = plan.allowance;
-  const placeOf = (proposal: Proposal): number =>
-    proposals.filter(({ module }) => module === proposal.module).indexOf(proposal) + 1;
-  const hearing: Hearing = {
-    lab,
-    tasks: allTasks(splits),
-    validation: splits.validation,
-    base: harnessOf(search.base),
-    earlier: search,
-    batch: () => batch,
-    allowance: (arrivals) =>
-      Math.min(most - spentBefore(round, arrivals), base + perEdit * Math.min(arrivals, EDITS_PAID_FOR)),
-    isLast: plan.last,
-    bar: "search",
-    blind: workspace.config.evolve.blind,
-    idOf: (proposal) => `${proposal.module}-${search.round + 1}-${placeOf(proposal)}`,
-    isShipped: (proposal) => isShipped(harness, proposal),
-    repair(proposal, reasons) {
-      const inquiry = inquiries.get(proposal.module);
-      return inquiry?.proposers
-        .find(({ name }) => name === proposal.author)
-        ?.repair?.(inquiry.brief, proposal, reasons);
-    },
-  };
-  return judge(hearing, proposals);
+function logTurn(round: Round, { brief }: Inquiry, batch: readonly Trial[], proposed: number): void {
+  const { module, findings, harness } = brief;
+  logEvent(round, {
+    ...eventHead(round.lab, `${round.search.id} ${module} round ${brief.round}`),
+    ...tally(batch),
+    type: "round",
+    module,
+    round: brief.round,
+    harness: harness.hash,
+    trials: batch.map(({ name }) => name),
+    findings: findings.map(summaryOf),
+    proposed,
+  });
 }
 
 /** Logs each verdict, and commits those that change the harness to their modules' branches. */
-async function commit(round: Round, { verdicts, pool }: Judgement): Promise<Search> {
-  const { search, plan, inquiries } = round;
+async function commit(round: Round, { verdicts, pool, isCutShort, isScreened }: Judgement): Promise<Search> {
+  const { search, plan } = round;
   const known = new Map(search.verdicts.map((verdict) => [verdict.id, verdict]));
-  const kept = new Map(idsOf(search.pool.ledger.kept).map((id) => [id, editOf(search.pool, id)]));
+  const kept = new Set(idsIn(search.pool, "kept"));
   let { harness } = round;
   for (const verdict of verdicts) {
-    const { id, edit, decision, module = MODULES[0] } = verdict;
+    const { id, decision, module = MODULES[0] } = verdict;
     const stored = { ...(known.get(id) ?? notesOn(round, verdict)), ...verdict };
     known.set(id, stored);
     if (decision === "pending") continue;
-    if (decision === "accepted") kept.set(id, edit);
+    if (decision === "accepted") kept.add(id);
     else kept.delete(id);
-    const next = applyEdits(harnessOf(search.base), ...kept.values());
+    const next = harnessWith(pool, harnessOf(search.base), pool.entries.flatMap((entry) => (kept.has(entry.id) ? entry.id : [])));
     await recordVerdict(round, stored, {
       branch: branchFor(search.name, module),
       change: editBetween(harness, next),
@@ -133,41 +128,24 @@ async function commit(round: Round, { verdicts, pool }: Judgement): Promise<Sear
     });
     harness = next;
   }
-  const isFruitful = verdicts.some(({ decision }) => decision === "pending");
+  // Turns that a cap stopped are had again, for free as far as they went, once it is raised.
+  const inquiries = isScreened ? [...round.inquiries.values()] : [];
   const after: Search = {
     ...search,
     harness: harness.files,
-    round: search.round + 1,
-    turns: [
-      ...search.turns,
-      ...[...inquiries.values()].map(({ brief }) => ({ module: brief.module, round: brief.round })),
-    ],
-    seen: search.seen + plan.batch.length,
-    idle: isFruitful ? 0 : search.idle + Number(!plan.last),
-    settled: plan.last || (search.settled && !isFruitful),
+    round: search.round + Number(inquiries.length > 0),
+    turns: [...search.turns, ...inquiries.map(({ brief }) => ({ module: brief.module, round: brief.round }))],
+    mined: search.mined + (inquiries.length > 0 ? plan.edits * RULE.tracesPerEdit : 0),
+    settled: plan.isLast || isCutShort,
     plan: undefined,
     verdicts: [...known.values()],
     pool,
   };
-  for (const inquiry of inquiries.values()) await closeInquiry(round, inquiry, after);
+  for (const inquiry of inquiries) await closeInquiry(round, inquiry, after);
+  if (after.settled && search.name !== WARM_UP) await commitPlans(round.workspace, after);
+  const waiting = after.settled ? [] : waitingIn(after);
+  if (waiting.length > 0) round.onNote?.(describeWaiting(waiting));
   return after;
-}
-
-/** Half of the allowance is kept for evidence, whatever proposing costs. */
-function claimTurn(round: Round, proposed: number): boolean {
-  const { workspace, search, plan, inquiries } = round;
-  const half = plan.allowance.most / 2;
-  if (spentBefore(round, proposed) > half) return false;
-  if (inquiries.size < plan.turns) return true;
-  if (affordableRollouts(round) < half) return false;
-  // The turn goes into the stored plan. After a kill less of the budget is left, and asking again could refuse it.
-  saveSearch(workspace, { ...search, plan: { ...plan, turns: inquiries.size + 1 } });
-  return true;
-}
-
-/** The rollouts that experiments took, and that the live gate takes for this many edits. */
-function spentBefore({ inquiries }: Round, edits: number): number {
-  return sum([...inquiries.values()].map(({ study }) => study.rollouts)) + LIVE_TASKS * edits;
 }
 
 /** What the log says of a new edit, beside its verdict. */

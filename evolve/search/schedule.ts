@@ -1,70 +1,68 @@
-import { LAST_ROUND_SHARE, ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
+import { Testbed } from "../../gates/benefit/testbed.ts";
+import { LIVE_TASKS } from "../../gates/live.ts";
+import { harnessOf } from "../../kernel/harness/harness.ts";
+import { beliefsOf } from "../../measure/rule/beliefs.ts";
+import { RULE } from "../../measure/rule/constants.ts";
+import { inDoubt } from "../../measure/rule/pairs.ts";
+import { planRound } from "../../measure/rule/schedule.ts";
 import type { Config } from "../../workspace/config.ts";
-import type { Splits } from "../../workspace/tasks.ts";
-import { batchFrom } from "./batch.ts";
+import { affordableRollouts, type Setting } from "../../workspace/setting.ts";
+import { allTasks, type Splits } from "../../workspace/tasks.ts";
 import type { RoundPlan, Search } from "./state.ts";
 import { contenders } from "./turns.ts";
 
-export const EDITS_PER_ROUND = 3;
-/** A search ends when this many rounds in a row bring no edit to the benefit gate. */
-const MAX_IDLE_ROUNDS = 3;
-/** On a small budget, the batch takes at most this share of what is left: the rest is for evidence. */
-const BATCH_SHARE = 0.25;
-/** A small search has few edits to share its pairs, so its last round may take this much, whatever its share. */
-const SMALL_LAST_ROUND = 300;
-const SMALLEST_BATCH = { tasks: 2, attempts: 2 };
+/** The most rollouts that one edit gets when the user asks for evidence on it. */
+export const DEFAULT_ALLOWANCE = 200;
+/** What it takes to write one edit, run it live and give it the fewest pairs that can accept it. */
+export const LEAST_ROLLOUTS = RULE.tracesPerEdit + LIVE_TASKS + 2 * RULE.fewestPairs;
 
 export type Ending = "epochs" | "plateau" | "budget";
 
-/** Why no further round will propose, if none will. `left` is how many rollouts the budget still covers. */
-export function endingOf(search: Search, config: Config, splits: Splits, left: number): Ending | undefined {
-  if (search.seen >= config.evolve.epochs * splits.train.length) return "epochs";
-  if (search.idle >= MAX_IDLE_ROUNDS || contenders(search).length === 0) return "plateau";
-  return left < leastRollouts(search, splits) + keptForLast(search) ? "budget" : undefined;
+/** What a search may still do. */
+export interface Terms {
+  /** The most rollouts of its pairs, over all its rounds. */
+  most: number;
+  hasIdeas: boolean;
 }
 
-/** What the smallest useful round takes. */
-export function leastRollouts(search: Search, { validation }: Splits): number {
-  const recordings = search.pool.recordings.length > 0 ? 0 : validation.length;
-  return SMALLEST_BATCH.tasks * SMALLEST_BATCH.attempts + recordings + ROLLOUTS_PER_EDIT;
+export function usualTerms(search: Search, config: Config, splits: Splits): Terms {
+  const hasIdeas = search.mined < epochRollouts(config, splits) && contenders(search).length > 0;
+  return { most: fullRollouts(config, splits), hasIdeas };
 }
 
-/** What all the epochs would take if every round had edits to test. */
-export function fullRollouts({ evolve }: Config, { train, validation }: Splits): number {
-  const rounds = Math.ceil((evolve.epochs * train.length) / evolve.batch_tasks);
-  const perRound = Math.min(evolve.batch_tasks, train.length) * evolve.attempts + EDITS_PER_ROUND * ROLLOUTS_PER_EDIT;
-  const proposing = validation.length + rounds * perRound;
-  return Math.round(proposing + Math.max(SMALL_LAST_ROUND, lastShareOf(proposing)));
+/** Why a search that has played its last round went no further. */
+export function endingOf(search: Search, config: Config, splits: Splits): Ending {
+  if (contenders(search).length === 0) return "plateau";
+  return search.mined < epochRollouts(config, splits) ? "budget" : "epochs";
 }
 
-export function planRound(search: Search, config: Config, splits: Splits, left: number): RoundPlan {
-  const { epochs, batch_tasks, attempts: wanted } = config.evolve;
-  const unseen = epochs * splits.train.length - search.seen;
-  const affordable = BATCH_SHARE * (left - keptForLast(search));
-  const attempts = affordable < batch_tasks * wanted ? Math.min(wanted, SMALLEST_BATCH.attempts) : wanted;
-  const size = Math.max(SMALLEST_BATCH.tasks, Math.min(batch_tasks, unseen, Math.floor(affordable / attempts)));
-  const batch = batchFrom(splits.train, search.seen, size, config.seed);
-  const recordings = search.pool.recordings.length > 0 ? 0 : splits.validation.length;
-  const spare = left - keptForLast(search) - batch.length * attempts;
-  // The guard needs something left to check what this round's evidence brings forward.
-  const most = Math.min((1 - LAST_ROUND_SHARE) * spare, Number.MAX_SAFE_INTEGER);
-  return { batch, attempts, allowance: { base: recordings, perEdit: ROLLOUTS_PER_EDIT, most }, turns: 1, last: false };
+/** All the epochs, and as much again for the edits that are then in doubt. */
+export function fullRollouts(config: Config, splits: Splits): number {
+  const epochs = epochRollouts(config, splits);
+  return epochs + Math.max(epochs, DEFAULT_ALLOWANCE);
 }
 
-/** The round that decides what still waits. A small budget goes to it whole; a large one gives it its share. */
-export function planLastRound(search: Search, left: number): RoundPlan {
-  const { spent, pending } = search.pool.ledger;
-  const wanted = Math.max(lastShareOf(spent), Math.min(SMALL_LAST_ROUND, 8 * ROLLOUTS_PER_EDIT * pending.length));
-  const base = Math.min(wanted, left);
-  return { batch: [], attempts: 0, allowance: { base, perEdit: 0, most: base }, turns: 0, last: true };
+export function nextPlan(setting: Setting, search: Search, { most, hasIdeas }: Terms): RoundPlan {
+  const { workspace, lab, splits } = setting;
+  const { concurrency, evolve } = workspace.config;
+  const { pool } = search;
+  const uncounted = new Testbed(lab, pool, harnessOf(search.base), allTasks(splits)).uncounted();
+  const left = Math.max(0, Math.min(affordableRollouts(setting) - uncounted, most - 2 * pool.pairs.length));
+  const finished = pool.pairs.filter(({ results }) => results).length;
+  const traces = 2 * finished - search.mined;
+  const roundSize = evolve.batch_tasks * evolve.attempts;
+  const plan = { ...planRound(pool, { left, concurrency, roundSize, traces, hasIdeas }), left };
+  const hasArrivals = search.verdicts.some(({ id, decision }) => decision === "pending" && !(id in pool.edits));
+  const isIdle = !plan.needsTraces && plan.edits === 0 && !hasArrivals && inDoubt(pool, beliefsOf(pool)).length === 0;
+  return isIdle ? { ...plan, pairs: 0, lag: 0, isLast: true } : plan;
 }
 
-/** What proposing must leave for the last round, so that edits which are waiting get decided before more are made. */
-function keptForLast({ pool: { ledger } }: Search): number {
-  const small = Math.min(SMALL_LAST_ROUND / 2, 2 * ROLLOUTS_PER_EDIT * ledger.pending.length);
-  return ledger.pending.length > 0 ? Math.max(small, lastShareOf(ledger.spent)) : 0;
+/** A last round that is for one edit. */
+export function planFor(asked: NonNullable<RoundPlan["asked"]>): RoundPlan {
+  return { pairs: 0, lag: 0, needsTraces: false, edits: 0, isLast: true, left: asked.rollouts, asked };
 }
 
-function lastShareOf(spentBefore: number): number {
-  return (spentBefore * LAST_ROUND_SHARE) / (1 - LAST_ROUND_SHARE);
+/** An epoch is `attempts` rollouts for each task, though those that can tell more get more of them. */
+function epochRollouts({ evolve }: Config, { train, validation }: Splits): number {
+  return evolve.epochs * evolve.attempts * (train.length + validation.length);
 }

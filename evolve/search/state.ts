@@ -1,8 +1,9 @@
+import { idsIn } from "../../measure/rule/pool.ts";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { newPool, poolSchema } from "../../gates/benefit/pool.ts";
+import { editPoolSchema, newPool } from "../../gates/benefit/pool.ts";
 import { type Verdict, verdictSchema } from "../../gates/verdict.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
@@ -27,15 +28,15 @@ const storedVerdictSchema = verdictSchema.extend(
 
 /** Fixed before a round begins, so that a resumed round does just what the killed one did. */
 const planSchema = z.object({
-  /** The training tasks to roll out, each with the epoch that it belongs to. The last round has none. */
-  batch: z.array(z.object({ task: z.string(), epoch: z.number() })),
-  attempts: z.number(),
-  /** The benefit gate may use `base` rollouts and `perEdit` more for each new edit, up to `most`. */
-  allowance: z.object({ base: z.number(), perEdit: z.number(), most: z.number() }),
-  /** How many turns the budget is known to cover. It grows as they begin. */
-  turns: z.number().default(MODULES.length),
-  /** Proposes nothing, and decides every edit that still waits. */
-  last: z.boolean(),
+  pairs: z.number(),
+  lag: z.number(),
+  needsTraces: z.boolean(),
+  edits: z.number(),
+  isLast: z.boolean(),
+  /** The rollouts that the budget covered when it was planned. */
+  left: z.number(),
+  /** Set if the round is for one edit: it gets these rollouts, or is kept on the user's word. */
+  asked: z.object({ id: z.string(), rollouts: z.number(), keep: z.boolean() }).optional(),
 });
 
 const searchSchema = z.object({
@@ -44,55 +45,29 @@ const searchSchema = z.object({
   name: z.enum(NAMES),
   /** The modules that it proposes for. */
   modules: z.array(z.enum(MODULES)),
+  /** The hash of the solver, its limits and the tasks. The evidence holds for these alone. */
+  setting: z.string(),
   /** The harness that the search began with, and the one that it has come to. */
   base: files,
   harness: files,
-  /** The number of the last round that is finished. */
+  /** The number of the last round that proposed. */
   round: z.number(),
   /** Which module was mined and proposed for in which round. */
   turns: z.array(z.object({ module: z.enum(MODULES), round: z.number() })),
-  /** How many training tasks have been in a batch, over all epochs. */
-  seen: z.number(),
-  /** How many rounds in a row brought no edit as far as the benefit gate. */
-  idle: z.number(),
+  /** How many rollouts' traces the proposers have used up. */
+  mined: z.number(),
   /** Whether every edit has been decided since the last proposal. */
   settled: z.boolean(),
   /** The plan of the round under way. */
   plan: planSchema.optional(),
   /** The latest on each edit. */
   verdicts: z.array(storedVerdictSchema),
-  pool: poolSchema,
+  pool: editPoolSchema,
 });
 
 export type RoundPlan = z.infer<typeof planSchema>;
 /** The evolution of one harness, with one pool of edits. It is saved whole, before and after each round. */
 export type Search = z.infer<typeof searchSchema>;
-
-/** The stored search. If someone else has moved one of its branches, a new one starts from there and keeps the verdicts. */
-export async function openSearch(
-  workspace: Workspace,
-  name: Search["name"],
-  modules: readonly ModuleName[],
-): Promise<Search> {
-  const { repository } = workspace;
-  const stored = readSearch(workspace, name);
-  const base: Search["base"] = {};
-  let isMoved = false;
-  for (const [branch, owned] of groupBy(MODULES, (module) => branchFor(name, module))) {
-    const head = await repository.headOf(branch);
-    const part = partOf((await repository.harnessAt(head)).files, owned);
-    Object.assign(base, part);
-    if (!stored || isDeepStrictEqual(partOf(stored.harness, owned), part)) continue;
-    isMoved ||= !stored.plan || (await repository.findCommit(branch, roundTrailer(stored))) !== head;
-  }
-  if (stored && !isMoved) return stored.plan ? stored : { ...stored, modules: [...modules] };
-  return {
-    ...{ format: 1, id: hashOf(name, base, stored?.id), name, modules: [...modules], base, harness: base },
-    ...{ round: stored ? latestRound(stored) : 0, turns: [], seen: 0, idle: 0, settled: true },
-    verdicts: (stored?.verdicts ?? []).map(closed),
-    pool: newPool(),
-  };
-}
 
 export function saveSearch(workspace: Workspace, search: Search): void {
   writeJson(pathOf(workspace, search.name), search);
@@ -108,14 +83,17 @@ export function searchesFor(workspace: Workspace, modules: readonly ModuleName[]
 /** The module's edits in every search, oldest first. What waits in another search than `asking` is open to it. */
 export function editsTried(workspace: Workspace, module: ModuleName, asking?: Search["name"]): Search["verdicts"] {
   return searchesFor(workspace, [module])
-    .flatMap(({ name, verdicts }) => (name === asking ? verdicts : verdicts.map(closed)))
+    .flatMap(({ name, verdicts, pool }) => {
+      const waiting = name === asking ? idsIn(pool, "waiting") : [];
+      return verdicts.map((verdict) => (waiting.includes(verdict.id) ? { ...verdict, decision: "pending" as const } : closed(verdict)));
+    })
     .filter((verdict) => verdict.module === module)
     .sort((a, b) => (a.round ?? 0) - (b.round ?? 0));
 }
 
 /** The number of the last round that has begun. */
 export function latestRound({ round, plan }: Search): number {
-  return plan ? round + 1 : round;
+  return plan?.edits ? round + 1 : round;
 }
 
 /** The branch that holds a module's folder for a search. Only the shared search has more than one. */
@@ -128,27 +106,31 @@ export function roundTrailer({ id, round }: Search): string {
   return `Round: ${round + 1} of search ${id}`;
 }
 
-function readSearch(workspace: Workspace, name: Search["name"]): Search | undefined {
+export function readSearch(workspace: Workspace, name: Search["name"]): Search | undefined {
   const path = pathOf(workspace, name);
   return existsSync(path) ? readJson(path, z.preprocess(migrated, searchSchema)) : undefined;
 }
 
-/** Release 0.1.0 had other names for these fields, and kept an edit's module at the start of its id. */
+/**
+ * Release 0.1.0 kept evidence that today's rule cannot read, had other names for a verdict's fields, and kept an edit's
+ * module at the start of its id. With no `setting`, the search starts anew from its branches and its waiting edits.
+ */
 function migrated(stored: unknown): unknown {
-  const { candidates, benefit, ...rest } = Object(stored);
+  const { candidates, benefit: _, plan, round, ...rest } = Object(stored);
   if (!Array.isArray(candidates)) return stored;
   const verdicts = candidates.map((old) => {
     const { id, proposer: author, verdict: decision } = Object(old);
     return { ...old, module: String(id).split("-")[0], author, decision, tasksRead: [] };
   });
-  return { ...rest, verdicts, pool: benefit };
+  const resumed = plan && { round: round + 1, settled: false };
+  return { ...rest, round, ...resumed, verdicts, setting: "", mined: 0, pool: newPool([], []) };
 }
 
-function closed<V extends Verdict>(verdict: V): V {
+export function closed<V extends Verdict>(verdict: V): V {
   return verdict.decision === "pending" ? { ...verdict, decision: "undecided" } : verdict;
 }
 
-function partOf(files: Search["base"], modules: readonly ModuleName[]): Search["base"] {
+export function partOf(files: Search["base"], modules: readonly ModuleName[]): Search["base"] {
   return Object.fromEntries(Object.entries(files).filter(([path]) => modules.some((one) => one === moduleOf(path))));
 }
 

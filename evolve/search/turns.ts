@@ -1,38 +1,43 @@
 import { sum } from "../../kernel/support/collections.ts";
-import { type Belief, beliefsOf } from "../../measure/decide/belief.ts";
-import { MODULES, type ModuleName } from "../../modules/contract.ts";
-import { ALL, type Search } from "./state.ts";
+import { type Belief, beliefsOf } from "../../measure/rule/beliefs.ts";
+import { stakeOf } from "../../measure/rule/pairs.ts";
+import type { ModuleName } from "../../modules/contract.ts";
+import type { Search } from "./state.ts";
 
-const RACERS = Math.ceil(MODULES.length / 2);
 const PLATEAU_TURNS = 3;
+/** What any module is taken to promise, so that one noisy probe closes nothing. */
+const HOPE = 0.01;
+/** One turn's candidates must have different aims, and a module seldom has more. */
+const MOST_EDITS = 5;
 
-/** The modules that may still propose, in the order of their turns. */
+/** How many of a round's edits each module writes: one if it has had no turn, and the rest by promise for each try. */
+export function seatsFor(search: Search, edits: number): Map<ModuleName, number> {
+  if (edits === 0) return new Map();
+  const promises = promisesOf(search);
+  const seats = new Map(contenders(search).map((module) => [module, Number(turnsOf(search, module).length === 0)]));
+  const claimOf = ([module, taken]: [ModuleName, number]): number =>
+    (promises.get(module) ?? 0) / (1 + turnsOf(search, module).length + taken);
+  for (let given = sum([...seats.values()]); given < edits; given++) {
+    const [best] = [...seats].filter(([, taken]) => taken < MOST_EDITS).sort((a, b) => claimOf(b) - claimOf(a));
+    if (best) seats.set(best[0], best[1] + 1);
+  }
+  return new Map([...seats].filter(([, taken]) => taken > 0));
+}
+
+/** The modules that may still propose. */
 export function contenders(search: Search): ModuleName[] {
-  return byPromise(search).filter((module) => !hasPlateaued(search, module));
+  return search.modules.filter((module) => !hasPlateaued(search, module));
 }
 
-/** After its probe, a module of the shared search waits if half of the modules have brought edits to this round. */
-export function mustWait(search: Search, module: ModuleName, fruitful: number): boolean {
-  return search.name === ALL && fruitful >= RACERS && turnsOf(search, module).length > 0;
-}
-
-/** Those that have had no turn come first. */
 export function byPromise(search: Search): ModuleName[] {
-  const promiseOf = (module: ModuleName): number =>
-    turnsOf(search, module).length === 0
-      ? Number.MAX_VALUE
-      : // Doubt adds to an edit's promise, so one noisy probe closes nothing.
-        sum(beliefsAbout(search, module).map(({ worth, stake }) => Math.max(0, worth) + stake));
-  const ranked = search.modules.map((module) => ({ module, promise: promiseOf(module) }));
-  return ranked.sort((a, b) => b.promise - a.promise).map(({ module }) => module);
+  return [...promisesOf(search)].sort((a, b) => b[1] - a[1]).map(([module]) => module);
 }
 
-/** In the shared search: several turns after the probe have brought nothing that was accepted or still looks like a gain. */
+/** Several turns in a row have brought no edit as far as the benefit gate. */
 export function hasPlateaued(search: Search, module: ModuleName): boolean {
-  const hopeful = beliefsAbout(search, module).flatMap(({ entry, worth }) => (worth > 0 ? entry.id : []));
-  const last = Math.max(0, ...search.verdicts.filter(({ id }) => hopeful.includes(id)).map(({ round = 0 }) => round));
-  const [, ...afterProbe] = turnsOf(search, module);
-  return search.name === ALL && afterProbe.filter((round) => round > last).length >= PLATEAU_TURNS;
+  const arrived = search.verdicts.filter((verdict) => verdict.module === module && verdict.id in search.pool.edits);
+  const last = Math.max(0, ...arrived.map(({ round = 0 }) => round));
+  return turnsOf(search, module).filter((round) => round > last).length >= PLATEAU_TURNS;
 }
 
 /** The rounds in which the module had a turn. */
@@ -40,7 +45,11 @@ export function turnsOf({ turns }: Search, module: ModuleName): number[] {
   return turns.filter((turn) => turn.module === module).map(({ round }) => round);
 }
 
-function beliefsAbout({ pool, verdicts }: Search, module: ModuleName): Belief[] {
-  const own = new Set(verdicts.filter((verdict) => verdict.module === module).map(({ id }) => id));
-  return beliefsOf(pool.ledger).filter(({ entry }) => own.has(entry.id));
+/** What a module's edits have gained, and what more evidence on them might. */
+function promisesOf({ modules, pool, verdicts }: Search): Map<ModuleName, number> {
+  const owners = new Map(verdicts.map(({ id, module }) => [id, module]));
+  const { edits } = beliefsOf(pool);
+  const promiseOf = (belief: Belief): number => Math.max(0, belief.worth.balance) + stakeOf(belief);
+  const ownedBy = (module: ModuleName): Belief[] => edits.filter(({ entry }) => owners.get(entry.id) === module);
+  return new Map(modules.map((module) => [module, HOPE + sum(ownedBy(module).map(promiseOf))]));
 }

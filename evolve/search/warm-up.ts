@@ -5,8 +5,10 @@ import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { BASE_BRANCH, BEFORE_WARM_UP, branchOf } from "../../workspace/repository.ts";
 import type { Setting } from "../../workspace/setting.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { advance, settle } from "./advance.ts";
-import { openSearch, type Search, searchesFor, WARM_UP } from "./state.ts";
+import { playOn } from "./advance.ts";
+import { OTHER_SEEDS, openSearch, stillFitting } from "./open.ts";
+import { DEFAULT_ALLOWANCE } from "./schedule.ts";
+import { type Search, searchesFor, WARM_UP } from "./state.ts";
 
 export interface WarmUpResult {
   rounds: number;
@@ -16,8 +18,7 @@ export interface WarmUpResult {
   seeds: string[];
 }
 
-const SEEDS = 3;
-/** Of the budget that is left, a warm-up round may plan for this share. */
+/** The share of the budget that a warm-up may take. */
 const SHARE = 0.25;
 
 /** Ordinary rounds with probes added, on one branch that `modules` share. Its best harness becomes the base. */
@@ -30,13 +31,11 @@ export async function warmUpIfSet(setting: Setting, modules: readonly ModuleName
       "A warm-up makes the base that modules share, and one has begun already. Give --warm-up 0, or use a new workspace.",
     );
   }
-  let search = await openSearch(workspace, WARM_UP, modules);
-  while (search.plan || search.round < rounds) {
-    const next = await advance(setting, search, SHARE);
-    search = next.search;
-    if (next.ending) break;
-  }
-  search = await settle(setting, search, SHARE);
+  const opened = await openSearch(setting, WARM_UP, modules);
+  const { search } = await playOn(setting, opened, ({ pool, round }) => ({
+    most: Math.min(DEFAULT_ALLOWANCE * rounds, SHARE * (affordableRollouts(setting) + 2 * pool.pairs.length)),
+    hasIdeas: round < rounds,
+  }));
   // Once a module has begun there can be no warm-up, so going on would lose it for good.
   if (search.round === 0) throw lab.budget.shortOf("it covers no round of warm-up, which --warm-up 0 leaves out");
   const titles = (wanted: string): string[] =>
@@ -54,13 +53,13 @@ async function hasModuleBegun(workspace: Workspace): Promise<boolean> {
   return branches.some(Boolean) || searchesFor(workspace, MODULES).some(({ name }) => name !== WARM_UP);
 }
 
-/** The best seed holds every edit that passed the gates. Each other adds one edit that nearly did. */
+/** The best seed holds every edit that passed the gates. Each other adds one edit that nearly did, which the next search tests on. */
 async function keepSeeds(workspace: Workspace, search: Search): Promise<string[]> {
   const { repository } = workspace;
   const point = (branch: string, commit: string): Promise<unknown> =>
     repository.change(["update-ref", `refs/heads/${branch}`, commit]);
   const [best, base] = [await repository.headOf(WARM_UP), await repository.headOf(BASE_BRANCH)];
-  const runnersUp = (await nearMisses(search)).slice(0, SEEDS - 1);
+  const runnersUp = (await stillFitting(search, search.harness, search.modules)).filter(({ evidence }) => evidence?.pairs).slice(0, OTHER_SEEDS);
   for (const [index, { title, edit }] of runnersUp.entries()) {
     await point(seedBranch(index + 1), best);
     await repository.commit(
@@ -78,19 +77,6 @@ async function keepSeeds(workspace: Workspace, search: Search): Promise<string[]
   // Last, since it marks the warm-up as done.
   await point(seedBranch(0), best);
   return Array.from({ length: runnersUp.length + 1 }, (_, index) => seedBranch(index));
-}
-
-/** The undecided edits that were measured and still fit the best harness, the likeliest gain first. */
-async function nearMisses(search: Search): Promise<{ title: string; edit: Edit }[]> {
-  const base = harnessOf(search.base);
-  const gained = editBetween(base, harnessOf(search.harness));
-  const misses = [];
-  for (const { title, edit, decision, evidence } of search.verdicts) {
-    const { pairs = 0, chanceOfGain = 0 } = evidence ?? {};
-    if (decision === "undecided" && pairs > 0 && !(await excludes(base, gained, edit)))
-      misses.push({ title, edit, chanceOfGain });
-  }
-  return misses.sort((a, b) => b.chanceOfGain - a.chanceOfGain);
 }
 
 function seedBranch(index: number): string {

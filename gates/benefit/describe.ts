@@ -1,18 +1,22 @@
-import type { Decision, Evidence, Reason } from "../../measure/decide/evidence.ts";
+import { counted, percent } from "../../kernel/support/format.ts";
+import { RULE } from "../../measure/rule/constants.ts";
+import type { Reason } from "../../measure/rule/decide.ts";
+import type { Evidence } from "../../measure/rule/evidence.ts";
 import type { Interval } from "../../measure/stats/paired.ts";
 
-const REASONS: Record<Reason, string> = {
+/** The rule's reasons, and the two by which an edit is kept without it. */
+export type Ground = Reason | "simpler" | "trusted";
+
+export const GROUNDS: Record<Ground, string> = {
   helps: "it passes more tasks",
-  cheaper: "it costs less at no loss",
+  cheaper: "it costs less at no clear loss",
   simpler: "it shrinks the code and replays identically",
+  trusted: "kept on the user's word, not by evidence",
   hurts: "it passes fewer tasks",
   costly: "it costs more than it earns",
   useless: "it was well tested and showed no gain",
-  breaks: "it breaks a task that passed reliably, and fresh rollouts confirmed that",
-  drifts: "with it, the harness loses tasks that it passed when the search began",
-  unreached: "not enough evidence, since it reaches none of the validation trials",
+  swaps: "it loses nearly every task that passed without it",
   unproven: "not enough evidence",
-  unguarded: "not enough evidence, since it looks like a gain but could not be checked for regressions",
   lopsided: "no verdict, since the unscored trials with and without it differ by more than chance",
   superseded: "not enough evidence before an edit that excludes it was accepted",
   lapsed: "further rollouts did not bear its gain out",
@@ -27,22 +31,18 @@ const METHODS: Record<Evidence["method"], string> = {
 
 const MAX_NAMES = 8;
 
-/** The verdict and its evidence, a line for each point. It names validation tasks, so it is not for a proposer. */
-export function describeDecision(decision: Decision): string[] {
-  const { reach, method, pairs, unscoredPairs, unscored, passRate, cost, flipped, rollouts, fellBack, chanceOfGain } =
-    decision.evidence;
+/** A line for each point. It names validation tasks, so it is not for a proposer. */
+export function describeEvidence(evidence: Evidence): string[] {
+  const { reach, method, pairs, unscoredPairs, unscored, passRate, cost, flipped, rollouts } = evidence;
   const spend = [
-    `${pairs} ${pairs === 1 ? "pair" : "pairs"} for ${Math.round(rollouts)} rollouts`,
+    `${counted(pairs, "pair")} for ${Math.round(rollouts)} rollouts`,
     unscoredPairs > 0 &&
       `${unscoredPairs} more unscored${unscored ? ` (${unscored.other} with it, ${unscored.base} without)` : ""}`,
-    fellBack > 0 && `${Math.round(100 * fellBack)}% of forks fell back to whole rollouts`,
   ];
   const lines = [
-    `${decision.verdict}: ${REASONS[decision.reason]}`,
-    describeReach(reach),
     passRate && `pass rate ${describeChange(passRate, " points")} by ${METHODS[method]}`,
+    describeReach(reach),
     cost && `cost ${describeChange(cost, "%")}`,
-    passRate && `chance of a gain ${Math.min(99, Math.round(100 * chanceOfGain))}%`,
     flipped.fixed.length > 0 && `fixed ${listOf(flipped.fixed)}`,
     flipped.broken.length > 0 && `broke ${listOf(flipped.broken)}`,
     rollouts > 0 ? spend.filter(Boolean).join("; ") : "no rollout spent",
@@ -50,9 +50,24 @@ export function describeDecision(decision: Decision): string[] {
   return lines.filter((line) => typeof line === "string");
 }
 
-/** What a proposer may hear: the verdict and counts, with no task and no score. */
-export function coarseVerdict({ verdict, reason, evidence: { reach } }: Decision): string {
-  return `${verdict}: ${REASONS[reason]} (reaches ${reach.reached} of ${reach.trials} validation trials)`;
+/** The bar that the edit met or missed, where its chance of a gain decided. */
+export function describeBar(ground: Ground, evidence: Evidence): string[] {
+  const chance = `chance of a gain ${chanceOf(evidence)}`;
+  const isSure = evidence.chanceOfGain >= RULE.acceptAt;
+  const met = isSure
+    ? `${chance}, which meets the bar of ${percent(RULE.acceptAt)}`
+    : `${chance}: short of ${percent(RULE.acceptAt)}, but a good bet now that no more evidence will come`;
+  const under = `${chance}, under the ${percent(RULE.rejectAt)} at which an edit is given up`;
+  const bars: Partial<Record<Ground, string>> = {
+    ...{ helps: met, cheaper: met, hurts: under, costly: under, useless: under },
+    unproven: `${chance}: short of ${percent(RULE.acceptAt)}, and its expected gain does not outweigh the risk`,
+    lapsed: `${chance}: no longer a good bet`,
+  };
+  return evidence.pairs > 0 ? [bars[ground] ?? chance] : [];
+}
+
+export function chanceOf({ chanceOfGain }: Pick<Evidence, "chanceOfGain">): string {
+  return percent(Math.min(0.99, chanceOfGain));
 }
 
 export function describeReach({ reached, trials, step }: Evidence["reach"]): string {

@@ -1,101 +1,73 @@
-import { type Edit, type Harness, mechanismIdOf, shrinksCode } from "../../kernel/harness/harness.ts";
-import { InputError, StoppedError } from "../../kernel/support/errors.ts";
-import { hashOf } from "../../kernel/support/hash.ts";
-import type { Task } from "../../kernel/task/task.ts";
-import type { Decision } from "../../measure/decide/evidence.ts";
-import { type Entry, idsOf, liveEntries } from "../../measure/decide/ledger.ts";
-import { decideRound, type Newcomer, newEntry, newLedger } from "../../measure/decide/round.ts";
-import { keptHarness, type Pool } from "./pool.ts";
-import { type BenefitLab, TrialTestbed } from "./testbed.ts";
+import { type Harness, shrinksCode } from "../../kernel/harness/harness.ts";
+import { unique } from "../../kernel/support/collections.ts";
+import { beliefsOf } from "../../measure/rule/beliefs.ts";
+import { DECISIONS, decide } from "../../measure/rule/decide.ts";
+import { type Evidence, evidenceOf } from "../../measure/rule/evidence.ts";
+import type { Hearing } from "../judge.ts";
+import { atMergeBar } from "../merge-bar.ts";
+import type { Check, Verdict } from "../verdict.ts";
+import { reachIn, retry, type Witness, witnessesOf } from "../witness.ts";
+import { describeBar, describeEvidence, GROUNDS, type Ground } from "./describe.ts";
+import { type EditPool, enter, keptHarness } from "./pool.ts";
 
-/** What the gate needs of a verdict. Shrinking the code is enough for an edit only if it is `identical`. */
-type Arrival = { id: string; edit: Edit; identical?: boolean };
+/** The validation tasks on which an edit that only shrinks the code must replay identically. */
+const TASKS_FOR_SIMPLER = 12;
 
-export interface BenefitRound {
-  lab: BenefitLab;
-  /** The validation tasks. */
-  tasks: readonly Task[];
-  /** The harness that the search began with, which is the guard's anchor. The same in every round. */
-  base: Harness;
-  /** Made against the harness that the round before returned. Each id is used once. */
-  proposed: readonly Arrival[];
-  /** In whole rollouts. A continuation counts as the share of its tokens that is paid for, or as one under a cap on rollouts. */
-  allowance: number;
-  /** Decide every edit, since no more evidence will come. */
-  last: boolean;
-  /** The regression guard is on unless this is false. */
-  guard?: boolean;
+/** What the benefit gate says of an edit in the pool. With no ground, it waits. */
+export interface Standing {
+  id: string;
+  ground?: Ground;
+  evidence: Evidence;
 }
 
-export interface BenefitResult {
-  pool: Pool;
-  /** The base with all the edits that are kept. */
-  harness: Harness;
-  decisions: Decision[];
-  /** The edits that wait for more evidence in later rounds. */
-  pending: string[];
-  /** In whole rollouts, recordings and the guard included. */
-  spent: number;
-  /**
-   * Set if a budget or an outage cut the round short. To resume, make the same call again. To settle on the evidence
-   * so far, go on from `pool` with a last round that has no allowance.
-   */
-  stopped?: StoppedError;
-}
-
-/** The benefit gate: buys paired evidence on the edits where it is worth its price, and decides those it can. */
-export async function weighEdits(before: Pool, round: BenefitRound): Promise<BenefitResult> {
-  const { lab, tasks, base, allowance, last, guard = true } = round;
-  if (tasks.length === 0)
-    throw new InputError("The benefit gate has no validation tasks. Add tasks or split them again.");
-  const pool = structuredClone(before);
-  const reopened = adoptSetting(pool, round);
-  const { ledger } = pool;
-  const current = (): Harness => keptHarness(pool, base);
-  const proposed = [...reopened, ...round.proposed.map((one) => newcomerOf(one, current()))];
-  for (const { id, edit } of round.proposed) pool.edits[id] = { ...edit };
-
-  const decisions: Decision[] = [];
-  const onDecision = (decision: Decision): void => void decisions.push(decision);
-  const spentBefore = ledger.spent;
-  let stopped: StoppedError | undefined;
-  try {
-    await decideRound(ledger, new TrialTestbed(lab, pool, base, tasks), {
-      proposed,
-      allowance,
-      last,
-      guard,
-      onDecision,
-    });
-  } catch (error) {
-    if (!(error instanceof StoppedError)) throw error;
-    stopped = error;
+/** Takes edits into the pool. Gives the ids of those that only shrink the code, and so need no evidence. */
+export async function admit(
+  { lab, base, validation }: Hearing,
+  pool: EditPool,
+  arrivals: readonly Verdict[],
+  witnesses: readonly Witness[],
+): Promise<string[]> {
+  const parent = keptHarness(pool, base);
+  const simpler: string[] = [];
+  for (const arrival of arrivals) {
+    const maySimplify = arrival.identical && shrinksCode(parent, arrival.edit);
+    const unseen = maySimplify ? await witnessesOf(lab, parent, validation.slice(0, TASKS_FOR_SIMPLER)) : [];
+    const reach = reachIn(await retry(lab, parent, arrival, [...witnesses, ...unseen]));
+    await enter(pool, base, { ...arrival, reach });
+    if (maySimplify && reach.reached === 0) simpler.push(arrival.id);
   }
-  const needed = new Set([...idsOf(liveEntries(ledger)), ...pool.recordedUnder]);
-  pool.edits = Object.fromEntries(Object.entries(pool.edits).filter(([id]) => needed.has(id)));
-  const spent = ledger.spent - spentBefore;
-  return { pool, harness: current(), decisions, pending: idsOf(ledger.pending), spent, ...(stopped && { stopped }) };
+  return simpler;
 }
 
-/** Under another base, solver or set of tasks the evidence starts again. Returns the edits to test anew. */
-function adoptSetting(pool: Pool, { lab, base, tasks }: BenefitRound): Entry[] {
-  const sorted = tasks.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  const setting = hashOf(
-    base.hash,
-    lab.solver.hash,
-    sorted.map(({ name, family, hash }) => [name, family, hash]),
-  );
-  if (setting === pool.setting) return [];
-  const { kept, pending } = pool.ledger;
-  const ledger = { ...newLedger(sorted), kept: kept.map((entry) => newEntry({ ...entry, fixed: true })) };
-  Object.assign(pool, { setting, ledger, recordings: [], recordedUnder: [] });
-  return pending;
+/** Keeps the waiting edits in `exempt` for good, has the rule decide what it can, and says where the others stand. */
+export function weigh(pool: EditPool, exempt: ReadonlyMap<string, Ground>, isLast: boolean): Standing[] {
+  const isBeaten = (rivals: string[]): boolean => pool.entries.some(({ id, state }) => state === "kept" && rivals.includes(id));
+  const kept = new Map<string, Ground>();
+  for (const entry of pool.entries) {
+    const ground = exempt.get(entry.id);
+    if (!ground || entry.state !== "waiting" || isBeaten(entry.excludes)) continue;
+    // What needs itself is never switched off.
+    Object.assign(entry, { state: "kept", needs: unique([...entry.needs, entry.id]) });
+    kept.set(entry.id, ground);
+  }
+  const ruled = decide(pool, isLast).map(({ id, reason, evidence }) => ({ id, ground: reason, evidence }));
+  const others = beliefsOf(pool).edits.flatMap((belief) => {
+    const { id, state } = belief.entry;
+    const isNews = kept.has(id) || (state === "waiting" && !ruled.some((ruling) => ruling.id === id));
+    return isNews ? { id, ground: kept.get(id), evidence: evidenceOf(pool, belief) } : [];
+  });
+  return [...others, ...ruled];
 }
 
-function newcomerOf({ id, edit, identical = false }: Arrival, parent: Harness): Newcomer {
-  return {
-    id,
-    shrinks: identical && shrinksCode(parent, edit),
-    fixed: Object.keys(edit).some((path) => mechanismIdOf(path) === undefined),
-  };
+/** The verdict with the benefit gate's word added. Its `reasons`, which a proposer hears, hold no task and no score. */
+export function withStanding(before: Verdict, { ground, evidence }: Standing, bar: Hearing["bar"]): Verdict {
+  const earlier = before.gates.filter(({ gate }) => gate !== "benefit");
+  if (!ground) return { ...before, decision: "pending", gates: earlier, evidence };
+  const usual = ground === "simpler" || ground === "trusted" ? "accepted" : DECISIONS[ground];
+  const atMerge = bar === "merge" ? atMergeBar(before, usual, ground, evidence) : undefined;
+  const { decision, why } = atMerge ?? { decision: usual, why: GROUNDS[ground] };
+  const reasons = [`${decision}: ${why}`, ...(atMerge ? [] : describeBar(ground, evidence)), ...describeEvidence(evidence)];
+  const benefit: Check = { gate: "benefit", passed: decision === "accepted", reasons };
+  const coarse = `${decision}: ${why} (reaches ${evidence.reach.reached} of ${evidence.reach.trials} trials)`;
+  return { ...before, decision, gates: [...earlier, benefit], reasons: [coarse], evidence };
 }

@@ -1,37 +1,58 @@
 import { z } from "zod";
 import { applyEdits, type Edit, type Harness } from "../../kernel/harness/harness.ts";
-import { trialSchema } from "../../kernel/trial/trial.ts";
-import { idsOf, ledgerSchema } from "../../measure/decide/ledger.ts";
-import { newLedger } from "../../measure/decide/round.ts";
+import { excludes } from "../../kernel/harness/load.ts";
+import type { Task } from "../../kernel/task/task.ts";
+import { type Entry, idsIn, poolSchema } from "../../measure/rule/pool.ts";
 
-export const poolSchema = z.object({
-  format: z.literal(1),
-  /** The hash of the base harness, the solver and the tasks. The evidence holds for these alone. */
-  setting: z.string(),
-  /** The source of each edit that is kept, pending or recorded under. */
+export const editPoolSchema = poolSchema.extend({
   edits: z.record(z.string(), z.record(z.string(), z.string().nullable())),
-  /** By task number. */
-  recordings: z.array(z.object({ take: z.number(), trial: trialSchema })),
-  /** The edits of the harness that the recordings stand for. */
-  recordedUnder: z.array(z.string()),
-  ledger: ledgerSchema,
 });
-/** The edits that wait or are kept, with the evidence on them: all that the gate carries between rounds. Plain JSON. */
-export type Pool = z.infer<typeof poolSchema>;
+/** What the rule knows, and the source of each edit: all that the benefit gate carries between rounds. Plain JSON. */
+export type EditPool = z.infer<typeof editPoolSchema>;
 
-export function newPool(): Pool {
-  return { format: 1, setting: "", edits: {}, recordings: [], recordedUnder: [], ledger: newLedger([]) };
+/** Of tasks that promise as much, the earlier is rolled out first. */
+export function newPool(train: readonly Task[], validation: readonly Task[]): EditPool {
+  const tasks = [...train, ...validation].map(({ name, family }, at) => ({ name, family, isTraining: at < train.length }));
+  return { tasks, entries: [], pairs: [], edits: {} };
 }
 
-export function editOf({ edits }: Pool, id: string): Edit {
-  return edits[id] as Edit;
-}
-
-export function harnessWith(pool: Pool, base: Harness, ids: readonly string[]): Harness {
-  return applyEdits(base, ...ids.map((id) => editOf(pool, id)));
+export function harnessWith(pool: EditPool, base: Harness, ids: readonly string[]): Harness {
+  return applyEdits(base, ...ids.map((id) => pool.edits[id] as Edit));
 }
 
 /** The base with all the edits that are kept. */
-export function keptHarness(pool: Pool, base: Harness): Harness {
-  return harnessWith(pool, base, idsOf(pool.ledger.kept));
+export function keptHarness(pool: EditPool, base: Harness): Harness {
+  return harnessWith(pool, base, idsIn(pool, "kept"));
+}
+
+/** Adds an edit that was written for the kept harness, having found what it builds on and what it cannot stand beside. */
+export async function enter(
+  pool: EditPool,
+  base: Harness,
+  { id, edit, author, tasksRead, reach }: Pick<Entry, "id" | "author" | "tasksRead" | "reach"> & { edit: Edit },
+): Promise<Entry> {
+  const entry: Entry = { id, author, tasksRead, reach, state: "waiting", excludes: [], needs: [] };
+  const kept = idsIn(pool, "kept");
+  for (const other of pool.entries.filter(({ state }) => state !== "closed")) {
+    const rest = harnessWith(pool, base, kept.filter((one) => one !== other.id));
+    const clashes = await excludes(rest, pool.edits[other.id] as Edit, edit);
+    if (other.state === "kept") {
+      if (clashes || (await excludes(rest, edit, {}))) entry.needs.push(other.id);
+    } else if (clashes) {
+      entry.excludes.push(other.id);
+      other.excludes.push(id);
+    }
+  }
+  pool.entries.push(entry);
+  pool.edits[id] = { ...edit };
+  return entry;
+}
+
+/** A view of the pool, sharing its pairs, in which the rule switches these edits alone. */
+export function focusedOn(pool: EditPool, ids: readonly string[]): EditPool {
+  const entries = pool.entries.map((entry): Entry => {
+    if (ids.includes(entry.id)) return entry;
+    return entry.state === "kept" ? { ...entry, needs: [entry.id] } : { ...entry, state: "closed" };
+  });
+  return { ...pool, entries };
 }

@@ -1,143 +1,103 @@
-import type { Harness } from "../../kernel/harness/harness.ts";
-import { excludes } from "../../kernel/harness/load.ts";
+import { type Harness, mechanismIdOf } from "../../kernel/harness/harness.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
-import { allFinished, sum } from "../../kernel/support/collections.ts";
+import { allFinished } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { isScored, type Trial } from "../../kernel/trial/trial.ts";
-import { idsOf, liveEntries, type Recording, taskAt } from "../../measure/decide/ledger.ts";
-import { REBUILD_COST } from "../../measure/decide/policy.ts";
-import type { Pair, PairResult, Recorded, Testbed } from "../../measure/decide/testbed.ts";
+import { unlessOverBudget } from "../../measure/budget.ts";
 import type { Lab } from "../../measure/lab.ts";
-import { editOf, harnessWith, type Pool } from "./pool.ts";
+import { type Batch, runPairs } from "../../measure/rule/pairs.ts";
+import type { Pair, Result } from "../../measure/rule/pool.ts";
+import type { Witness } from "../witness.ts";
+import { type EditPool, focusedOn, harnessWith } from "./pool.ts";
 
-export type BenefitLab = Pick<Lab, "solver" | "budget" | "trial" | "reach" | "fork" | "renew">;
+type Rollout = [harness: Harness, task: Task, attempt: string];
 
-/** The rule's evidence from real trials. It keeps the recorded trials in `pool`. */
-export class TrialTestbed implements Testbed {
+/** Rolls a pool's pairs out as real trials. */
+export class Testbed {
   private readonly tasks: Map<string, Task>;
 
   constructor(
-    private readonly lab: BenefitLab,
-    private readonly pool: Pool,
+    private readonly lab: Lab,
+    private readonly pool: EditPool,
     private readonly base: Harness,
     tasks: readonly Task[],
   ) {
     this.tasks = new Map(tasks.map((task) => [task.name, task]));
   }
 
-  async record(recordings: readonly Recording[], edits: readonly string[]): Promise<Recorded[]> {
-    const harness = this.harness(edits);
-    const results = await allFinished(recordings.map((recording) => this.recordOne(recording, harness)));
-    this.pool.recordings = results.map(({ take, trial }) => ({ take, trial }));
-    this.pool.recordedUnder = [...edits];
-    return results.map(({ recorded }) => recorded);
+  /** Runs a batch, on the edits in `focus` if that is given. Gives false if a cap cut it short. */
+  async gather(batch: Batch, focus?: readonly string[]): Promise<boolean> {
+    const pool = focus ? focusedOn(this.pool, focus) : this.pool;
+    const running = runPairs(pool, batch, (pair, serial) => this.run(pair, serial));
+    return (await unlessOverBudget(running.then(() => true))) ?? false;
   }
 
-  async reach(edit: string): ReturnType<Testbed["reach"]> {
-    const { recordings, recordedUnder } = this.pool;
-    // An edit that builds on one newer than the recordings cannot be replayed until they are renewed.
-    if (await excludes(this.harness(recordedUnder), editOf(this.pool, edit), {})) return { reached: [], recorded: 0 };
-    const candidate = this.harness([...recordedUnder, edit]);
-    const scored = recordings.flatMap(({ trial }, task) => (isScored(trial) ? [{ trial, task }] : []));
-    const reached = await allFinished(
-      scored.map(async ({ trial, task }) => {
-        const reach = await this.lab.reach(trial, candidate);
-        return reach ? [{ task, step: reach.step, rest: reach.rest }] : [];
+  /** Waits for the pairs under way. One that a cap leaves unfinished stays open, for a larger budget. */
+  async finish(): Promise<void> {
+    await allFinished(
+      this.openPairs().map(async ([serial, pair]) => {
+        pair.results = await unlessOverBudget(this.run(pair, serial));
       }),
     );
-    return { reached: reached.flat(), recorded: scored.length };
   }
 
-  run(pairs: readonly Pair[]): Promise<PairResult[]> {
-    return allFinished(pairs.map((pair) => this.runPair(pair)));
+  /** How many rollouts of the open pairs the budget has yet to count. */
+  uncounted(): number {
+    const rollouts = this.openPairs().flatMap(([serial, pair]) => this.rolloutsOf(pair, serial));
+    return rollouts.filter((rollout) => !this.lab.hasBegun(...rollout)).length;
   }
 
-  async excludes(edit: string, other: string): Promise<boolean> {
-    const kept = idsOf(this.pool.ledger.kept);
-    const without = this.harness(kept.filter((id) => id !== other));
-    const [mine, theirs] = [editOf(this.pool, edit), editOf(this.pool, other)];
-    // An edit that does not load without a kept one builds on it.
-    return (await excludes(without, theirs, mine)) || (kept.includes(other) && excludes(without, mine, {}));
+  /** The trials of the finished pairs on these tasks, oldest first. */
+  witnesses(tasks: ReadonlySet<string>): Promise<Witness[]> {
+    const rollouts = this.pool.pairs.flatMap((pair, serial) => (pair.results && tasks.has(pair.task) ? this.rolloutsOf(pair, serial) : []));
+    return allFinished(rollouts.map(async (rollout) => ({ trial: await this.lab.trial(...rollout), harness: rollout[0] })));
   }
 
-  private async recordOne(
-    { task, take }: Recording,
-    harness: Harness,
-  ): Promise<{ take: number; trial: Trial; recorded: Recorded }> {
-    const old = this.pool.recordings[task];
-    const attempt = recordingLabel(take);
-    if (old?.take !== take || !isScored(old.trial)) {
-      const trial = await this.lab.trial(harness, this.task(task), attempt);
-      const outcome = isScored(trial) ? { passed: trial.outcome === "passed" } : {};
-      return { take, trial, recorded: { task, ...outcome, spent: 1 } };
-    }
-    const trial = await this.lab.renew(old.trial, this.task(task), harness, attempt);
-    return { take, trial, recorded: { task, spent: trial.name === old.trial.name ? 0 : this.paid(trial) } };
+  private openPairs(): [number, Pair][] {
+    return [...this.pool.pairs.entries()].filter(([, pair]) => !pair.results);
   }
 
-  private async runPair({ serial, task: number, arms, fork, watched }: Pair): Promise<PairResult> {
-    const task = this.task(number);
-    const harnesses: [Harness, Harness] = [this.harness(arms[0]), this.harness(arms[1])];
-    // Both harnesses are in the label, so that no arm is a stored trial of some other comparison.
-    const attempt = `pair ${serial} ${hashOf(harnesses.map(({ hash }) => hash))}`;
-    // The arm that goes second may find the provider's cache warm and so look cheaper. They take turns.
-    const inTurn = <T>([first, second]: readonly T[]): [T, T] =>
-      (serial % 2 === 0 ? [first, second] : [second, first]) as [T, T];
-    const recorded = fork ? this.pool.recordings[number]?.trial : undefined;
-    const forks = recorded && (await this.lab.fork(recorded, task, inTurn(harnesses), attempt));
-    const trials = inTurn(
-      forks ?? (await allFinished(inTurn(harnesses).map((harness) => this.lab.trial(harness, task, attempt)))),
+  private async run(pair: Pair, serial: number): Promise<[Result, Result]> {
+    const results = this.rolloutsOf(pair, serial).map(async (rollout, arm) =>
+      this.resultOf(await this.lab.trial(...rollout), pair.arms[arm] ?? []),
     );
-    const [first, second] = trials;
-    const scored = trials.every(isScored);
-    const disagree = scored && first.outcome !== second.outcome;
-    return {
-      ...(scored && { passed: [first.outcome === "passed", second.outcome === "passed"] }),
-      ...(!scored && { unscored: [!isScored(first), !isScored(second)] }),
-      ...(disagree && { acts: await this.actsIn(trials, arms, watched) }),
-      costs: [costOf(first), costOf(second)],
-      spent: sum(trials.map((trial) => this.paid(trial))),
-      forked: forks !== undefined,
-    };
+    return (await allFinished(results)) as [Result, Result];
   }
 
-  /** Replays each arm's trial with each watched edit switched the other way. */
-  private async actsIn(
-    trials: [Trial, Trial],
-    arms: Pair["arms"],
-    watched: readonly string[],
-  ): Promise<PairResult["acts"]> {
-    const live = idsOf(liveEntries(this.pool.ledger));
-    const actsIn = async (arm: 0 | 1, edit: string): Promise<boolean> => {
-      const switched = live.filter((id) => arms[arm].includes(id) !== (id === edit));
-      return (await this.lab.reach(trials[arm], this.harness(switched))) !== undefined;
-    };
-    const acts: PairResult["acts"] = new Map();
-    for (const edit of watched) acts.set(edit, [await actsIn(0, edit), await actsIn(1, edit)]);
-    return acts;
+  private rolloutsOf(pair: Pair, serial: number): Rollout[] {
+    const task = this.tasks.get(pair.task) as Task;
+    const harnesses = pair.arms.map((ids) => harnessWith(this.pool, this.base, ids));
+    // Both harnesses are in the label, so that no arm is a stored trial of some other comparison.
+    if (!isOfOneHarness(pair)) {
+      const attempt = `pair ${serial} ${hashOf(harnesses.map(({ hash }) => hash))}`;
+      return harnesses.map((harness) => [harness, task, attempt]);
+    }
+    // It compares nothing, so plain attempts do, which `run`, `plan` and other searches may have paid for.
+    const earlier = this.pool.pairs.slice(0, serial).filter((other) => other.task === pair.task && isOfOneHarness(other));
+    return harnesses.map((harness, arm) => [harness, task, `${2 * earlier.length + arm + 1}`]);
   }
 
-  /** In whole rollouts. A continuation pays for the tokens that it did not inherit, unless a cap counts it as one. */
-  private paid({ usage, fork }: Trial): number {
-    if (!fork || this.lab.budget.caps.rollouts !== undefined) return 1;
-    return Math.max(REBUILD_COST, 1 - tokensOf(fork.inherited) / Math.max(1, tokensOf(usage)));
+  private async resultOf(trial: Trial, ids: readonly string[]): Promise<Result> {
+    // Dollars see caching, which tokens do not.
+    const cost = trial.usage.usd || tokensOf(trial.usage);
+    if (!isScored(trial)) return { cost, acted: [] };
+    const acted: string[] = [];
+    for (const id of ids) if (await this.hasActed(id, trial, ids)) acted.push(id);
+    return { passed: trial.outcome === "passed", cost, acted };
   }
 
-  private harness(edits: readonly string[]): Harness {
-    return harnessWith(this.pool, this.base, edits);
-  }
-
-  private task(number: number): Task {
-    return this.tasks.get(taskAt(this.pool.ledger, number).name) as Task;
+  /** A new mechanism that fired has acted. Of any other edit, a replay without it tells. */
+  private async hasActed(id: string, trial: Trial, ids: readonly string[]): Promise<boolean> {
+    const without = harnessWith(this.pool, this.base, ids.filter((other) => other !== id));
+    const added = Object.keys(this.pool.edits[id] ?? {}).filter((path) => !(path in without.files));
+    if (added.some((path) => trial.fired[mechanismIdOf(path) ?? ""]?.length)) return true;
+    // What another edit of the arm builds on cannot be left out.
+    const isNeeded = this.pool.entries.some((other) => other.id !== id && ids.includes(other.id) && other.needs.includes(id));
+    return isNeeded || (await this.lab.reach(trial, without)) !== undefined;
   }
 }
 
-/** In dollars, which see caching, or in tokens where the model has no price. */
-function costOf({ usage }: Trial): number {
-  return usage.usd || tokensOf(usage);
-}
-
-export function recordingLabel(take: number): string {
-  return `recording ${take}`;
+function isOfOneHarness({ arms }: Pair): boolean {
+  return arms[0].join() === arms[1].join();
 }

@@ -1,9 +1,9 @@
 import { isShipped } from "../../evolve/catalog/edits.ts";
-import { batchFrom, rollOutBatch } from "../../evolve/search/batch.ts";
+import { rollOutFirst } from "../../evolve/search/batch.ts";
 import { recordVerdict } from "../../evolve/search/record.ts";
 import { type Hearing, judge } from "../../gates/judge.ts";
 import { LIVE_TASKS } from "../../gates/live.ts";
-import type { Witness } from "../../gates/silent.ts";
+import type { Witness } from "../../gates/witness.ts";
 import type { Verdict } from "../../gates/verdict.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
@@ -37,8 +37,8 @@ export async function integrate(setting: Setting, epoch: Epoch): Promise<Verdict
   const merged = combine(branches, modules);
   const pieces = piecesOf(branches, modules);
   const size = Math.max(2, Math.min(workspace.config.evolve.batch_tasks, Math.floor(rollouts / 6)));
-  const batch = batchFrom(splits.train, 0, size, workspace.config.seed);
-  const trials = await rollOutBatch(setting, merged, { batch, attempts: 1 });
+  const batch = await rollOutFirst(setting, merged, size);
+  const trials = batch.map(({ trial }) => trial);
   const found = await integrationProposals(setting, branches, pieces, { merged, trials });
   const edits = found.slice(0, Math.ceil(rollouts / ROLLOUTS_PER_EDIT));
   const copies = edits.flatMap(({ edit, duplicateOf }) => (duplicateOf ? [duplicateOf, ...Object.keys(edit)] : []));
@@ -52,8 +52,8 @@ export async function integrate(setting: Setting, epoch: Epoch): Promise<Verdict
     tasks: allTasks(splits),
     validation: visits(splits.validation, count, seededRandom(seedOf(labelOf(id)))),
     base: merged,
-    batch: () => trials,
-    allowance: () => rollouts - size - LIVE_TASKS * edits.length,
+    batch: () => batch,
+    afterwards: { rollouts: rollouts - size - count - LIVE_TASKS * edits.length, concurrency: workspace.config.concurrency },
     benefitBudget: lab.budget.child(1, ceiling),
     isLast: true,
     bar: "merge",
@@ -62,7 +62,7 @@ export async function integrate(setting: Setting, epoch: Epoch): Promise<Verdict
     idOf: (_, index) => `merge-${id}-${index + 1}`,
     isShipped: (proposal) => isShipped(merged, proposal),
   };
-  const { verdicts } = await judge(hearing, [...removals, ...edits]);
+  const { verdicts } = await judge(hearing, () => [...removals, ...edits]);
   for (const verdict of verdicts) await recordVerdict(setting, { ...verdict, diff: diffOf(merged, verdict.edit) });
   return verdicts;
 }
