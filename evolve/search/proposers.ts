@@ -38,6 +38,6 @@ export async function chooseProposers({ workspace, lab }: Setting): Promise<Prop
   const writer = command
     ? commandProposer(command, join(workspace.stateDir, "proposals"))
     : model && modelProposer(model);
-  if (!writer) return [catalogProposer()];
-  return catalog === "too" && !idea ? [writer, catalogProposer()] : [writer];
+  if (!writer) return [catalogProposer(lab.solver)];
+  return catalog === "too" && !idea ? [writer, catalogProposer(lab.solver)] : [writer];
 }

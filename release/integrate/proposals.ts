@@ -106,12 +106,13 @@ async function narrowings({ workspace, lab, splits }: Setting, { base, merged, t
 }
 
 /** The catalog's answers to what still goes wrong when the modules work together. */
-async function refinements({ workspace }: Setting, { merged, findings }: Dossier): Promise<Proposal[]> {
+async function refinements({ workspace, lab }: Setting, { merged, findings }: Dossier): Promise<Proposal[]> {
   const proposals: Proposal[] = [];
   for (const module of unique(findings.map((finding) => finding.module)).slice(0, CATALOG_TRIES)) {
     const tried = editsTried(workspace, module);
     const brief = { module, harness: merged, findings, tried, wanted: 1, round: 1 };
-    for (const proposal of await catalogProposer().propose(brief)) proposals.push({ ...proposal, module: undefined });
+    for (const proposal of await catalogProposer(lab.solver).propose(brief))
+      proposals.push({ ...proposal, module: undefined });
   }
   return proposals;
 }
