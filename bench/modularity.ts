@@ -3,9 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { table } from "../cli/terminal/output.ts";
-import { advance, settle } from "../evolve/search/advance.ts";
+import { playOn } from "../evolve/search/advance.ts";
+import { usualTerms } from "../evolve/search/schedule.ts";
 import { evolveAll } from "../evolve/search/evolve.ts";
-import { openSearch } from "../evolve/search/state.ts";
+import { openSearch } from "../evolve/search/open.ts";
 import { baselineHarness, type Harness, harnessOf } from "../kernel/harness/harness.ts";
 import { mean } from "../kernel/support/collections.ts";
 import { percent } from "../kernel/support/format.ts";
@@ -145,13 +146,7 @@ async function merge(setting: Setting): Promise<Harness> {
 
 /** One harness, which the modules edit in turn through the same gates. It needs no merge, so it gets the whole budget. */
 async function evolveJointly(setting: Setting): Promise<Harness> {
-  let search = await openSearch(setting.workspace, MODULES[0], MODULES);
-  for (let idle = 0; idle < MODULES.length; ) {
-    const module = MODULES[search.round % MODULES.length] ?? MODULES[0];
-    const next = await advance(setting, { ...search, modules: [module], idle: 0 });
-    search = next.search;
-    if (next.ending) break;
-    idle = search.idle > 0 ? idle + 1 : 0;
-  }
-  return harnessOf((await settle(setting, search)).harness);
+  const opened = await openSearch(setting, MODULES[0], MODULES);
+  const { search } = await playOn(setting, opened, (now) => usualTerms(now, setting.workspace.config, setting.splits));
+  return harnessOf(search.harness);
 }

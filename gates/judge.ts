@@ -1,24 +1,23 @@
-import { applyEdits, type Harness } from "../kernel/harness/harness.ts";
+import { applyEdits, type Edit, type Harness } from "../kernel/harness/harness.ts";
 import { loadProblem } from "../kernel/harness/load.ts";
 import { allFinished } from "../kernel/support/collections.ts";
-import { InputError } from "../kernel/support/errors.ts";
+import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import type { Task } from "../kernel/task/task.ts";
-import type { Trial } from "../kernel/trial/trial.ts";
-import { type Budget, BudgetError } from "../measure/budget.ts";
+import { type Budget, unlessOverBudget } from "../measure/budget.ts";
 import type { Lab } from "../measure/lab.ts";
+import type { Batch } from "../measure/rule/pairs.ts";
+import { idsIn } from "../measure/rule/pool.ts";
 import type { Ground } from "./benefit/describe.ts";
 import { admit, weigh, withStanding } from "./benefit/gate.ts";
+import { type EditPool, keptHarness, newPool } from "./benefit/pool.ts";
 import { Testbed } from "./benefit/testbed.ts";
-import type { Witness } from "./witness.ts";
-import { idsIn } from "../measure/rule/pool.ts";
-import type { Batch } from "../measure/rule/pairs.ts";
-import { keptHarness, newPool, type EditPool } from "./benefit/pool.ts";
 import { liveGate } from "./live.ts";
-import { atMergeBar, withoutClashes } from "./merge-bar.ts";
+import { withoutClashes } from "./merge-bar.ts";
 import { reviewGate } from "./review.ts";
 import { silentRemovals } from "./silent.ts";
 import { staticGate } from "./static.ts";
 import { type Check, NoVerdictError, type Proposal, type Verdict } from "./verdict.ts";
+import type { Witness } from "./witness.ts";
 
 /** What the gates judge by. */
 export interface Hearing {
@@ -101,9 +100,16 @@ export async function judge(hearing: Hearing, propose: () => Promise<Proposal[]>
   }
   const isLast = hearing.isLast || isCutShort;
   if (isLast) await testbed.finish();
-  const weighed = weigh(pool, exempt, isLast).map((standing) => withStanding(known.get(standing.id) as Verdict, standing, bar));
+  const weighed = weigh(pool, exempt, isLast).map((standing) =>
+    withStanding(known.get(standing.id) as Verdict, standing, bar),
+  );
   const verdicts = [...(fresh ?? []), ...weighed];
-  return { pool, isCutShort, isScreened: fresh !== undefined, verdicts: bar === "merge" ? await withoutClashes(parent, verdicts) : verdicts };
+  return {
+    pool,
+    isCutShort,
+    isScreened: fresh !== undefined,
+    verdicts: bar === "merge" ? await withoutClashes(parent, verdicts) : verdicts,
+  };
 }
 
 /** The first three gates. */

@@ -1,11 +1,10 @@
-import { applyEdits, type Edit, type Harness, mechanismIdOf, shrinksCode } from "../kernel/harness/harness.ts";
+import { type Edit, type Harness, mechanismIdOf, shrinksCode } from "../kernel/harness/harness.ts";
 import { tokensOf } from "../kernel/model/model.ts";
 import { allFinished, groupBy } from "../kernel/support/collections.ts";
 import type { Task } from "../kernel/task/task.ts";
-import type { Trial } from "../kernel/trial/trial.ts";
 import type { Lab } from "../measure/lab.ts";
-import { type Retrial, retry, type Witness, witnessesOf } from "./witness.ts";
 import type { Check } from "./verdict.ts";
+import { type Retrial, retry, type Witness, witnessesOf } from "./witness.ts";
 
 export interface LiveSubject {
   lab: Lab;

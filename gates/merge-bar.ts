@@ -3,8 +3,8 @@ import { loadProblem } from "../kernel/harness/load.ts";
 import { RULE } from "../measure/rule/constants.ts";
 import type { Evidence } from "../measure/rule/evidence.ts";
 import type { Ground } from "./benefit/describe.ts";
-import { fits } from "./witness.ts";
 import { type Check, latestVerdicts, type Proposal, type Verdict } from "./verdict.ts";
+import { fits } from "./witness.ts";
 
 /** What is in the merged harness has earned its place once, so even odds are not enough to change it. */
 const CONVINCING = 0.7;

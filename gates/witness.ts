@@ -1,6 +1,7 @@
 import { applyEdits, type Harness } from "../kernel/harness/harness.ts";
 import { loadProblem } from "../kernel/harness/load.ts";
-import { mean } from "../kernel/support/collections.ts";
+import { allFinished, mean } from "../kernel/support/collections.ts";
+import type { Task } from "../kernel/task/task.ts";
 import { isScored, type Trial } from "../kernel/trial/trial.ts";
 import type { Lab } from "../measure/lab.ts";
 import type { Reach } from "../measure/replay.ts";
@@ -31,7 +32,12 @@ export function fits({ edit, duplicateOf }: Change, parent: Harness, other: Harn
 }
 
 /** Replays an edit of `parent`, for free, on the latest scored trials whose harnesses can take it. */
-export async function retry(lab: Lab, parent: Harness, change: Change, witnesses: readonly Witness[]): Promise<Retrial[]> {
+export async function retry(
+  lab: Lab,
+  parent: Harness,
+  change: Change,
+  witnesses: readonly Witness[],
+): Promise<Retrial[]> {
   const retrials: Retrial[] = [];
   const called = witnesses.filter(({ trial, harness }) => isScored(trial) && fits(change, parent, harness));
   for (const witness of called.slice(-MOST_WITNESSES)) {

@@ -1,5 +1,5 @@
-import { type Waiting, waitingEdits } from "../evolve/search/standing.ts";
 import { findManifest, type Split } from "../corpus/manifest.ts";
+import { type Waiting, waitingEdits } from "../evolve/search/standing.ts";
 import { searchesFor } from "../evolve/search/state.ts";
 import { readTrials } from "../kernel/trial/read.ts";
 import { type Tally, tally } from "../kernel/trial/trial.ts";

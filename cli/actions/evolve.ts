@@ -10,8 +10,6 @@ import {
   evolveModule,
   gateUncommitted,
   gateWaiting,
-  type Waiting,
-  waitingEdits,
   InputError,
   type LogEvent,
   MODULES,
@@ -23,6 +21,8 @@ import {
   SIMULATED,
   type Spend,
   StoppedError,
+  type Waiting,
+  waitingEdits,
   withSetting,
 } from "../../index.ts";
 import { counted } from "../../kernel/support/format.ts";
@@ -131,7 +131,9 @@ export async function gate(command: Command, module?: ModuleName): Promise<void>
   const onEvent = (event: LogEvent): void => void events.push(event);
   const result = await listening(command, (listeners) =>
     withSetting(workspace, { ...flags, ...listeners, onEvent }, (setting) =>
-      edit ? gateWaiting(setting, edit, { allowance, keep }) : gateUncommitted(setting, module as ModuleName, { title, allowance, keep }),
+      edit
+        ? gateWaiting(setting, edit, { allowance, keep })
+        : gateUncommitted(setting, module as ModuleName, { title, allowance, keep }),
     ),
   ).catch((error: unknown) => {
     if (error instanceof NoVerdictError) {
@@ -139,7 +141,10 @@ export async function gate(command: Command, module?: ModuleName): Promise<void>
     }
     throw error;
   });
-  const more = result.verdict === "undecided" ? ` ${edit ? "The same command" : "A larger --allowance"} buys more evidence, and --keep takes it on your word.` : "";
+  const more =
+    result.verdict === "undecided"
+      ? ` ${edit ? "The same command" : "A larger --allowance"} buys more evidence, and --keep takes it on your word.`
+      : "";
   show(command, result, [
     ...events.flatMap((event) => describeEvent(event, true)),
     ...(result.simulated ? [SIMULATED] : []),

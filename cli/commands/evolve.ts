@@ -58,5 +58,9 @@ function declareGate(program: Command): void {
     .option("--keep", "take the edit on your word, without the benefit gate; it is marked so")
     .action(async (module?: ModuleName) => (await import("../actions/evolve.ts")).gate(command, module));
   addProposerOptions(addLabOptions(addTaskOptions(command)));
-  addExample(command, 'lorimer gate observation --title "Keep error lines from the cut middle"', "lorimer gate --edit loop-2-1");
+  addExample(
+    command,
+    'lorimer gate observation --title "Keep error lines from the cut middle"',
+    "lorimer gate --edit loop-2-1",
+  );
 }

@@ -1,7 +1,6 @@
-import { retry, type Witness } from "../../gates/witness.ts";
 import type { Proposal } from "../../gates/verdict.ts";
-import { applyEdits, mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
-import type { Trial } from "../../kernel/trial/trial.ts";
+import { retry, type Witness } from "../../gates/witness.ts";
+import { mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { paramsOf, scaled, withParam } from "../catalog/params.ts";
 import type { Brief } from "../propose/proposer.ts";

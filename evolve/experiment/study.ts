@@ -1,5 +1,5 @@
-import type { Witness } from "../../gates/witness.ts";
 import type { Proposal } from "../../gates/verdict.ts";
+import type { Witness } from "../../gates/witness.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";

@@ -58,10 +58,12 @@ export function experimentTools(study: Study, candidate: Candidate): ModelTool<n
   async function perturb(id: string, change: Change): Promise<string> {
     const found = casebook.trial(id);
     if (!found) return noTrial(id);
-    const goOn = await preparePerturbation(lab, found, [study.harnessOf(found.trial)], change).catch((error: unknown) => {
-      if (!(error instanceof InputError)) throw error;
-      return error.message;
-    });
+    const goOn = await preparePerturbation(lab, found, [study.harnessOf(found.trial)], change).catch(
+      (error: unknown) => {
+        if (!(error instanceof InputError)) throw error;
+        return error.message;
+      },
+    );
     if (typeof goOn === "string") return goOn;
     return experiment("perturb", [{ key: hashOf(found.trial.name, change), units: 1 }], async () => {
       const again = await candidate.wait(goOn());

@@ -1,14 +1,15 @@
 import { checkEnclosure } from "../../adapters/confine/run.ts";
 import { sum } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
-import { counted, percent } from "../../kernel/support/format.ts";
+import { counted } from "../../kernel/support/format.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { type ModuleRecord, moduleRecord, readLog } from "../../workspace/log.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
+import { capsForSearch } from "../../workspace/shares.ts";
 import { accessIn, allTasks } from "../../workspace/tasks.ts";
 import { pilot, playOn } from "./advance.ts";
-import { openSearch } from "./open.ts";
 import { moduleFor, tryIdea, withEvolve } from "./idea.ts";
+import { openSearch } from "./open.ts";
 import { checkSetting } from "./proposers.ts";
 import { DEFAULT_ALLOWANCE, type Ending, endingOf, fullRollouts, LEAST_ROLLOUTS, usualTerms } from "./schedule.ts";
 import { ALL, type Search } from "./state.ts";
@@ -99,12 +100,19 @@ async function runSearch(
   const ending = isCutShort ? "budget" : idea ? "idea" : endingOf(search, workspace.config, splits);
   if (ending !== "budget") return { search, ending, warmUp };
   const shortfall = { left: affordableRollouts(measured), needed: LEAST_ROLLOUTS };
-  return { search, ending, warmUp, shortfall, stopped: lab.budget.shortOf(whyStopped(whole, search, shortfall.left)).message };
+  return {
+    search,
+    ending,
+    warmUp,
+    shortfall,
+    stopped: lab.budget.shortOf(whyStopped(whole, search, shortfall.left)).message,
+  };
 }
 
 function whyStopped(setting: Setting, { pool }: Search, left: number): string {
   const covered = `beside what is held back for merge and eval, it covers ${counted(left, "more rollout")}`;
-  if (pool.entries.length > 0 || left >= LEAST_ROLLOUTS) return left < LEAST_ROLLOUTS ? covered : "the next model call might pass the cap";
+  if (pool.entries.length > 0 || left >= LEAST_ROLLOUTS)
+    return left < LEAST_ROLLOUTS ? covered : "the next model call might pass the cap";
   const capFor = (more: number): string => {
     const { rollouts, usd } = capsForSearch(setting, more);
     return usd && setting.lab.budget.caps.usd ? `--max-usd ${usd}` : `--max-rollouts ${rollouts}`;

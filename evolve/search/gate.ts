@@ -1,30 +1,26 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { z } from "zod";
 import { type Hearing, judge } from "../../gates/judge.ts";
 import { type Check, NoVerdictError, type Proposal, type Verdict } from "../../gates/verdict.ts";
+import { reachIn, retry, type Witness } from "../../gates/witness.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
-import { applyEdits, type Edit, type Harness } from "../../kernel/harness/harness.ts";
+import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import { InputError } from "../../kernel/support/errors.ts";
-import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { readTrials } from "../../kernel/trial/read.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
-import type { ModuleName } from "../../modules/contract.ts";
-import type { EditEvent } from "../../workspace/log.ts";
+import { MODULES, type ModuleName } from "../../modules/contract.ts";
+import { type EditEvent, readLog } from "../../workspace/log.ts";
 import { branchOf, type Repository } from "../../workspace/repository.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { allTasks } from "../../workspace/tasks.ts";
 import { isShipped } from "../catalog/edits.ts";
-import { reachIn, retry, type Witness } from "../../gates/witness.ts";
 import { play } from "./advance.ts";
 import { inOrder, rollOutFirst } from "./batch.ts";
 import { openSearch } from "./open.ts";
+import { checkSetting } from "./proposers.ts";
+import { editTrailer, recordVerdict } from "./record.ts";
 import { DEFAULT_ALLOWANCE, planFor } from "./schedule.ts";
 import { waitingIn } from "./standing.ts";
 import { ALL, type Search, searchesFor, WARM_UP } from "./state.ts";
-import { checkSetting } from "./proposers.ts";
-import { editTrailer, recordVerdict } from "./record.ts";
 
 export interface GateResult extends Pick<EditEvent, "verdict" | "gates" | "evidence" | "commit" | "simulated"> {
   accepted: boolean;
@@ -70,14 +66,19 @@ export async function gateUncommitted(
 export async function gateWaiting(whole: Setting, id: string, options: GateOptions = {}): Promise<GateResult> {
   const { workspace } = whole;
   const { allowance: rollouts = DEFAULT_ALLOWANCE, keep = false } = options;
-  const latest = (): EditEvent | undefined => readLog(workspace).findLast((event): event is EditEvent => event.type === "edit" && event.id === id);
-  const waitsIn = (search: Search): boolean => search.name !== WARM_UP && waitingIn(search).some((edit) => edit.id === id);
+  const latest = (): EditEvent | undefined =>
+    readLog(workspace).findLast((event): event is EditEvent => event.type === "edit" && event.id === id);
+  const waitsIn = (search: Search): boolean =>
+    search.name !== WARM_UP && waitingIn(search).some((edit) => edit.id === id);
   const stored = searchesFor(workspace, MODULES).find(waitsIn);
   if (!stored) throw new InputError(whyNotWaiting(id, latest()));
   await checkSetting(whole);
   const setting = forSearch(whole);
   let search = await openSearch(setting, stored.name, stored.modules);
-  if (search.plan && !search.plan.asked) throw new InputError(`A round is under way. Run \`evolve ${stored.name === ALL ? "--all" : stored.name}\` to finish it first.`);
+  if (search.plan && !search.plan.asked)
+    throw new InputError(
+      `A round is under way. Run \`evolve ${stored.name === ALL ? "--all" : stored.name}\` to finish it first.`,
+    );
   if (search.plan && search.plan.asked?.id !== id) ({ search } = await play(setting, search, search.plan));
   if (!waitsIn(search)) throw new InputError(`${id} no longer fits its module's branch.`);
   const before = latest()?.key;
@@ -91,7 +92,8 @@ export async function gateWaiting(whole: Setting, id: string, options: GateOptio
 function whyNotWaiting(id: string, event?: EditEvent): string {
   if (!event) return `No edit is called ${id}. \`status\` lists those that wait.`;
   if (event.verdict === "accepted") return `${id} is accepted already.`;
-  const why = event.proposer === "hand" ? "is an edit of your own" : `no longer waits (${event.gates.at(-1)?.reasons[0]})`;
+  const why =
+    event.proposer === "hand" ? "is an edit of your own" : `no longer waits (${event.gates.at(-1)?.reasons[0]})`;
   return `${id} ${why}. With it in harness/, run \`gate ${event.module}\` with a larger --allowance, or with --keep.`;
 }
 
@@ -148,7 +150,9 @@ async function trainingTrials(setting: Setting, parent: Harness, edit: Edit): Pr
     harness === parent.hash && modelHash === lab.solver.hash && hashes.has(taskHash) && !fork && outcome !== "unscored";
   const record = async (tasks: number): Promise<Witness[]> => {
     await rollOutFirst(setting, parent, tasks);
-    return readTrials(trialsDir, config.reward).filter(standsForParent).map((trial) => ({ trial, harness: parent }));
+    return readTrials(trialsDir, config.reward)
+      .filter(standsForParent)
+      .map((trial) => ({ trial, harness: parent }));
   };
   const { batch_tasks, attempts } = config.evolve;
   const witnesses = await record(batch_tasks);

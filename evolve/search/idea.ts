@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Verdict } from "../../gates/verdict.ts";
 import { converse, modelTool } from "../../kernel/model/converse.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { renderPrompt } from "../../kernel/support/package.ts";
@@ -7,7 +8,6 @@ import type { Config } from "../../workspace/config.ts";
 import type { Setting } from "../../workspace/setting.ts";
 import { contractText } from "../propose/brief.ts";
 import { ideaHeading } from "../propose/proposer.ts";
-import type { Verdict } from "../../gates/verdict.ts";
 import { type Played, pilot, play } from "./advance.ts";
 import { DEFAULT_ALLOWANCE, nextPlan, planFor } from "./schedule.ts";
 import type { Search } from "./state.ts";

@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import type { Proposal } from "../../gates/verdict.ts";
+import type { Witness } from "../../gates/witness.ts";
 import { harnessOf } from "../../kernel/harness/harness.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
-import type { Trial } from "../../kernel/trial/trial.ts";
 import { BudgetError } from "../../measure/budget.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import { taskKey } from "../../mining/store/summary.ts";
@@ -22,7 +22,6 @@ import { evolveOptimizer, type OptimizerRound, optimizerFor } from "../optimizer
 import type { Brief, Proposer } from "../propose/proposer.ts";
 import { describeSolver } from "../propose/solver.ts";
 import { chooseProposers } from "./proposers.ts";
-import type { Witness } from "../../gates/witness.ts";
 import { editsTried, type Search } from "./state.ts";
 
 /** What a round's proposer works with, and what is learnt while it does. */

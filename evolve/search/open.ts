@@ -25,7 +25,9 @@ export async function openSearch(
 ): Promise<Search> {
   const { repository, config } = workspace;
   const [train, validation] = [inOrder(splits.train, config.seed), inOrder(splits.validation, config.seed)];
-  const tasks = [splits.train, splits.validation].map((some) => some.map(({ name, family, hash }) => [name, family, hash].join()).sort());
+  const tasks = [splits.train, splits.validation].map((some) =>
+    some.map(({ name, family, hash }) => [name, family, hash].join()).sort(),
+  );
   const setting = hashOf(lab.solver.hash, config.max_steps, config.reward, config.sandbox, tasks);
   const stored = readSearch(workspace, name);
   const base: Search["base"] = {};
@@ -53,7 +55,11 @@ export async function openSearch(
 }
 
 /** The waiting edits of these modules that mean the same for other files, the likeliest gain first. */
-export async function stillFitting(search: Search, files: Search["base"], modules: readonly ModuleName[]): Promise<Search["verdicts"]> {
+export async function stillFitting(
+  search: Search,
+  files: Search["base"],
+  modules: readonly ModuleName[],
+): Promise<Search["verdicts"]> {
   const [from, to] = [harnessOf(search.harness), harnessOf(files)];
   const fitting: Search["verdicts"] = [];
   for (const { id } of waitingIn(search).filter(({ module }) => modules.includes(module))) {

@@ -1,14 +1,15 @@
+import { LIVE_TASKS } from "../../gates/live.ts";
 import { groupBy, unique } from "../../kernel/support/collections.ts";
 import { readTrials } from "../../kernel/trial/read.ts";
 import { type Tally, type Trial, tally } from "../../kernel/trial/trial.ts";
 import { BudgetError } from "../../measure/budget.ts";
-import { ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
 import { type RolloutCost, rolloutCost } from "../../measure/forecast.ts";
+import { RULE } from "../../measure/rule/constants.ts";
 import { smallestShownGain } from "../../measure/stats/power.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
 import { findHarness } from "../../workspace/workspace.ts";
-import { batchFrom, rollOutBatch } from "./batch.ts";
-import { EDITS_PER_ROUND, fullRollouts } from "./schedule.ts";
+import { rollOutFirst } from "./batch.ts";
+import { fullRollouts, LEAST_ROLLOUTS } from "./schedule.ts";
 
 export const PILOT = { tasks: 5, attempts: 2, share: 0.05 };
 /** More attempts than this barely narrow an interval that is over task families. */
@@ -55,8 +56,8 @@ export async function planWork(setting: Setting, pilotTasks: number = PILOT.task
 
   const full = fullRollouts(config, splits);
   const evolving = Math.min(full, affordableRollouts(forSearch(setting)));
-  const perEdit = ROLLOUTS_PER_EDIT + (config.evolve.batch_tasks * config.evolve.attempts) / EDITS_PER_ROUND;
-  const edits = Math.max(0, Math.floor((evolving - splits.validation.length) / perEdit));
+  const edits =
+    evolving < LEAST_ROLLOUTS ? 0 : Math.floor(Math.min(evolving, full / 2) / (RULE.tracesPerEdit + LIVE_TASKS));
   // Merging takes half of what is left, and the two arms of the sealed comparison share the rest.
   const perArm = (affordableRollouts(setting) - evolving) / 4;
   const tasks = splits.test;
@@ -79,8 +80,7 @@ async function runPilot(setting: Setting, tasks: number): Promise<void> {
   if (tasks === 0) return;
   lab.refuseUnsupported([...splits.train, ...splits.validation, ...splits.test]);
   const harness = await findHarness(workspace, "base");
-  const roll = (size: number, attempts: number): Promise<Trial[]> =>
-    rollOutBatch(setting, harness, { batch: batchFrom(splits.train, 0, size, workspace.config.seed), attempts });
+  const roll = (size: number, attempts: number): Promise<unknown> => rollOutFirst(setting, harness, size, attempts);
   try {
     await roll(Math.min(2, tasks), 1);
     await roll(

@@ -28,7 +28,11 @@ export async function bestFor({ pool, base, harness }: Search, plan: Plan): Prom
     const { entry } = belief;
     if (isGoodBet(belief, plan) && entry.needs.every(holds) && !entry.excludes.some(holds)) chosen.add(entry);
   }
-  const best = harnessWith(pool, harnessOf(base), pool.entries.flatMap((entry) => (chosen.has(entry) ? entry.id : [])));
+  const best = harnessWith(
+    pool,
+    harnessOf(base),
+    pool.entries.flatMap((entry) => (chosen.has(entry) ? entry.id : [])),
+  );
   return (await loadProblem(best)) ? harnessOf(harness) : best;
 }
 

@@ -77,7 +77,8 @@ async function propose(round: Round): Promise<Proposal[]> {
   const trials = witnesses.map(({ trial }) => trial);
   const recent = Math.max(batch_tasks * attempts, plan.edits * RULE.tracesPerEdit);
   const [earlier, batch] = [trials.slice(0, -recent), trials.slice(-recent)];
-  const seats = idea && plan.edits > 0 ? search.modules.map((module) => [module, 1] as const) : [...seatsFor(search, plan.edits)];
+  const seats =
+    idea && plan.edits > 0 ? search.modules.map((module) => [module, 1] as const) : [...seatsFor(search, plan.edits)];
   const proposals: Proposal[] = [];
   for (const [module, wanted] of seats) {
     const model = await lab.model("diagnoser");
@@ -120,7 +121,11 @@ async function commit(round: Round, { verdicts, pool, isCutShort, isScreened }: 
     if (decision === "pending") continue;
     if (decision === "accepted") kept.add(id);
     else kept.delete(id);
-    const next = harnessWith(pool, harnessOf(search.base), pool.entries.flatMap((entry) => (kept.has(entry.id) ? entry.id : [])));
+    const next = harnessWith(
+      pool,
+      harnessOf(search.base),
+      pool.entries.flatMap((entry) => (kept.has(entry.id) ? entry.id : [])),
+    );
     await recordVerdict(round, stored, {
       branch: branchFor(search.name, module),
       change: editBetween(harness, next),

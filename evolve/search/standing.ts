@@ -20,7 +20,10 @@ const NAMED = 4;
 export function waitingEdits(workspace: Workspace): Waiting[] {
   const searches = searchesFor(workspace, MODULES);
   // The seeds of a finished warm-up wait in the searches that follow it.
-  return searches.filter(({ name, settled }) => name !== WARM_UP || !settled).flatMap(waitingIn).sort(byChance);
+  return searches
+    .filter(({ name, settled }) => name !== WARM_UP || !settled)
+    .flatMap(waitingIn)
+    .sort(byChance);
 }
 
 export function waitingIn({ pool, verdicts }: Search): Waiting[] {

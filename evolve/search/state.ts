@@ -1,14 +1,11 @@
-import { idsIn } from "../../measure/rule/pool.ts";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { editPoolSchema, newPool } from "../../gates/benefit/pool.ts";
 import { type Verdict, verdictSchema } from "../../gates/verdict.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
-import { groupBy } from "../../kernel/support/collections.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
-import { hashOf } from "../../kernel/support/hash.ts";
+import { idsIn } from "../../measure/rule/pool.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { editEventSchema } from "../../workspace/log.ts";
 import { branchOf } from "../../workspace/repository.ts";
@@ -85,7 +82,9 @@ export function editsTried(workspace: Workspace, module: ModuleName, asking?: Se
   return searchesFor(workspace, [module])
     .flatMap(({ name, verdicts, pool }) => {
       const waiting = name === asking ? idsIn(pool, "waiting") : [];
-      return verdicts.map((verdict) => (waiting.includes(verdict.id) ? { ...verdict, decision: "pending" as const } : closed(verdict)));
+      return verdicts.map((verdict) =>
+        waiting.includes(verdict.id) ? { ...verdict, decision: "pending" as const } : closed(verdict),
+      );
     })
     .filter((verdict) => verdict.module === module)
     .sort((a, b) => (a.round ?? 0) - (b.round ?? 0));

@@ -1,9 +1,8 @@
-import { type Edit, editBetween, harnessOf } from "../../kernel/harness/harness.ts";
-import { excludes } from "../../kernel/harness/load.ts";
+import { editBetween, harnessOf } from "../../kernel/harness/harness.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { BASE_BRANCH, BEFORE_WARM_UP, branchOf } from "../../workspace/repository.ts";
-import type { Setting } from "../../workspace/setting.ts";
+import { affordableRollouts, type Setting } from "../../workspace/setting.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { playOn } from "./advance.ts";
 import { OTHER_SEEDS, openSearch, stillFitting } from "./open.ts";
@@ -59,7 +58,9 @@ async function keepSeeds(workspace: Workspace, search: Search): Promise<string[]
   const point = (branch: string, commit: string): Promise<unknown> =>
     repository.change(["update-ref", `refs/heads/${branch}`, commit]);
   const [best, base] = [await repository.headOf(WARM_UP), await repository.headOf(BASE_BRANCH)];
-  const runnersUp = (await stillFitting(search, search.harness, search.modules)).filter(({ evidence }) => evidence?.pairs).slice(0, OTHER_SEEDS);
+  const runnersUp = (await stillFitting(search, search.harness, search.modules))
+    .filter(({ evidence }) => evidence?.pairs)
+    .slice(0, OTHER_SEEDS);
   for (const [index, { title, edit }] of runnersUp.entries()) {
     await point(seedBranch(index + 1), best);
     await repository.commit(

@@ -1,4 +1,4 @@
-import { type Harness, shrinksCode } from "../../kernel/harness/harness.ts";
+import { shrinksCode } from "../../kernel/harness/harness.ts";
 import { unique } from "../../kernel/support/collections.ts";
 import { beliefsOf } from "../../measure/rule/beliefs.ts";
 import { DECISIONS, decide } from "../../measure/rule/decide.ts";
@@ -41,7 +41,8 @@ export async function admit(
 
 /** Keeps the waiting edits in `exempt` for good, has the rule decide what it can, and says where the others stand. */
 export function weigh(pool: EditPool, exempt: ReadonlyMap<string, Ground>, isLast: boolean): Standing[] {
-  const isBeaten = (rivals: string[]): boolean => pool.entries.some(({ id, state }) => state === "kept" && rivals.includes(id));
+  const isBeaten = (rivals: string[]): boolean =>
+    pool.entries.some(({ id, state }) => state === "kept" && rivals.includes(id));
   const kept = new Map<string, Ground>();
   for (const entry of pool.entries) {
     const ground = exempt.get(entry.id);
@@ -66,7 +67,11 @@ export function withStanding(before: Verdict, { ground, evidence }: Standing, ba
   const usual = ground === "simpler" || ground === "trusted" ? "accepted" : DECISIONS[ground];
   const atMerge = bar === "merge" ? atMergeBar(before, usual, ground, evidence) : undefined;
   const { decision, why } = atMerge ?? { decision: usual, why: GROUNDS[ground] };
-  const reasons = [`${decision}: ${why}`, ...(atMerge ? [] : describeBar(ground, evidence)), ...describeEvidence(evidence)];
+  const reasons = [
+    `${decision}: ${why}`,
+    ...(atMerge ? [] : describeBar(ground, evidence)),
+    ...describeEvidence(evidence),
+  ];
   const benefit: Check = { gate: "benefit", passed: decision === "accepted", reasons };
   const coarse = `${decision}: ${why} (reaches ${evidence.reach.reached} of ${evidence.reach.trials} trials)`;
   return { ...before, decision, gates: [...earlier, benefit], reasons: [coarse], evidence };

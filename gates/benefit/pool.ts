@@ -12,7 +12,11 @@ export type EditPool = z.infer<typeof editPoolSchema>;
 
 /** Of tasks that promise as much, the earlier is rolled out first. */
 export function newPool(train: readonly Task[], validation: readonly Task[]): EditPool {
-  const tasks = [...train, ...validation].map(({ name, family }, at) => ({ name, family, isTraining: at < train.length }));
+  const tasks = [...train, ...validation].map(({ name, family }, at) => ({
+    name,
+    family,
+    isTraining: at < train.length,
+  }));
   return { tasks, entries: [], pairs: [], edits: {} };
 }
 
@@ -34,7 +38,11 @@ export async function enter(
   const entry: Entry = { id, author, tasksRead, reach, state: "waiting", excludes: [], needs: [] };
   const kept = idsIn(pool, "kept");
   for (const other of pool.entries.filter(({ state }) => state !== "closed")) {
-    const rest = harnessWith(pool, base, kept.filter((one) => one !== other.id));
+    const rest = harnessWith(
+      pool,
+      base,
+      kept.filter((one) => one !== other.id),
+    );
     const clashes = await excludes(rest, pool.edits[other.id] as Edit, edit);
     if (other.state === "kept") {
       if (clashes || (await excludes(rest, edit, {}))) entry.needs.push(other.id);

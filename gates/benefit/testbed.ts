@@ -50,8 +50,12 @@ export class Testbed {
 
   /** The trials of the finished pairs on these tasks, oldest first. */
   witnesses(tasks: ReadonlySet<string>): Promise<Witness[]> {
-    const rollouts = this.pool.pairs.flatMap((pair, serial) => (pair.results && tasks.has(pair.task) ? this.rolloutsOf(pair, serial) : []));
-    return allFinished(rollouts.map(async (rollout) => ({ trial: await this.lab.trial(...rollout), harness: rollout[0] })));
+    const rollouts = this.pool.pairs.flatMap((pair, serial) =>
+      pair.results && tasks.has(pair.task) ? this.rolloutsOf(pair, serial) : [],
+    );
+    return allFinished(
+      rollouts.map(async (rollout) => ({ trial: await this.lab.trial(...rollout), harness: rollout[0] })),
+    );
   }
 
   private openPairs(): [number, Pair][] {
@@ -74,7 +78,9 @@ export class Testbed {
       return harnesses.map((harness) => [harness, task, attempt]);
     }
     // It compares nothing, so plain attempts do, which `run`, `plan` and other searches may have paid for.
-    const earlier = this.pool.pairs.slice(0, serial).filter((other) => other.task === pair.task && isOfOneHarness(other));
+    const earlier = this.pool.pairs
+      .slice(0, serial)
+      .filter((other) => other.task === pair.task && isOfOneHarness(other));
     return harnesses.map((harness, arm) => [harness, task, `${2 * earlier.length + arm + 1}`]);
   }
 
@@ -89,11 +95,17 @@ export class Testbed {
 
   /** A new mechanism that fired has acted. Of any other edit, a replay without it tells. */
   private async hasActed(id: string, trial: Trial, ids: readonly string[]): Promise<boolean> {
-    const without = harnessWith(this.pool, this.base, ids.filter((other) => other !== id));
+    const without = harnessWith(
+      this.pool,
+      this.base,
+      ids.filter((other) => other !== id),
+    );
     const added = Object.keys(this.pool.edits[id] ?? {}).filter((path) => !(path in without.files));
     if (added.some((path) => trial.fired[mechanismIdOf(path) ?? ""]?.length)) return true;
     // What another edit of the arm builds on cannot be left out.
-    const isNeeded = this.pool.entries.some((other) => other.id !== id && ids.includes(other.id) && other.needs.includes(id));
+    const isNeeded = this.pool.entries.some(
+      (other) => other.id !== id && ids.includes(other.id) && other.needs.includes(id),
+    );
     return isNeeded || (await this.lab.reach(trial, without)) !== undefined;
   }
 }

@@ -3,8 +3,8 @@ import { rollOutFirst } from "../../evolve/search/batch.ts";
 import { recordVerdict } from "../../evolve/search/record.ts";
 import { type Hearing, judge } from "../../gates/judge.ts";
 import { LIVE_TASKS } from "../../gates/live.ts";
-import type { Witness } from "../../gates/witness.ts";
 import type { Verdict } from "../../gates/verdict.ts";
+import type { Witness } from "../../gates/witness.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom } from "../../kernel/support/random.ts";
@@ -53,7 +53,10 @@ export async function integrate(setting: Setting, epoch: Epoch): Promise<Verdict
     validation: visits(splits.validation, count, seededRandom(seedOf(labelOf(id)))),
     base: merged,
     batch: () => batch,
-    afterwards: { rollouts: rollouts - size - count - LIVE_TASKS * edits.length, concurrency: workspace.config.concurrency },
+    afterwards: {
+      rollouts: rollouts - size - count - LIVE_TASKS * edits.length,
+      concurrency: workspace.config.concurrency,
+    },
     benefitBudget: lab.budget.child(1, ceiling),
     isLast: true,
     bar: "merge",

@@ -1,10 +1,12 @@
-import type { Witness } from "../../gates/silent.ts";
+import type { Witness } from "../../gates/witness.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
 import { allFinished, unique } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom } from "../../kernel/support/random.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
-import { DOUBLING_PRICE } from "../../measure/decide/policy.ts";
+
+const DOUBLING_PRICE = 0.05;
+
 import { allCells, type Cell, factorialDesign } from "../../measure/factorial/design.ts";
 import { contrastsOf, type Measured, type Prior, predictor, termsOf } from "../../measure/factorial/effects.ts";
 import type { ModuleName } from "../../modules/contract.ts";

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { atMergeBar } from "../../gates/merge-bar.ts";
-import { type Decision, type Reason, VERDICTS } from "../../measure/decide/evidence.ts";
+import { type Decision, VERDICTS } from "../../measure/decide/evidence.ts";
+import type { Reason } from "../../measure/rule/decide.ts";
 
 const KINDS = { removal: { restoresBase: true }, duplicate: { duplicateOf: "loop/a.ts" }, edit: {} };
 

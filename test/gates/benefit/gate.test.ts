@@ -1,10 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { coarseVerdict, describeDecision } from "../../../gates/benefit/describe.ts";
 import { weighEdits } from "../../../gates/benefit/gate.ts";
-import { newPool, poolSchema } from "../../../gates/benefit/pool.ts";
+import { newPool } from "../../../gates/benefit/pool.ts";
 import { applyEdits, baselineHarness } from "../../../kernel/harness/harness.ts";
 import type { Model } from "../../../kernel/model/model.ts";
 import { BudgetError } from "../../../measure/budget.ts";
+import { poolSchema } from "../../../measure/rule/pool.ts";
 import { taskOf } from "../../kernel/task/fixture.ts";
 import { scratchDir, scriptedModel, testLab } from "../../support/lab.ts";
 import { inserting } from "../../support/mechanisms.ts";
