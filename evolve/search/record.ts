@@ -1,5 +1,6 @@
 import type { Verdict } from "../../gates/verdict.ts";
 import type { Edit } from "../../kernel/harness/harness.ts";
+import { counted } from "../../kernel/support/format.ts";
 import { type EditEvent, editEventSchema, eventHead } from "../../workspace/log.ts";
 import { logEvent, type Setting } from "../../workspace/setting.ts";
 
@@ -17,10 +18,11 @@ export async function recordVerdict(
   commit?: Commit,
 ): Promise<EditEvent> {
   const { id, decision, author, module = "integration" } = verdict;
+  // More evidence can bring an edit to the same decision again, which is then another event.
+  const basis = verdict.evidence ? ` on ${counted(verdict.evidence.pairs, "pair")}` : "";
   // Parsing drops what the log does not keep, such as the edit's source.
   const event = editEventSchema.parse({
-    // An edit may be left undecided again, on more evidence.
-    ...eventHead(setting.lab, `${id} ${decision}${decision === "undecided" ? ` ${verdict.evidence?.pairs ?? 0}` : ""}`),
+    ...eventHead(setting.lab, `${id} ${decision}${basis}`),
     ...verdict,
     type: "edit",
     module,
@@ -29,7 +31,7 @@ export async function recordVerdict(
   });
   if (commit && Object.keys(commit.change).length > 0) {
     const { repository } = setting.workspace;
-    const mark = editTrailer(id, decision);
+    const mark = `${editTrailer(id, decision)}${basis}`;
     const message = commitMessage(event, [mark, commit.trailer ?? ""]);
     event.commit =
       (await repository.findCommit(commit.branch, mark)) ??

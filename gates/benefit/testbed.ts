@@ -16,6 +16,7 @@ type Rollout = [harness: Harness, task: Task, attempt: string];
 /** Rolls a pool's pairs out as real trials. */
 export class Testbed {
   private readonly tasks: Map<string, Task>;
+  private readonly harnesses = new Map<string, Harness>();
 
   constructor(
     private readonly lab: Lab,
@@ -58,6 +59,12 @@ export class Testbed {
     );
   }
 
+  private harnessOf(ids: readonly string[]): Harness {
+    const harness = this.harnesses.get(ids.join()) ?? harnessWith(this.pool, this.base, ids);
+    this.harnesses.set(ids.join(), harness);
+    return harness;
+  }
+
   private openPairs(): [number, Pair][] {
     return [...this.pool.pairs.entries()].filter(([, pair]) => !pair.results);
   }
@@ -71,7 +78,7 @@ export class Testbed {
 
   private rolloutsOf(pair: Pair, serial: number): Rollout[] {
     const task = this.tasks.get(pair.task) as Task;
-    const harnesses = pair.arms.map((ids) => harnessWith(this.pool, this.base, ids));
+    const harnesses = pair.arms.map((ids) => this.harnessOf(ids));
     // Both harnesses are in the label, so that no arm is a stored trial of some other comparison.
     if (!isOfOneHarness(pair)) {
       const attempt = `pair ${serial} ${hashOf(harnesses.map(({ hash }) => hash))}`;
@@ -95,11 +102,7 @@ export class Testbed {
 
   /** A new mechanism that fired has acted. Of any other edit, a replay without it tells. */
   private async hasActed(id: string, trial: Trial, ids: readonly string[]): Promise<boolean> {
-    const without = harnessWith(
-      this.pool,
-      this.base,
-      ids.filter((other) => other !== id),
-    );
+    const without = this.harnessOf(ids.filter((other) => other !== id));
     const added = Object.keys(this.pool.edits[id] ?? {}).filter((path) => !(path in without.files));
     if (added.some((path) => trial.fired[mechanismIdOf(path) ?? ""]?.length)) return true;
     // What another edit of the arm builds on cannot be left out.
