@@ -29,8 +29,8 @@ export async function demo(command: Command, dir?: string): Promise<void> {
   const path = dir ?? join(flags.workspace, "lorimer-demo");
   const workspace = await demoWorkspace(path, flags.seed);
   const onStep = (step: string): void => say([styled("bold", `$ lorimer ${step}`)]);
-  const { race, merge, evaluation, exported, spent } = await listening(command, ({ onNote, onRollouts }) =>
-    withSetting(workspace, { onNote, onRollouts, onEvent: sayVerdict }, async (setting) => ({
+  const { race, merge, evaluation, exported, spent } = await listening(command, ({ onRollouts }) =>
+    withSetting(workspace, { onRollouts, onEvent: sayVerdict }, async (setting) => ({
       ...(await runDemo(setting, onStep)),
       spent: setting.lab.budget.spent,
     })),
