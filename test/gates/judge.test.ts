@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { connectModel } from "../../adapters/model/connect.ts";
 import { judge } from "../../gates/judge.ts";
+import { witnessesOf } from "../../gates/witness.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { commandsModel, scriptedModel, starterTasks, testLab } from "../support/lab.ts";
@@ -11,21 +12,20 @@ const parent = baselineHarness();
 const tasks = starterTasks({ perFamily: 1, families: ["count-level", "unique-tags", "change-setting"] });
 const solver = commandsModel("echo first", "echo second");
 const lab = testLab(solver);
-const batch = await Promise.all(tasks.map((task) => lab.trial(parent, task, "1")));
+const batch = await witnessesOf(lab, parent, tasks);
 afterAll(() => lab.close());
 
 /** The verdict of the first three gates. */
 async function gate(edit, { batch: trials = batch, ...more } = {}) {
-  const proposal = { module: "observation", author: "hand", title: "Try it", rationale: "It may help.", edit };
+  const proposal = { module: "observation", author: "hand", title: "Try it", rationale: "It may help.", edit, tasksRead: [] };
   const hearing = {
     ...{ lab, tasks, validation: tasks, base: parent, isLast: false, bar: "search" },
     batch: typeof trials === "function" ? trials : () => trials,
-    allowance: () => 0,
     idOf: () => "edit",
     isShipped: () => false,
     ...more,
   };
-  const [{ decision, gates, identical }] = (await judge(hearing, [proposal])).verdicts;
+  const [{ decision, gates, identical }] = (await judge(hearing, () => [proposal])).verdicts;
   return { passed: decision === "pending", verdicts: gates, identical };
 }
 

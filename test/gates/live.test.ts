@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { liveGate } from "../../gates/live.ts";
+import { witnessesOf } from "../../gates/witness.ts";
 import { commandsModel, starterTasks, testLab } from "../support/lab.ts";
 import { baselineWith } from "../support/mechanisms.ts";
 import { probe } from "./edits.ts";
@@ -9,8 +10,8 @@ it("does not hold a crash that the parent has too against an edit that leaves th
   const parent = baselineWith(probe(crash, { id: "faulty" }));
   const tasks = starterTasks({ perFamily: 1, families: ["count-level", "unique-tags"] });
   const lab = testLab(commandsModel("echo first", "echo second"));
-  const trials = await Promise.all(tasks.map((task) => lab.trial(parent, task, "1")));
-  const gate = (edit) => liveGate({ lab, parent, edit, tasks, trials });
+  const witnesses = await witnessesOf(lab, parent, tasks);
+  const gate = (edit) => liveGate({ lab, parent, edit, tasks, witnesses });
 
   expect(await gate(probe('return text + "!";'))).toMatchObject({ passed: true });
   const stillFaulty = probe(`${crash} return text + "!";`, { id: "faulty" });

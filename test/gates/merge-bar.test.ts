@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
 import { atMergeBar } from "../../gates/merge-bar.ts";
-import { type Decision, VERDICTS } from "../../measure/decide/evidence.ts";
-import type { Reason } from "../../measure/rule/decide.ts";
+import { DECISIONS, type Reason } from "../../measure/rule/decide.ts";
 
 const KINDS = { removal: { restoresBase: true }, duplicate: { duplicateOf: "loop/a.ts" }, edit: {} };
 
@@ -12,11 +11,10 @@ function verdictFor(
 ) {
   const around = (mean: number) => ({ mean, low: mean - 0.1, high: mean + 0.1 });
   const evidence = {
-    ...{ reach: { reached: 5, trials: 9, step: 1 }, method: "forks", flipped: { fixed: [], broken: [] } },
+    ...{ reach: { reached: 5, trials: 9, step: 1 }, method: "whole", flipped: { fixed: [], broken: [] } },
     ...{ pairs, chanceOfGain, rollouts: pairs, passRate: around(gain), cost: around(cost) },
   };
-  const decision = { id: "a", reason, verdict: VERDICTS[reason], evidence } as unknown as Decision;
-  return atMergeBar(KINDS[kind], decision)?.decision ?? decision.verdict;
+  return atMergeBar(KINDS[kind], DECISIONS[reason], reason, evidence)?.decision ?? DECISIONS[reason];
 }
 
 it("takes back a piece that is dear or idle, but not one that earns its cost or is merely unproven", () => {
@@ -40,5 +38,5 @@ it("removes a duplicate only after a test that showed no harm", () => {
   expect(verdictFor("duplicate", "unproven")).toBe("accepted");
   expect(verdictFor("duplicate", "unproven", { pairs: 0 })).toBe("undecided");
   expect(verdictFor("duplicate", "lopsided")).toBe("undecided");
-  expect(verdictFor("duplicate", "breaks")).toBe("rejected");
+  expect(verdictFor("duplicate", "swaps")).toBe("rejected");
 });

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { coarseVerdict, describeDecision } from "../../../gates/benefit/describe.ts";
-import { weighEdits } from "../../../gates/benefit/gate.ts";
-import { newPool } from "../../../gates/benefit/pool.ts";
+import { GROUNDS } from "../../../gates/benefit/describe.ts";
+import { editPoolSchema, enter, keptHarness, newPool } from "../../../gates/benefit/pool.ts";
+import { judge } from "../../../gates/judge.ts";
+import { witnessesOf } from "../../../gates/witness.ts";
 import { applyEdits, baselineHarness } from "../../../kernel/harness/harness.ts";
 import type { Model } from "../../../kernel/model/model.ts";
-import { BudgetError } from "../../../measure/budget.ts";
-import { poolSchema } from "../../../measure/rule/pool.ts";
+import { idsIn } from "../../../measure/rule/pool.ts";
 import { taskOf } from "../../kernel/task/fixture.ts";
 import { scratchDir, scriptedModel, testLab } from "../../support/lab.ts";
 import { inserting } from "../../support/mechanisms.ts";
@@ -20,11 +20,11 @@ const tasksOf = (kinds: string[]) =>
 const tasks = tasksOf(["easy", "tricky", "easy", "tricky", "hard", "tricky", "easy", "tricky"]);
 
 /** Its second command fails on a tricky task, and then only a hint saves it. It never solves a hard one. */
-function solver(first = "echo start") {
+function solver() {
   return scriptedModel(({ messages }, turn) => {
     const seen = JSON.stringify(messages);
     const solves = !seen.includes("CONFUSION") && (seen.includes("is easy") || seen.includes("HINT"));
-    const commands = [first, seen.includes("is tricky") ? "false" : "true", `echo ${solves ? 42 : 0} > answer`];
+    const commands = ["echo start", seen.includes("is tricky") ? "false" : "true", `echo ${solves ? 42 : 0} > answer`];
     return turn < 3 ? { name: "bash", args: { command: commands[turn] } } : { name: "task_complete", args: {} };
   });
 }
@@ -40,20 +40,36 @@ const remark = { id: "remark", edit: appending("remark", "Oh.") };
 const confusion = { id: "confusion", edit: appending("confusion", "CONFUSION", "true") };
 const idle = { id: "idle", edit: appending("idle", "Never.", "exitCode === 99") };
 
-const weigh = (lab, proposed, more = {}, state = newPool()) =>
-  weighEdits(state, { lab, tasks, base, proposed, allowance: 80, last: true, ...more });
+
+/** Judges edits that have passed the first three gates. `earlier` is what this gave before. */
+async function weigh(lab, edits, { rollouts = 48, earlier, ...more } = {}) {
+  const { base: start = base, tasks: all = tasks } = more;
+  const pool = earlier?.pool ?? newPool([], all);
+  const passed = { author: "model", tasksRead: [], decision: "pending", gates: [], reasons: [] };
+  const known = [...(earlier?.known ?? []), ...edits.map((edit) => ({ ...passed, ...edit }))];
+  const hearing = {
+    ...{ lab, tasks: all, validation: all, base: start, isLast: true, bar: "search" },
+    earlier: { pool, verdicts: known },
+    batch: () => witnessesOf(lab, keptHarness(pool, start), all),
+    afterwards: { rollouts, concurrency: 4 },
+    ...more,
+  };
+  const judgement = await judge(hearing, () => []);
+  return { ...judgement, known, harness: keptHarness(judgement.pool, start) };
+}
+
+const linesOf = ({ gates }) => gates.at(-1).reasons;
 
 describe("the benefit gate on real trials", () => {
-  it("accepts a narrow gain by forks, and says why", async () => {
-    const { decisions, harness } = await weigh(testLab(solver()), [hint]);
+  it("accepts a narrow gain, and says why", async () => {
+    const { verdicts, harness } = await weigh(testLab(solver()), [hint]);
     expect(harness).toEqual(applyEdits(base, hint.edit));
-    expect(decisions).toMatchObject([
-      { verdict: "accepted", evidence: { method: "forks", fellBack: 0, passRate: { mean: 0.5 } } },
-    ]);
-    const lines = describeDecision(decisions[0]);
+    expect(verdicts).toMatchObject([{ decision: "accepted", evidence: { method: "whole", passRate: { mean: 0.5 } } }]);
+    const lines = linesOf(verdicts[0]);
+    expect(lines[1]).toMatch(/meets the bar of 95%/);
     expect(lines).toContain("reaches 4 of 8 trials, from step 3 on average");
     expect(lines).toContain("fixed tricky-1, tricky-3, tricky-5, tricky-7");
-    expect(coarseVerdict(decisions[0])).not.toMatch(/tricky|points/);
+    expect(verdicts[0].reasons.join()).not.toMatch(/tricky|points/);
   });
 
   it("gives no verdict on an edit whose failures go unscored, and counts them by arm", async () => {
@@ -76,60 +92,54 @@ describe("the benefit gate on real trials", () => {
       ];
       return command ? { name: "bash", args: { command } } : { name: "task_complete", args: {} };
     });
-    const { decisions, harness } = await weigh(testLab(model), [hint], { tasks: silent });
-    expect([harness, decisions[0].verdict, decisions[0].reason]).toEqual([base, "undecided", "lopsided"]);
-    expect(describeDecision(decisions[0]).at(-1)).toMatch(/unscored \(\d+ with it, 0 without\)/);
+    const { verdicts, harness } = await weigh(testLab(model), [hint], { tasks: silent, rollouts: 80 });
+    expect([harness, linesOf(verdicts[0])[0]]).toEqual([base, `undecided: ${GROUNDS.lopsided}`]);
+    expect(linesOf(verdicts[0]).at(-1)).toMatch(/unscored \(\d+ with it, 0 without\)/);
   });
 
   it("estimates zero for an edit that fires only after errors and changes nothing that matters", async () => {
-    const [decision] = (await weigh(testLab(solver()), [remark], { allowance: 30 })).decisions;
-    expect(decision.verdict).not.toBe("accepted");
-    expect(decision.evidence).toMatchObject({
+    const [verdict] = (await weigh(testLab(solver()), [remark], { rollouts: 30 })).verdicts;
+    expect(verdict.decision).not.toBe("accepted");
+    expect(verdict.evidence).toMatchObject({
       reach: { reached: 4 },
       passRate: { mean: 0 },
       flipped: { fixed: [], broken: [] },
     });
   });
 
-  it("pays nothing for an edit that reaches no trial, and keeps its removal as simpler", async () => {
-    const model = solver();
-    const lab = testLab(model);
-    const first = await weigh(lab, [idle]);
-    expect(first).toMatchObject({ spent: tasks.length, decisions: [{ verdict: "undecided", reason: "unreached" }] });
-    const calls = model.requests.length;
-    await weigh(lab, [{ ...idle, id: "again" }], {}, first.pool);
-    expect(model.requests.length).toBe(calls);
+  it("takes no evidence from a task that the edit's author read", async () => {
+    const tasksRead = tasks.map(({ name }) => name).filter((name) => name.startsWith("tricky"));
+    const { verdicts, harness, pool } = await weigh(testLab(solver()), [{ ...hint, tasksRead }], { rollouts: 24 });
+    expect(harness).toEqual(base);
+    expect(verdicts[0].evidence).toMatchObject({ passRate: { mean: 0 }, flipped: { fixed: [] } });
+    expect(pool.pairs.filter(({ task, arms }) => tasksRead.includes(task) && arms.flat().length > 0)).toEqual([]);
+  });
 
+  it("keeps the removal of an idle mechanism as simpler, with no pair, unless it fired in training", async () => {
+    const lab = testLab(solver());
     const removal = { id: "removal", edit: { "observation/idle.ts": null } };
-    const firesElsewhere = await weigh(lab, [removal], { base: applyEdits(base, idle.edit) });
-    expect(firesElsewhere.decisions).toMatchObject([{ verdict: "undecided" }]);
-    const second = await weigh(lab, [{ ...removal, identical: true }], { base: applyEdits(base, idle.edit) });
-    expect(second).toMatchObject({ harness: base, decisions: [{ reason: "simpler", evidence: { pairs: 0 } }] });
+    const more = { base: applyEdits(base, idle.edit), rollouts: 4 };
+    expect((await weigh(lab, [removal], more)).verdicts).toMatchObject([{ decision: "undecided" }]);
+    const { harness, pool, verdicts } = await weigh(lab, [{ ...removal, identical: true }], more);
+    expect([harness, pool.pairs, linesOf(verdicts[0])[0]]).toEqual([base, [], `accepted: ${GROUNDS.simpler}`]);
   });
 
   it("measures code as the live gate does: in words and signs, not in characters", async () => {
     const [[path, source]] = Object.entries(idle.edit);
-    const reasonFor = async (changed) => {
-      const proposed = [{ id: "tidy", edit: { [path]: changed }, identical: true }];
-      const more = { base: applyEdits(base, idle.edit), tasks: tasks.slice(0, 2) };
-      return (await weigh(testLab(solver()), proposed, more)).decisions[0].reason;
+    const lab = testLab(solver());
+    const groundFor = async (changed) => {
+      const more = { base: applyEdits(base, idle.edit), tasks: tasks.slice(0, 2), rollouts: 0 };
+      return linesOf((await weigh(lab, [{ id: "tidy", edit: { [path]: changed }, identical: true }], more)).verdicts[0])[0];
     };
-    expect(await reasonFor(source.replace("99", "9"))).toBe("unreached");
-    expect(await reasonFor(source.replace('text + "Never."', "text".padEnd(40)))).toBe("simpler");
+    expect(await groundFor(source.replace("99", "9"))).toBe(`undecided: ${GROUNDS.unproven}`);
+    expect(await groundFor(source.replace('text + "Never."', "text".padEnd(40)))).toBe(`accepted: ${GROUNDS.simpler}`);
   });
 
   it("does not take both of two removals that are harmless only alone", async () => {
     const twins = ["one", "two"].map((id) => appending(id, "HINT", 'exitCode && !text.includes("HINT")'));
     const removals = ["one", "two"].map((id) => ({ id, edit: { [`observation/${id}.ts`]: null }, identical: true }));
-    const { harness } = await weigh(testLab(solver()), removals, { base: applyEdits(base, ...twins), allowance: 20 });
+    const { harness } = await weigh(testLab(solver()), removals, { base: applyEdits(base, ...twins), rollouts: 20 });
     expect(harness).toEqual(applyEdits(base, twins[1]));
-  });
-
-  it("compares by whole rollouts where the sandbox cannot be rebuilt", async () => {
-    const [decision] = (
-      await weigh(testLab(solver("touch $(seq 1 40 | while read n; do echo $((RANDOM % 2))-$n; done)")), [hint])
-    ).decisions;
-    expect(decision).toMatchObject({ verdict: "accepted", evidence: { fellBack: 1 } });
   });
 
   it("tells a gain from a loss in one pool, the same whatever order the trials finish in", async () => {
@@ -139,42 +149,60 @@ describe("the benefit gate on real trials", () => {
     });
     const wide = { id: "wide", edit: appending("wide", "HINT", "true") };
     const [one, other] = await Promise.all(
-      [solver(), jittery(solver())].map((model) => weigh(testLab(model), [wide, confusion], { allowance: 120 })),
+      [solver(), jittery(solver())].map((model) => weigh(testLab(model), [wide, confusion], { rollouts: 120 })),
     );
-    expect(Object.fromEntries(one.decisions.map(({ id, verdict }) => [id, verdict]))).toEqual({
+    expect(Object.fromEntries(one.verdicts.map(({ id, decision }) => [id, decision]))).toEqual({
       wide: "accepted",
       confusion: "rejected",
     });
-    expect(one.decisions.map(({ evidence }) => evidence.method)).toEqual(["multiplexed", "multiplexed"]);
-    expect(other.decisions).toEqual(one.decisions);
+    expect(one.verdicts.map(({ evidence }) => evidence.method)).toEqual(["multiplexed", "multiplexed"]);
+    expect(other.verdicts).toEqual(one.verdicts);
   });
 
-  it("resumes for free from a stored state, and settles without paying when the budget is gone", async () => {
+  it("leaves pairs open at a cap, and goes on from the stored pool without paying twice", async () => {
     const [model, dir] = [solver(), scratchDir()];
-    const stopped = await weigh(testLab(model, { dir, caps: { rollouts: 12 } }), [hint]);
-    expect(stopped).toMatchObject({ stopped: expect.any(BudgetError), pending: ["hint"], harness: base });
-    const calls = model.requests.length;
-    const stored = poolSchema.parse(JSON.parse(JSON.stringify(stopped.pool)));
-    const settled = await weigh(testLab(model, { dir }), [], { allowance: 0 }, stored);
-    expect(settled).toMatchObject({ decisions: [{ verdict: "undecided" }], pending: [] });
-    expect(model.requests.length).toBe(calls);
+    const stopped = await weigh(testLab(model, { dir, caps: { rollouts: tasks.length + 1 } }), [hint]);
+    expect(stopped).toMatchObject({ isCutShort: true, verdicts: [{ decision: "undecided" }], harness: base });
+    expect(idsIn(stopped.pool, "waiting")).toEqual(["hint"]);
+    expect(stopped.pool.pairs.some(({ results }) => !results)).toBe(true);
 
-    const finished = await weigh(testLab(model, { dir }), [hint]);
-    const paid = model.requests.length;
-    expect(await weigh(testLab(model, { dir }), [hint])).toEqual(finished);
-    expect(model.requests.length).toBe(paid);
+    const earlier = { ...stopped, pool: editPoolSchema.parse(JSON.parse(JSON.stringify(stopped.pool))) };
+    const lab = testLab(model, { dir });
+    const finished = await weigh(lab, [], { earlier, rollouts: 8 });
+    expect(finished).toMatchObject({ isCutShort: false, verdicts: [{ decision: "accepted" }] });
+    expect(finished.pool.pairs.every(({ results }) => results)).toBe(true);
+    const rollouts = tasks.length + 2 * finished.pool.pairs.length;
+    expect([lab.budget.spent.rollouts, model.requests.length]).toEqual([rollouts, 4 * rollouts]);
+    expect(await weigh(testLab(model, { dir }), [], { earlier, rollouts: 8 })).toEqual(finished);
+    expect(model.requests).toHaveLength(4 * rollouts);
   });
 
-  it("judges an edit of a kept mechanism on renewed trials, and keeps that mechanism if the tasks change", async () => {
+  it("judges an edit of a kept mechanism with that mechanism in both arms", async () => {
     const lab = testLab(solver());
-    const first = await weigh(lab, [hint]);
+    const earlier = await weigh(lab, [hint], { rollouts: 24 });
     const undo = { id: "undo", edit: { "observation/hint.ts": null } };
-    const second = await weigh(lab, [undo], { allowance: 40 }, first.pool);
-    expect(second).toMatchObject({
-      harness: first.harness,
-      decisions: [{ verdict: "rejected", evidence: { reach: { reached: 4 } } }],
+    expect(await weigh(lab, [undo], { earlier, rollouts: 40 })).toMatchObject({
+      harness: applyEdits(base, hint.edit),
+      verdicts: [{ decision: "rejected", evidence: { reach: { reached: 4 } } }],
     });
-    const third = await weigh(lab, [idle], { tasks: tasks.slice(0, 3) }, second.pool);
-    expect(third).toMatchObject({ harness: first.harness, decisions: [{ evidence: { reach: { trials: 3 } } }] });
   });
+});
+
+it("an edit that enters the pool needs the kept edits that it builds on, and excludes its rivals", async () => {
+  const pool = newPool([], tasks);
+  const add = (id, edit) => enter(pool, base, { id, edit, author: "model", tasksRead: [], reach: {} });
+  const sharing = { "observation/shared.ts": `${appending("shared", "Oh.")["observation/shared.ts"]}export const word = "Ah.";` };
+  for (const [id, edit] of Object.entries({ hint: hint.edit, remark: remark.edit, sharing }))
+    (await add(id, edit)).state = "kept";
+  (await add("given up", appending("idle", "Once."))).state = "closed";
+  await add("louder", appending("hint", "HINT!"));
+  await add("importer", inserting("observation", "importer", "hooks: { afterTool: () => word }", 'import { word } from "./shared.ts";'));
+  await add("idle", idle.edit);
+  await add("rival", appending("idle", "Seldom."));
+  expect(pool.entries.slice(4)).toMatchObject([
+    { id: "louder", needs: ["hint"], excludes: [] },
+    { id: "importer", needs: ["sharing"], excludes: [] },
+    { id: "idle", needs: [], excludes: ["rival"] },
+    { id: "rival", needs: [], excludes: ["idle"] },
+  ]);
 });
