@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { pathProblem } from "../../gates/static.ts";
 import type { Proposal } from "../../gates/verdict.ts";
+import { diffOf } from "../../kernel/harness/diff.ts";
+import type { Edit } from "../../kernel/harness/harness.ts";
 import { type Conversation, converse, type ModelTool, modelTool } from "../../kernel/model/converse.ts";
 import type { Model } from "../../kernel/model/model.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
@@ -34,11 +36,16 @@ export function modelProposer(model: Model): Proposer {
   return {
     name: "model",
     async propose(brief) {
-      const aims = brief.wanted > 1 ? await planAims(model, brief) : [{ name: "only", aim: "" }];
+      const aims = await planAims(model, brief);
       const written = await inRotation(
         aims.map((own) => (wait) => {
-          const others = aims.filter((other) => other !== own).map(({ aim }) => aim);
-          return write(model, brief, { ...own, others, wait });
+          const others = aims.filter((other) => other !== own).flatMap(({ aim }) => aim ?? []);
+          return write(model, brief, {
+            ...own,
+            others,
+            wait,
+            start: brief.idea ? undefined : brief.starts?.[own.plan],
+          });
         }),
       );
       const proposals = written.filter((proposal) => proposal !== undefined);
@@ -50,19 +57,26 @@ export function modelProposer(model: Model): Proposer {
 }
 
 interface Assignment extends Omit<Candidate, "edit"> {
+  goal?: string;
   aim?: string;
+  /** Where its plan's best harness differs from the one in the brief. */
+  start?: Edit;
   /** The other candidates' aims. */
   others?: string[];
   stopped?: Stopped;
 }
 
 async function write(model: Model, brief: Brief, assignment: Assignment): Promise<Proposal | undefined> {
-  const { name, wait, stopped } = assignment;
-  const draft = openDraft(brief.harness, stopped?.proposal.edit ?? {}, (path) => pathProblem(path, brief.module));
+  const { name, wait, stopped, start = {} } = assignment;
+  const draft = openDraft(brief.harness, stopped?.proposal.edit ?? start, (path) => pathProblem(path, brief.module));
   const { text, reader } = openBrief(brief, stopped);
   let conversation: Conversation<Proposal | undefined> = {
     system: renderPrompt("evolve/propose/prompts/proposer.md", { maxTurns: MAX_TURNS }),
-    prompt: renderPrompt("evolve/propose/prompts/candidate.md", { ...assignment, brief: text }),
+    prompt: renderPrompt("evolve/propose/prompts/candidate.md", {
+      ...assignment,
+      brief: text,
+      start: Object.keys(start).length > 0 && diffOf(brief.harness, start),
+    }),
     tools: [
       ...draft.tools,
       ...(reader ? readingTools(reader, brief.findings) : []),

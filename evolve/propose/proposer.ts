@@ -2,6 +2,7 @@ import type { Access } from "../../adapters/confine/access.ts";
 import type { Proposal, Verdict } from "../../gates/verdict.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import type { Conversation } from "../../kernel/model/converse.ts";
+import type { PlanName } from "../../measure/prices.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import type { Casebook } from "./casebook.ts";
@@ -29,6 +30,8 @@ export interface Brief {
   /** Markdown on the solver, its prices and its limits. */
   solver?: string;
   wanted: number;
+  /** For each plan, the edit to this module that makes `harness` the best one at that plan's price for cost. */
+  starts?: Partial<Record<PlanName, Edit>>;
   /** The user's own idea, which the edit is to carry out. */
   idea?: string;
   /** Counts from 1. */

@@ -1,9 +1,10 @@
 import { join, resolve } from "node:path";
 import type { Proposal } from "../../gates/verdict.ts";
 import type { Witness } from "../../gates/witness.ts";
-import { harnessOf } from "../../kernel/harness/harness.ts";
+import { type Edit, editBetween, type Harness, harnessOf } from "../../kernel/harness/harness.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { BudgetError } from "../../measure/budget.ts";
+import type { PlanName } from "../../measure/prices.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import { taskKey } from "../../mining/store/summary.ts";
 import type { ModuleName } from "../../modules/contract.ts";
@@ -21,8 +22,9 @@ import { stockOptimizer } from "../optimizer/folder.ts";
 import { evolveOptimizer, type OptimizerRound, optimizerFor } from "../optimizer/versions.ts";
 import type { Brief, Proposer } from "../propose/proposer.ts";
 import { describeSolver } from "../propose/solver.ts";
+import { bestFor } from "./plans.ts";
 import { chooseProposers } from "./proposers.ts";
-import { editsTried, type Search } from "./state.ts";
+import { editsTried, partOf, type Search } from "./state.ts";
 
 /** What a round's proposer works with, and what is learnt while it does. */
 export interface Inquiry {
@@ -83,6 +85,10 @@ export async function openInquiry(
     round,
     idea,
     wanted,
+    starts: {
+      cost: await startFor(search, module, "cost"),
+      performance: await startFor(search, module, "performance"),
+    },
     findings: study.findings,
     casebook: study.casebook,
     solver: describeSolver(lab.solver, workspace.config, study.casebook),
@@ -124,6 +130,11 @@ export async function closeInquiry(setting: Setting, { study, conduct }: Inquiry
     // The round's verdicts are committed, and must not be lost for want of money for a revision.
     if (!(error instanceof BudgetError)) throw error;
   }
+}
+
+async function startFor(search: Search, module: ModuleName, plan: PlanName): Promise<Edit> {
+  const own = (files: Search["harness"]): Harness => harnessOf(partOf(files, [module]));
+  return editBetween(own(search.harness), own((await bestFor(search, plan)).files));
 }
 
 function optimizerPlace({ dir, stateDir, config }: Workspace, { setup }: Study): OptimizerRound | undefined {
