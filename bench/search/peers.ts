@@ -1,90 +1,87 @@
-import { mean, sum } from "../../kernel/support/collections.ts";
-import { pick } from "../../kernel/support/random.ts";
-import type { Search, SimulatedEdit } from "./search.ts";
+import { mean } from "../../kernel/support/collections.ts";
+import { range, type SimulatedEdit, type Simulation } from "./simulation.ts";
 
-/** Starts a search, and gives the test that each proposed edit must pass. */
-type Peer = (search: Search) => (edit: SimulatedEdit) => boolean;
+interface Search {
+  simulation: Simulation;
+  kept: SimulatedEdit[];
+  /** The tasks on which a harness is scored. */
+  sample: number[];
+}
+
+/** Starts a search, and gives the test that each edit must pass. The test gives nothing once the budget cannot pay for it. */
+type Peer = (search: Search) => (edit: SimulatedEdit) => boolean | undefined;
+
+/** Each peer gets the best of these numbers of tasks. */
+export const SAMPLE_SIZES = [20, 60, 240];
 
 /** Our reading of each tool's accept rule, not its program. */
 export const PEERS: Record<string, Peer> = {
-  /** Two rollouts that catch only a disaster. */
-  ModularRSI: (search) => (edit) => {
-    search.spent += 2;
-    return search.effectOf(edit) > -0.34;
-  },
+  ModularRSI: () => () => true,
   GEPA: gepa,
   "Meta-Harness": againstBest(2, (score, best) => score > best),
   HarnessX: againstBest(1, (score, best) => score >= best - 0.03),
   RRSI: againstBest(2, (score, best) => score >= best - 0.017),
-  seesaw,
-  sequential: (search) => (edit) => winsSequentialTest(search, edit),
+  sequential,
 };
 
-export function runPeer(peer: Peer, search: Search): void {
-  const accepts = peer(search);
-  for (let edit = search.propose(); edit; edit = search.propose()) if (accepts(edit)) search.keep(edit);
+export function runPeer(peer: Peer, simulation: Simulation, sampleSize: number): SimulatedEdit[] {
+  const kept: SimulatedEdit[] = [];
+  const accepts = peer({ simulation, kept, sample: range(Math.min(sampleSize, simulation.world.tasks)) });
+  for (let edit = simulation.propose(true); edit; edit = simulation.propose(true)) {
+    const isAccepted = accepts(edit);
+    if (isAccepted === undefined) break;
+    if (isAccepted) kept.push(edit);
+  }
+  return kept;
 }
 
-/** Better on three tasks, then better than the best on all. */
+/** Better on three tasks, then better than the best on the sample. */
 function gepa(search: Search): ReturnType<Peer> {
-  let best: number | undefined;
+  const beatsBest = againstBest(1, (score, best) => score > best)(search);
   return (edit) => {
-    best ??= mean(sweep(search, 1));
-    const sample = [1, 2, 3].map(() => pick(search.tasks, search.random));
-    if (sum(sample.map((task) => pairedDifference(search, task, edit))) <= 0) return false;
-    const [score, bar] = [mean(sweep(search, 1, edit)), best];
-    best = Math.max(bar, score);
-    return score > bar;
+    if (search.simulation.left < 6) return undefined;
+    return leadOn(search, 3, edit) > 0 && beatsBest(edit);
   };
 }
 
-/** Scores each edit on all tasks, and compares it with the best score seen. */
+/** Scores each edit on the sample, and compares it with the best score seen. */
 function againstBest(attempts: number, isEnough: (score: number, best: number) => boolean): Peer {
   return (search) => {
+    const tasks = range(attempts).flatMap(() => search.sample);
     let best: number | undefined;
     return (edit) => {
-      const bar = best ?? mean(sweep(search, attempts));
-      const score = mean(sweep(search, attempts, edit));
+      if (search.simulation.left < tasks.length * (best === undefined ? 2 : 1)) return undefined;
+      const bar = best ?? scoreOn(search, tasks);
+      const score = scoreOn(search, tasks, edit);
       best = Math.max(bar, score);
       return isEnough(score, bar);
     };
   };
 }
 
-/** No task that was solved in two attempts may fail both. */
-function seesaw(search: Search): ReturnType<Peer> {
-  let solved: number[] | undefined;
+/** Pairs on random tasks, until the lead is clear, falls behind what was spent, or has cost 250 rollouts. */
+function sequential(search: Search): ReturnType<Peer> {
   return (edit) => {
-    solved ??= sweep(search, 2);
-    const scores = sweep(search, 2, edit);
-    if (solved.some((score, task) => score > 0 && scores[task] === 0)) return false;
-    solved = scores;
-    return true;
+    let lead = 0;
+    let flips = 0;
+    for (let cost = 2; search.simulation.left >= 2; cost += 2) {
+      const difference = leadOn(search, 1, edit);
+      lead += difference;
+      flips += Math.abs(difference);
+      if (lead >= 2 + 1.1 * Math.sqrt(flips)) return true;
+      if (lead < cost / 45 - 1.5 || cost > 250) return false;
+    }
+    return undefined;
   };
 }
 
-/** Pairs on random tasks, until the lead is clear, falls behind what was spent, or has cost 250 rollouts. */
-function winsSequentialTest(search: Search, edit: SimulatedEdit): boolean {
-  let [lead, flips] = [0, 0];
-  for (let cost = 2; search.open; cost += 2) {
-    const difference = pairedDifference(search, pick(search.tasks, search.random), edit);
-    lead += difference;
-    flips += Math.abs(difference);
-    if (lead >= 2 + 1.1 * Math.sqrt(flips)) return true;
-    if (lead < cost / 45 - 1.5 || cost > 250) break;
-  }
-  return false;
+/** The score with the edit less the score without, on `count` random tasks. */
+function leadOn(search: Search, count: number, edit: SimulatedEdit): number {
+  const { random, world } = search.simulation;
+  const tasks = range(count).map(() => Math.floor(random() * world.tasks));
+  return scoreOn(search, tasks, edit) - scoreOn(search, tasks);
 }
 
-function pairedDifference(search: Search, task: number, edit: SimulatedEdit): number {
-  return search.roll(task, [edit]) - search.roll(task);
-}
-
-/** Each task's share of passes in `attempts` rollouts. */
-function sweep(search: Search, attempts: number, ...edits: SimulatedEdit[]): number[] {
-  return search.tasks.map((task) => {
-    let passes = 0;
-    for (let attempt = 0; attempt < attempts; attempt++) passes += search.roll(task, edits);
-    return passes / attempts;
-  });
+function scoreOn({ simulation, kept }: Search, tasks: number[], ...added: SimulatedEdit[]): number {
+  return mean(tasks.map((task) => simulation.roll(task, [...kept, ...added]).passed));
 }

@@ -1,59 +1,59 @@
 import { mean } from "../../kernel/support/collections.ts";
+import type { Rule } from "../../measure/rule/constants.ts";
 import { type Interval, meanInterval } from "../../measure/stats/paired.ts";
 import { runLorimer } from "./lorimer.ts";
-import { PEERS, runPeer } from "./peers.ts";
-import { Search } from "./search.ts";
+import { PEERS, runPeer, SAMPLE_SIZES } from "./peers.ts";
+import { type SimulatedEdit, Simulation } from "./simulation.ts";
+import { runSketch } from "./sketch.ts";
 import type { World } from "./worlds.ts";
 
 /** Gains are in points of pass rate. */
 export interface Race {
   name: string;
-  /** Lorimer's gain over the best peer's. Null where no peer gains anything. */
-  ratio: number | null;
-  ratioInterval: Interval | null;
+  tasks: number;
+  budget: number;
+  seeds: number;
+  gain: number;
+  bestPeer: number;
+  sketch: number;
+  /** The share of our runs that end over a point worse. */
   worseShare: number;
-  gain: Interval;
-  bestPeer: string;
-  peers: Record<string, Interval>;
-  /** The mean number of edits kept in a run, and of those that truly help. */
-  kept: number;
-  helpful: number;
-  /** The mean spend of a run, as a share of the budget. */
-  spent: number;
+  bestPeerName: string;
+  /** Our gain over the best peer's. Null where no peer gains a quarter of a point. */
+  ratio: number | null;
+  intervals: Record<"gain" | "bestPeer" | "sketch", Interval>;
 }
 
-/** A run ends worse than it began if it loses more than this many points. */
-const WORSE = 0.1;
+type Contender = (simulation: Simulation) => SimulatedEdit[] | Promise<SimulatedEdit[]>;
 
-/** Every rule meets the same tasks and edits on each seed. */
-export async function race(name: string, world: World, seeds: readonly number[]): Promise<Race> {
-  const ours = seeds.map((seed) => new Search(world, seed));
-  for (const search of ours) await runLorimer(search);
-  const gains = ours.map(({ gain }) => 100 * gain);
-  const peers = Object.entries(PEERS).map(([peer, rule]) => {
-    const searches = seeds.map((seed) => new Search(world, seed));
-    for (const search of searches) runPeer(rule, search);
-    return { peer, gains: searches.map(({ gain }) => 100 * gain) };
-  });
-  const best = peers.reduce((leader, peer) => (mean(peer.gains) > mean(leader.gains) ? peer : leader));
-  const ratio = mean(best.gains) > 0 ? ratioOf(gains, best.gains) : null;
+export async function race(name: string, world: World, seeds: number[], rule: Rule): Promise<Race> {
+  const gainsOf = async (contender: Contender): Promise<number[]> => {
+    const gains: number[] = [];
+    for (const seed of seeds) {
+      const simulation = new Simulation(world, seed);
+      gains.push(simulation.gainOf(await contender(simulation)));
+      if (simulation.left < 0) throw new Error(`A rule overspent in ${name}, on seed ${seed}.`);
+    }
+    return gains;
+  };
+  const peers: { name: string; gain: Interval }[] = [];
+  for (const [name, peer] of Object.entries(PEERS))
+    for (const size of new Set(SAMPLE_SIZES.map((size) => Math.min(size, world.tasks))))
+      peers.push({ name, gain: meanInterval(await gainsOf((simulation) => runPeer(peer, simulation, size))) });
+  const best = peers.reduce((leader, peer) => (peer.gain.mean > leader.gain.mean ? peer : leader));
+  const sketch = meanInterval(await gainsOf(runSketch));
+  const ours = await gainsOf((simulation) => runLorimer(simulation, rule));
   return {
     name,
-    ratio: ratio?.mean ?? null,
-    ratioInterval: ratio,
-    worseShare: mean(gains.map((gain) => Number(gain < -WORSE))),
-    gain: meanInterval(gains),
-    bestPeer: best.peer,
-    peers: Object.fromEntries(peers.map(({ peer, gains }) => [peer, meanInterval(gains)])),
-    kept: mean(ours.map(({ kept }) => kept.length)),
-    helpful: mean(ours.map(({ kept }) => kept.filter(({ sign }) => sign > 0).length)),
-    spent: mean(ours.map(({ spent }) => spent / world.budget)),
+    tasks: world.tasks,
+    budget: world.budget,
+    seeds: seeds.length,
+    gain: mean(ours),
+    bestPeer: best.gain.mean,
+    sketch: sketch.mean,
+    worseShare: mean(ours.map((gain) => Number(gain < -1))),
+    bestPeerName: best.name,
+    ratio: best.gain.mean >= 0.25 ? mean(ours) / best.gain.mean : null,
+    intervals: { gain: meanInterval(ours), bestPeer: best.gain, sketch },
   };
-}
-
-/** The ratio of two paired means, with its interval by the delta method. */
-function ratioOf(above: readonly number[], below: readonly number[]): Interval {
-  const base = mean(below);
-  const ratio = mean(above) / base;
-  return meanInterval(above.map((value, index) => ratio + (value - ratio * (below[index] as number)) / base));
 }
