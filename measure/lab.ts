@@ -77,9 +77,12 @@ export class Lab {
     return new Lab({ ...this.setup, budget }, this);
   }
 
-  /** One rollout. A new `attempt` label gives a fresh one. Call it many times at once: the queue limits concurrency. */
-  async trial(agent: Agent, task: Task, attempt: string): Promise<Trial> {
-    const [trial] = (await this.run({ task, arms: [this.arm(agent, task, attempt)] })) ?? [];
+  /**
+   * One rollout. A new `attempt` label gives a fresh one. Call it many times at once: the queue limits concurrency, and
+   * lets others go before one that `mayWait`.
+   */
+  async trial(agent: Agent, task: Task, attempt: string, mayWait = false): Promise<Trial> {
+    const [trial] = (await this.run({ task, arms: [this.arm(agent, task, attempt)] }, mayWait)) ?? [];
     return trial as Trial;
   }
 
@@ -218,16 +221,16 @@ export class Lab {
     return { name: `${label}__${key}`, agent, attempt };
   }
 
-  private run(work: Pick<Job, "task" | "arms" | "fork">): Promise<Trial[] | undefined> {
+  private run(work: Pick<Job, "task" | "arms" | "fork">, mayWait = false): Promise<Trial[] | undefined> {
     const key = work.arms.map(({ name }) => name).join();
     const { maxSteps, scoring } = this.setup;
-    const running = this.jobs.get(key) ?? this.runUntilScored({ ...work, maxSteps, scoring });
+    const running = this.jobs.get(key) ?? this.runUntilScored({ ...work, maxSteps, scoring }, mayWait);
     this.jobs.set(key, running);
     running.catch(() => this.jobs.delete(key));
     return running;
   }
 
-  private async runUntilScored(job: Job): Promise<Trial[] | undefined> {
+  private async runUntilScored(job: Job, mayWait: boolean): Promise<Trial[] | undefined> {
     const stored = job.arms.map((arm) => readTrial(this.dirOf(arm), job.scoring));
     if (stored.every((trial) => trial !== undefined) && !stored.some(isWorthRetryingLater)) return stored;
     let trials: Trial[] | undefined;
@@ -236,7 +239,7 @@ export class Lab {
       const runner = this.runnerOf(job);
       await this.pacer.track(runner, async () => {
         for (let tries = 0; tries < MAX_TRIES; tries++) {
-          trials = await this.runInTurn(job, runner);
+          trials = await this.runInTurn(job, runner, mayWait);
           if (!trials?.some(isWorthRetryingNow)) break;
         }
         for (const trial of trials ?? []) this.known?.set(trial.name, trial);
@@ -253,7 +256,7 @@ export class Lab {
   }
 
   /** A job that the budget has no room for yet gives up its place in the queue, and joins it again later. */
-  private async runInTurn(job: Job, runner: Runner): Promise<Trial[] | undefined> {
+  private async runInTurn(job: Job, runner: Runner, mayWait: boolean): Promise<Trial[] | undefined> {
     // An outage may come to light while a rollout waits for its first call.
     const unlessOutage: Spender = (_, call) => {
       if (runner.progress.tokens === 0) this.outages.check();
@@ -266,7 +269,7 @@ export class Lab {
     };
     for (;;) {
       try {
-        return await this.setup.queue.run(job, admit);
+        return await this.setup.queue.run(job, admit, mayWait);
       } catch (error) {
         if (!(error instanceof NotYet)) throw error;
         await error.retry;

@@ -69,9 +69,10 @@ export class Testbed {
     return [...this.pool.pairs.entries()].filter(([, pair]) => !pair.results);
   }
 
+  /** Its rollouts may wait, since a proposer or the live gate that stood behind them would leave the slots idle. */
   private async run(pair: Pair, serial: number): Promise<[Result, Result]> {
     const results = this.rolloutsOf(pair, serial).map(async (rollout, arm) =>
-      this.resultOf(await this.lab.trial(...rollout), pair.arms[arm] ?? []),
+      this.resultOf(await this.lab.trial(...rollout, true), pair.arms[arm] ?? []),
     );
     return (await allFinished(results)) as [Result, Result];
   }
