@@ -32,9 +32,15 @@ export async function admit(
   for (const arrival of arrivals) {
     const maySimplify = arrival.identical && shrinksCode(parent, arrival.edit);
     const unseen = maySimplify ? await witnessesOf(lab, parent, validation.slice(0, TASKS_FOR_SIMPLER)) : [];
-    const reach = reachIn(await retry(lab, parent, arrival, [...witnesses, ...unseen]));
-    await enter(pool, base, { ...arrival, reach });
-    if (maySimplify && reach.reached === 0) simpler.push(arrival.id);
+    // Of two mechanisms that cover for each other, one must stay.
+    const gone = maySimplify ? simpler.map((id) => pool.edits[id]) : [];
+    const change = { ...arrival, edit: Object.assign({}, ...gone, arrival.edit) };
+    const reach = reachIn(await retry(lab, parent, change, [...witnesses, ...unseen]));
+    // An edit from an earlier search arrives before this one has any trial.
+    const known = reach.trials > 0 ? reach : (arrival.evidence?.reach ?? reach);
+    const { excludes } = await enter(pool, base, { ...arrival, reach: known });
+    const isSilent = reach.trials > 0 && reach.reached === 0;
+    if (maySimplify && isSilent && !excludes.some((id) => simpler.includes(id))) simpler.push(arrival.id);
   }
   return simpler;
 }

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { liveGate } from "../../../gates/live.ts";
 import { staticGate } from "../../../gates/static.ts";
+import { witnessesOf } from "../../../gates/witness.ts";
 import { journalPath, readJournal } from "../../../kernel/driver/journal.ts";
 import { applyEdits, baselineHarness, moduleOf } from "../../../kernel/harness/harness.ts";
 import { dryReplay } from "../../../measure/replay.ts";
@@ -41,10 +42,10 @@ export async function prove(edit, reply, { parent = baselineHarness(), info = {}
   expect(await dryReplay(trial, journal, harness)).toEqual({ fired: trial.fired });
 
   const module = moduleOf(Object.keys(edit)[0]);
-  const trials = await Promise.all(tasks.map((task) => lab.trial(parent, task, "1")));
+  const witnesses = await witnessesOf(lab, parent, tasks);
   const checks = [
     await staticGate({ parent, edit, module, tasks }),
-    await liveGate({ lab, parent, edit, tasks, trials }),
+    await liveGate({ lab, parent, edit, tasks, witnesses }),
   ];
   expect(checks.filter(({ passed }) => !passed)).toEqual([]);
   expect(checks[1]).toMatchObject({ identical: false });

@@ -3,6 +3,10 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { afterAll, describe, expect, test } from "vitest";
 import { findManifest } from "../../../corpus/manifest.ts";
+import { play } from "../../../evolve/search/advance.ts";
+import { openSearch } from "../../../evolve/search/open.ts";
+import { WARM_UP } from "../../../evolve/search/state.ts";
+import { RULE } from "../../../measure/rule/constants.ts";
 import { evolveModule } from "../../../evolve/search/evolve.ts";
 import { warmUpIfSet } from "../../../evolve/search/warm-up.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
@@ -116,10 +120,18 @@ async function openRun(evolve, isDown = () => false) {
   return { dir, workspace, splits, run, sent };
 }
 
+/** Gives a search the traces that it takes to write all the drafts in one turn. */
+async function gatherTraces(setting, name) {
+  const pairs = (Object.keys(DRAFTS).length * RULE.tracesPerEdit) / 2;
+  const plan = { pairs, lag: 0, needsTraces: true, edits: 0, isLast: false, left: 2 * pairs };
+  await play(setting, await openSearch(setting, name, ["observation"]), plan);
+}
+
 describe("a run that is cut by an outage and resumed", async () => {
   let outages = 1;
   const isDown = (request) => request.tools.includes("verify") && turnOf(request) === 3 && outages-- > 0;
   const { dir, workspace, splits, run, sent } = await openRun({ experiments: 7, self_evolve: true }, isDown);
+  await run((setting) => gatherTraces(setting, "observation"));
   const stopped = await run((setting) => evolveModule(setting, "observation")).catch((error) => error);
   const result = await run((setting) => evolveModule(setting, "observation"));
 
@@ -185,6 +197,7 @@ describe("a run that is cut by an outage and resumed", async () => {
 
 test("a blind warm-up shows no word of any task, probes the module, and makes its best harness the base", async () => {
   const { workspace, run, sent } = await openRun({ blind: true, self_evolve: true, warm_up: 1 });
+  await run((setting) => gatherTraces(setting, WARM_UP));
   const result = await run((setting) => warmUpIfSet(setting, ["observation"]));
   expect(sent().join()).toMatch(/ended by crash \(thrower\).*It crashes at step/s);
   expect(sent().join()).not.toMatch(/SEEN\d|GRADERMARK|has_key|==> /i);

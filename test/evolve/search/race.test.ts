@@ -103,14 +103,17 @@ describe("one search for all modules", async () => {
   });
 });
 
-it("stops giving turns when proposing has eaten into the budget, but not those that a resumed round had begun", async () => {
+it("counts no turn whose edits a cap kept from the gates, and has those turns again when it is raised", async () => {
   const workspace = await ensureWorkspace(scratchDir(), settings, base);
   const stop = ({ module }) => expect(module, "stopped").not.toBe("tools");
   await expect(inPool(workspace, stop)).rejects.toThrow("stopped");
-  workspace.config.budget.max_rollouts = 30;
-  const { modules } = await inPool(workspace);
-  const unprobed = modules.filter(({ ending }) => ending === "unprobed").map(({ module }) => module);
-  expect(unprobed).toEqual(["observation", "context", "completion"]);
+  const unprobedAt = async (cap) => {
+    workspace.config.budget.max_rollouts = cap;
+    return (await inPool(workspace)).modules.filter(({ ending }) => ending === "unprobed").length;
+  };
+  expect([await unprobedAt(30), await unprobedAt(90)]).toEqual([MODULES.length, 0]);
+  const probes = readLog(workspace).filter(({ type, round }) => type === "round" && round === 1);
+  expect(probes.map(({ module }) => module)).toEqual(MODULES);
 });
 
 it("runs the demo in a new folder or its own, and leaves any other alone", async () => {
@@ -122,7 +125,7 @@ it("runs the demo in a new folder or its own, and leaves any other alone", async
 });
 
 it("the library runs the warm-up that the settings ask for", async () => {
-  const settings = { solver: { name: "sim" }, budget: { max_rollouts: 60 }, evolve: { warm_up: 1 } };
+  const settings = { solver: { name: "sim" }, budget: { max_rollouts: 30 }, evolve: { warm_up: 1 } };
   const workspace = await ensureWorkspace(scratchDir(), settings);
   await expect(withSetting(workspace, {}, (setting) => evolveAll(setting))).rejects.toThrow("no round of warm-up");
 });

@@ -1,40 +1,46 @@
 import { expect, it } from "vitest";
-import { contenders, mustWait } from "../../../evolve/search/turns.ts";
-import { HYPOTHESES, movesOf } from "../../../measure/decide/hypotheses.ts";
-import { newEntry, newLedger } from "../../../measure/decide/round.ts";
+import { contenders, seatsFor } from "../../../evolve/search/turns.ts";
+import { newPool } from "../../../gates/benefit/pool.ts";
+import { baselineHarness } from "../../../kernel/harness/harness.ts";
 import { MODULES } from "../../../modules/contract.ts";
+import { probe } from "../../gates/edits.ts";
+import { observe, plant } from "./planted.ts";
 
-/** A search in which each module has had this many turns, and whose pool holds clear gains with these ids. */
-function searchWith(turns, gains = [], name = "all") {
-  const moves = movesOf({ passes: 0, runs: 0 });
-  const odds = HYPOTHESES.map(({ shape, size }) => (size > 0.1 && moves[shape] > 0.2 ? 1000 : 1));
-  const pending = gains.map((id) => ({ ...newEntry({ id, shrinks: false, fixed: false }), odds }));
-  return {
-    ...{
-      name,
-      modules: MODULES,
-      verdicts: gains.map((id) => ({ id, module: id.split("-")[0], round: Number(id.split("-")[1]) })),
-    },
+const tasks = Array.from({ length: 24 }, (_, index) => ({ name: `t${index}`, family: `f${index}` }));
+
+/** A search in which each module has had this many turns, and whose pool holds edits with this evidence. */
+async function searchWith(turns, edits = {}) {
+  const search = {
+    ...{ modules: MODULES, base: baselineHarness().files, verdicts: [], pool: newPool([], tasks) },
     turns: MODULES.flatMap((module, at) =>
       Array.from({ length: turns[at] }, (_, index) => ({ module, round: index + 1 })),
     ),
-    pool: { ledger: { ...newLedger([{ name: "t", family: "f" }]), pending } },
   };
+  for (const [id, evidence] of Object.entries(edits)) {
+    await plant(search, id, probe("return text;", { id }));
+    observe(search, id, evidence);
+  }
+  return search;
 }
 
-it("gives the first turns to modules without a probe, and the next to those whose edits promise most", () => {
-  const search = searchWith([1, 1, 1, 1, 0], ["tools-1-1", "context-1-1", "context-1-2"]);
-  expect(contenders(search)).toEqual(["completion", "context", "tools", "loop", "observation"]);
+const GAIN = { wins: 12, ties: 12 };
+const LOSS = { losses: 12, ties: 12 };
+
+it("gives every module a first edit, however few the round has, but none in a round without edits", async () => {
+  const search = await searchWith([0, 0, 0, 0, 0]);
+  expect([...seatsFor(search, 1)]).toEqual(MODULES.map((module) => [module, 1]));
+  expect(seatsFor(search, 0).size).toBe(0);
 });
 
-it("lets three modules bring edits to a round, and any that has had no probe", () => {
-  const search = searchWith([1, 1, 1, 1, 0]);
-  expect([2, 3].map((fruitful) => mustWait(search, "loop", fruitful))).toEqual([false, true]);
-  expect(mustWait(search, "completion", 4)).toBe(false);
+it("gives the other edits to the module that earned them, up to what one turn can use", async () => {
+  const search = await searchWith([1, 1, 1, 1, 0], { "tools-1-1": LOSS, "context-1-1": GAIN });
+  expect(Object.fromEntries(seatsFor(search, 4))).toEqual({ context: 3, completion: 1 });
+  const many = seatsFor(search, 12);
+  expect([many.get("context"), [...many.values()].reduce((a, b) => a + b)]).toEqual([5, 12]);
 });
 
-it("retires a module after three turns that brought nothing hopeful, but not in a search of its own", () => {
-  const gains = ["tools-1-1", "observation-2-1"];
-  expect(contenders(searchWith([4, 4, 4, 3, 4], gains))).toEqual(["observation", "context"]);
-  expect(contenders(searchWith([4, 4, 4, 4, 4], [], "loop"))).toContain("loop");
+it("retires a module after three turns that brought no edit to the pool", async () => {
+  const search = await searchWith([4, 4, 4, 2, 3], { "tools-1-1": GAIN, "observation-2-1": GAIN });
+  expect(contenders(search)).toEqual(["observation", "context"]);
+  expect([...seatsFor(search, 40).keys()]).toEqual(["observation", "context"]);
 });

@@ -55,9 +55,11 @@ async function weigh(lab, edits, { rollouts = 48, earlier, ...more } = {}) {
     ...more,
   };
   const judgement = await judge(hearing, () => []);
+  dbg(judgement);
   return { ...judgement, known, harness: keptHarness(judgement.pool, start) };
 }
 
+const dbg = (x) => { console.log(JSON.stringify(x.verdicts.map(v=>[v.id,v.gates.at(-1)?.reasons,v.evidence.chanceOfGain,v.evidence.worth])), JSON.stringify(x.pool.pairs.slice(-3))); };
 const linesOf = ({ gates }) => gates.at(-1).reasons;
 
 describe("the benefit gate on real trials", () => {
@@ -171,10 +173,11 @@ describe("the benefit gate on real trials", () => {
     const finished = await weigh(lab, [], { earlier, rollouts: 8 });
     expect(finished).toMatchObject({ isCutShort: false, verdicts: [{ decision: "accepted" }] });
     expect(finished.pool.pairs.every(({ results }) => results)).toBe(true);
+    const calls = 5;
     const rollouts = tasks.length + 2 * finished.pool.pairs.length;
-    expect([lab.budget.spent.rollouts, model.requests.length]).toEqual([rollouts, 4 * rollouts]);
+    expect([lab.budget.spent.rollouts, model.requests.length]).toEqual([rollouts, calls * rollouts]);
     expect(await weigh(testLab(model, { dir }), [], { earlier, rollouts: 8 })).toEqual(finished);
-    expect(model.requests).toHaveLength(4 * rollouts);
+    expect(model.requests).toHaveLength(calls * rollouts);
   });
 
   it("judges an edit of a kept mechanism with that mechanism in both arms", async () => {
@@ -191,18 +194,22 @@ describe("the benefit gate on real trials", () => {
 it("an edit that enters the pool needs the kept edits that it builds on, and excludes its rivals", async () => {
   const pool = newPool([], tasks);
   const add = (id, edit) => enter(pool, base, { id, edit, author: "model", tasksRead: [], reach: {} });
-  const sharing = { "observation/shared.ts": `${appending("shared", "Oh.")["observation/shared.ts"]}export const word = "Ah.";` };
-  for (const [id, edit] of Object.entries({ hint: hint.edit, remark: remark.edit, sharing }))
+  const freeing = { "observation/exit-status.ts": null };
+  const inContext = (id) => inserting("context", id, "hooks: { taskStart: (prompt) => prompt }");
+  for (const [id, edit] of Object.entries({ hint: hint.edit, remark: remark.edit, freeing }))
     (await add(id, edit)).state = "kept";
   (await add("given up", appending("idle", "Once."))).state = "closed";
   await add("louder", appending("hint", "HINT!"));
-  await add("importer", inserting("observation", "importer", "hooks: { afterTool: () => word }", 'import { word } from "./shared.ts";'));
+  // No two mechanisms may share an id.
+  await add("heir", inContext("exit-status"));
   await add("idle", idle.edit);
-  await add("rival", appending("idle", "Seldom."));
+  await add("rewrite", appending("idle", "Seldom."));
+  await add("namesake", inContext("idle"));
   expect(pool.entries.slice(4)).toMatchObject([
     { id: "louder", needs: ["hint"], excludes: [] },
-    { id: "importer", needs: ["sharing"], excludes: [] },
-    { id: "idle", needs: [], excludes: ["rival"] },
-    { id: "rival", needs: [], excludes: ["idle"] },
+    { id: "heir", needs: ["freeing"], excludes: [] },
+    { id: "idle", needs: [], excludes: ["rewrite", "namesake"] },
+    { id: "rewrite", needs: [], excludes: ["idle", "namesake"] },
+    { id: "namesake", needs: [], excludes: ["idle", "rewrite"] },
   ]);
 });
