@@ -6,9 +6,8 @@ import type { Task } from "../kernel/task/task.ts";
 import { type Budget, unlessOverBudget } from "../measure/budget.ts";
 import type { Lab } from "../measure/lab.ts";
 import type { Batch } from "../measure/rule/pairs.ts";
-import { idsIn } from "../measure/rule/pool.ts";
 import type { Ground } from "./benefit/describe.ts";
-import { admit, weigh, withStanding } from "./benefit/gate.ts";
+import { admit, keepableIn, keepForGood, weigh, withStanding } from "./benefit/gate.ts";
 import { type EditPool, keptHarness, newPool } from "./benefit/pool.ts";
 import { Testbed } from "./benefit/testbed.ts";
 import { liveGate } from "./live.ts";
@@ -93,14 +92,16 @@ export async function judge(hearing: Hearing, propose: () => Promise<Proposal[]>
   let isCutShort = !(fresh && simpler && (await gathering));
   const exempt = new Map<string, Ground>(simpler?.map((id) => [id, "simpler"]));
   if (trusted) exempt.set(trusted, "trusted");
-  const wanted = idsIn(pool, "waiting").filter((id) => !exempt.has(id) && (afterwards?.focus?.includes(id) ?? true));
+  // Before any more pairs, so that the others are tested beside them.
+  const kept = keepForGood(pool, exempt);
+  const wanted = keepableIn(pool).filter((id) => afterwards?.focus?.includes(id) ?? true);
   if (afterwards && wanted.length > 0 && !isCutShort) {
     const lag = Math.max(LEAST_LAG, afterwards.concurrency);
     isCutShort = !(await gather({ pairs: Math.floor(afterwards.rollouts / 2), lag, needsTraces: false }, wanted));
   }
   const isLast = hearing.isLast || isCutShort;
   if (isLast) await testbed.finish();
-  const weighed = weigh(pool, exempt, isLast).map((standing) =>
+  const weighed = weigh(pool, kept, isLast).map((standing) =>
     withStanding(known.get(standing.id) as Verdict, standing, bar),
   );
   const verdicts = [...(fresh ?? []), ...weighed];

@@ -46,6 +46,8 @@ export async function commitPlans({ repository }: Workspace, search: Search): Pr
     const files = partOf(best.files, search.modules);
     for (const module of MODULES.filter((other) => !search.modules.includes(other)))
       Object.assign(files, partOf((await at(exists ? branch : branchOf(module))).files, [module]));
+    // A plan that keeps nothing has no commit to make, and needs its branch all the same.
+    if (!exists) await repository.change(["update-ref", `refs/heads/${branch}`, await repository.headOf(branch)]);
     const change = editBetween(await at(branch), harnessOf(files));
     if (Object.keys(change).length > 0) await repository.commit(branch, change, `Take the ${plan} plan's best harness`);
   }

@@ -19,7 +19,10 @@ export async function recordVerdict(
 ): Promise<EditEvent> {
   const { id, decision, author, module = "integration" } = verdict;
   // More evidence can bring an edit to the same decision again, which is then another event.
-  const basis = verdict.evidence ? ` on ${counted(verdict.evidence.pairs, "pair")}` : "";
+  const { evidence } = verdict;
+  // Evidence on other edits alone can prune one, or accept it again.
+  const odds = evidence && ["accepted", "pruned"].includes(decision) ? ` at ${evidence.chanceOfGain.toFixed(4)}` : "";
+  const basis = evidence ? ` on ${counted(evidence.pairs, "pair")}${odds}` : "";
   // Parsing drops what the log does not keep, such as the edit's source.
   const event = editEventSchema.parse({
     ...eventHead(setting.lab, `${id} ${decision}${basis}`),

@@ -3,6 +3,7 @@ import { unique } from "../../kernel/support/collections.ts";
 import { beliefsOf } from "../../measure/rule/beliefs.ts";
 import { DECISIONS, decide } from "../../measure/rule/decide.ts";
 import { type Evidence, evidenceOf } from "../../measure/rule/evidence.ts";
+import { idsIn } from "../../measure/rule/pool.ts";
 import type { Hearing } from "../judge.ts";
 import { atMergeBar } from "../merge-bar.ts";
 import type { Check, Verdict } from "../verdict.ts";
@@ -45,18 +46,29 @@ export async function admit(
   return simpler;
 }
 
-/** Keeps the waiting edits in `exempt` for good, has the rule decide what it can, and says where the others stand. */
-export function weigh(pool: EditPool, exempt: ReadonlyMap<string, Ground>, isLast: boolean): Standing[] {
-  const isBeaten = (rivals: string[]): boolean =>
-    pool.entries.some(({ id, state }) => state === "kept" && rivals.includes(id));
+/** Keeps the waiting edits in `exempt` for good, and gives those that no kept edit excluded. */
+export function keepForGood(pool: EditPool, exempt: ReadonlyMap<string, Ground>): Map<string, Ground> {
   const kept = new Map<string, Ground>();
   for (const entry of pool.entries) {
     const ground = exempt.get(entry.id);
-    if (!ground || entry.state !== "waiting" || isBeaten(entry.excludes)) continue;
+    if (!ground || !keepableIn(pool).includes(entry.id)) continue;
     // What needs itself is never switched off.
     Object.assign(entry, { state: "kept", needs: unique([...entry.needs, entry.id]) });
     kept.set(entry.id, ground);
   }
+  return kept;
+}
+
+/** The waiting edits that no kept edit excludes. */
+export function keepableIn(pool: EditPool): string[] {
+  const kept = idsIn(pool, "kept");
+  return pool.entries.flatMap(({ id, state, excludes }) =>
+    state === "waiting" && !excludes.some((rival) => kept.includes(rival)) ? id : [],
+  );
+}
+
+/** Has the rule decide what it can, and says where the others stand, with those just `kept` without it. */
+export function weigh(pool: EditPool, kept: ReadonlyMap<string, Ground>, isLast: boolean): Standing[] {
   const ruled = decide(pool, isLast).map(({ id, reason, evidence }) => ({ id, ground: reason, evidence }));
   const others = beliefsOf(pool).edits.flatMap((belief) => {
     const { id, state } = belief.entry;

@@ -72,7 +72,7 @@ export class Testbed {
   /** Its rollouts may wait, since a proposer or the live gate that stood behind them would leave the slots idle. */
   private async run(pair: Pair, serial: number): Promise<[Result, Result]> {
     const results = this.rolloutsOf(pair, serial).map(async (rollout, arm) =>
-      this.resultOf(await this.lab.trial(...rollout, true), pair.arms[arm] ?? []),
+      this.resultOf(await this.lab.trial(...rollout, true), pair.arms[arm] ?? [], pair),
     );
     return (await allFinished(results)) as [Result, Result];
   }
@@ -92,12 +92,16 @@ export class Testbed {
     return harnesses.map((harness, arm) => [harness, task, `${2 * earlier.length + arm + 1}`]);
   }
 
-  private async resultOf(trial: Trial, ids: readonly string[]): Promise<Result> {
+  private async resultOf(trial: Trial, ids: readonly string[], { arms }: Pair): Promise<Result> {
     // Dollars see caching, which tokens do not.
     const cost = trial.usage.usd || tokensOf(trial.usage);
     if (!isScored(trial)) return { cost, acted: [] };
     const acted: string[] = [];
-    for (const id of ids) if (await this.hasActed(id, trial, ids)) acted.push(id);
+    // No replay can leave out what another edit builds on, so in both arms it counts as part of the base.
+    const needed = this.pool.entries.flatMap(({ id, needs }) =>
+      arms.flat().includes(id) ? needs.filter((other) => other !== id) : [],
+    );
+    for (const id of ids) if (!needed.includes(id) && (await this.hasActed(id, trial, ids))) acted.push(id);
     return { passed: trial.outcome === "passed", cost, acted };
   }
 
@@ -106,11 +110,7 @@ export class Testbed {
     const without = this.harnessOf(ids.filter((other) => other !== id));
     const added = Object.keys(this.pool.edits[id] ?? {}).filter((path) => !(path in without.files));
     if (added.some((path) => trial.fired[mechanismIdOf(path) ?? ""]?.length)) return true;
-    // What another edit of the arm builds on cannot be left out.
-    const isNeeded = this.pool.entries.some(
-      (other) => other.id !== id && ids.includes(other.id) && other.needs.includes(id),
-    );
-    return isNeeded || (await this.lab.reach(trial, without)) !== undefined;
+    return (await this.lab.reach(trial, without)) !== undefined;
   }
 }
 

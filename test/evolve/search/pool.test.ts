@@ -173,7 +173,7 @@ describe("the plans", () => {
   });
 
   it("give no plan an edit that the guard stopped", async () => {
-    const { search } = await searched({ [ONE]: { wins: 36, losses: 12, cost: 1000 } });
+    const { search } = await searched({ [ONE]: { wins: 30, losses: 12, cost: 30 } });
     expect(search.verdicts[0].reasons[0]).toContain(GROUNDS.swaps);
     expect(await hashesOf(search)).toEqual([without, without, without]);
   });

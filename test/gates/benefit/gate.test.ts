@@ -140,8 +140,10 @@ describe("the benefit gate on real trials", () => {
   it("does not take both of two removals that are harmless only alone", async () => {
     const twins = ["one", "two"].map((id) => appending(id, "HINT", 'exitCode && !text.includes("HINT")'));
     const removals = ["one", "two"].map((id) => ({ id, edit: { [`observation/${id}.ts`]: null }, identical: true }));
-    const { harness } = await weigh(testLab(solver()), removals, { base: applyEdits(base, ...twins), rollouts: 20 });
+    const more = { base: applyEdits(base, ...twins), rollouts: 8 };
+    const { harness, verdicts } = await weigh(testLab(solver()), removals, more);
     expect(harness).toEqual(applyEdits(base, twins[1]));
+    expect(verdicts[1].evidence.passRate.mean).toBe(-0.5);
   });
 
   it("tells a gain from a loss in one pool, the same whatever order the trials finish in", async () => {
@@ -182,11 +184,13 @@ describe("the benefit gate on real trials", () => {
 
   it("judges an edit of a kept mechanism with that mechanism in both arms", async () => {
     const lab = testLab(solver());
-    const earlier = await weigh(lab, [hint], { rollouts: 24 });
+    // Repeats on one task count for less, so a rejection takes more tasks than the other tests have.
+    const more = { tasks: tasksOf(Array(8).fill(["easy", "tricky"]).flat()), rollouts: 64 };
+    const earlier = await weigh(lab, [hint], { ...more, trusted: "hint" });
     const undo = { id: "undo", edit: { "observation/hint.ts": null } };
-    expect(await weigh(lab, [undo], { earlier, rollouts: 40 })).toMatchObject({
+    expect(await weigh(lab, [undo], { ...more, earlier })).toMatchObject({
       harness: applyEdits(base, hint.edit),
-      verdicts: [{ decision: "rejected", evidence: { reach: { reached: 4 } } }],
+      verdicts: [{ decision: "rejected", evidence: { reach: { reached: 8 } } }],
     });
   });
 });
