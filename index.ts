@@ -34,7 +34,7 @@ export { BASE_BRANCH, branchOf } from "./workspace/repository.ts";
 export type { RunResult } from "./workspace/run.ts";
 export type { Setting } from "./workspace/setting.ts";
 export type { Sealing, TaskChoice } from "./workspace/tasks.ts";
-export { labels, points, signed, times, WITHHELD } from "./workspace/wording.ts";
+export { claimsOf, contentsOf, labels, points, signed, times, UNMEASURED, WITHHELD } from "./workspace/wording.ts";
 export {
   ensureWorkspace,
   findHarness,

@@ -4,6 +4,7 @@ import { mean, sum } from "../kernel/support/collections.ts";
 import { percent } from "../kernel/support/format.ts";
 import { type Random, seededRandom } from "../kernel/support/random.ts";
 import { meanInterval, pairedEffect } from "../measure/stats/paired.ts";
+import { shareClaimed } from "../measure/stats/power.ts";
 
 /** Kinds of family: the share of each, and its pass rate before and after. */
 type World = [share: number, before: number, after: number][];
@@ -26,6 +27,12 @@ const FAMILIES = [9, 20];
 const PAIRS = 12;
 const DRAWS = 399;
 const TAIL = 0.025;
+
+/** Most tasks nearly always pass or nearly always fail. */
+const PASS_RATES = [0.05, 0.05, 0.3, 0.7, 0.95];
+/** Ways to spend 120 rollouts: tasks, each a family of its own, and attempts by each harness. */
+const SPREADS = [60, 30, 20, 15, 12].map((tasks) => ({ tasks, attempts: 60 / tasks }));
+const GAINS = [0, 0.1, 0.2];
 
 const METHODS: Record<string, Method> = {
   pairedEffect: (values, bound) =>
@@ -72,7 +79,8 @@ export async function run(args: string[]): Promise<void> {
       return { world, families, methods };
     }),
   );
-  if (values.json) return console.log(JSON.stringify({ simulated: true, rows }));
+  const power = powerOfClaims(Number(values.runs));
+  if (values.json) return console.log(JSON.stringify({ simulated: true, rows, power }));
   const lines = rows.map(({ world, families, methods }) => [
     world,
     `${families}`,
@@ -80,6 +88,34 @@ export async function run(args: string[]): Promise<void> {
   ]);
   console.log(`Simulated, ${values.runs} runs a row. Misses the truth / says better.`);
   console.log(table([["true effect, points", "families", ...Object.keys(METHODS)], ...lines]).join("\n"));
+  const claimed = power.map(({ tasks, attempts, gains }) => [
+    `${tasks} x ${attempts}`,
+    ...gains.map(({ onTheseTasks, onNewTasks }) => `${percent(onTheseTasks)} / ${percent(onNewTasks)}`),
+  ]);
+  console.log("\nAt 120 rollouts. Says better on these tasks / on new tasks.");
+  console.log(table([["tasks x attempts", ...GAINS.map((gain) => `+${100 * gain}`)], ...claimed]).join("\n"));
+}
+
+interface Power {
+  tasks: number;
+  attempts: number;
+  gains: { gain: number; onTheseTasks: number; onNewTasks: number }[];
+}
+
+function powerOfClaims(runs: number): Power[] {
+  return SPREADS.map(({ tasks, attempts }) => {
+    const named = Array.from({ length: tasks }, (_, task) => ({ name: `${task}`, family: `${task}` }));
+    const comparison = { tasks: named, attempts, passRates: PASS_RATES };
+    const gains = GAINS.map((gain) => {
+      const cured = gain / (1 - mean(PASS_RATES));
+      return {
+        gain,
+        onTheseTasks: shareClaimed(comparison, "onTheseTasks", cured, runs),
+        onNewTasks: shareClaimed(comparison, "onNewTasks", cured, runs),
+      };
+    });
+    return { tasks, attempts, gains };
+  });
 }
 
 function familyMean(kinds: World, random: Random): number {

@@ -6,8 +6,6 @@ import { packagePath } from "../kernel/support/package.ts";
 import { port, positiveInteger } from "../kernel/support/values.ts";
 import { readBranches } from "../release/integrate/branches.ts";
 import type { Overrides } from "../workspace/config.ts";
-import { readLog } from "../workspace/log.ts";
-import { splitsOf } from "../workspace/tasks.ts";
 import { ensureWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { describeFindings, findingsOf } from "./real/findings.ts";
 import { evenSample, readHumanEval, readMbpp } from "./real/problems.ts";
@@ -23,7 +21,7 @@ const OPTIONS = {
   port: { type: "string", default: "8088" },
   proposer: { type: "string", default: "catalog" },
   "proposer-base-url": { type: "string" },
-  // A quarter are sealed. The 48 rollouts that `evolve` leaves of 240 cover the smallest merge and a look at 9 tasks.
+  // A quarter are sealed. The 54 rollouts that `evolve` leaves of 240 cover three attempts at 9 tasks.
   tasks: { type: "string", default: "36" },
   rollouts: { type: "string", default: "240" },
   json: { type: "boolean" },
@@ -61,7 +59,7 @@ export async function run(args: string[]): Promise<void> {
 
 /** Gives the exit status of the first stage that does not finish. To find nothing worth releasing is to finish. */
 async function runStages(workspace: Workspace): Promise<number> {
-  const { dir, repository, config } = workspace;
+  const { dir, repository } = workspace;
   async function lorimer(...words: string[]): Promise<number> {
     const options = { stdout: 2, stderr: "inherit", reject: false } as const;
     return (await execaNode(packagePath("dist/cli/main.js"), ["-C", dir, ...words], options)).exitCode ?? 3;
@@ -71,9 +69,6 @@ async function runStages(workspace: Workspace): Promise<number> {
   const merged = await lorimer("merge");
   if (merged === 0) return lorimer("eval");
   if (merged !== 1 && (await readBranches(repository)).heads.size > 0) return merged;
-  // A merge that releases nothing may spend what was left for `eval`.
-  const spent = readLog(workspace).findLast(({ type }) => type === "merge")?.spent.rollouts ?? 0;
-  const isCovered = spent + 2 * (await splitsOf(workspace)).test.length <= (config.budget.max_rollouts ?? 0);
   // The base beside itself gives its pass rate on the sealed tasks, and shows what chance alone does.
-  return isCovered ? lorimer("eval", "base") : 0;
+  return lorimer("eval", "base");
 }

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { editBetween, moduleOf } from "../kernel/harness/harness.ts";
 import { InputError } from "../kernel/support/errors.ts";
 import { MODULES } from "../modules/contract.ts";
@@ -5,11 +6,12 @@ import { withLock } from "../workspace/lock.ts";
 import { BASE_BRANCH, branchOf } from "../workspace/repository.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findRelease } from "./eval/find.ts";
+import { PLAN_BRANCHES } from "./merge/contenders.ts";
 
 export interface Promotion {
   tag: string;
   commit: string;
-  /** Where the modules' branches of the cycle that ends are kept. */
+  /** Where the modules' and the plans' branches of the cycle that ends are kept. */
   archived: string[];
 }
 
@@ -41,13 +43,13 @@ export function promote(workspace: Workspace, name?: string): Promise<Promotion>
     if ((await repository.currentBranch()) !== BASE_BRANCH)
       throw new InputError(`Check out ${BASE_BRANCH} in ${repository.dir} first.`);
     const archived: string[] = [];
-    for (const module of MODULES) {
-      const head = await repository.resolve(`refs/heads/${branchOf(module)}`);
+    for (const branch of [...MODULES.map(branchOf), ...Object.values(PLAN_BRANCHES)]) {
+      const head = await repository.resolve(`refs/heads/${branch}`);
       if (!head) continue;
-      archived.push(`archive/${module}-${head.slice(0, 7)}`);
+      archived.push(`archive/${basename(branch)}-${head.slice(0, 7)}`);
       // `git branch -M` removes the old name first, so a kill could leave neither.
       await repository.change(["update-ref", `refs/heads/${archived.at(-1)}`, head]);
-      await repository.change(["update-ref", "-d", `refs/heads/${branchOf(module)}`, head]);
+      await repository.change(["update-ref", "-d", `refs/heads/${branch}`, head]);
     }
     const message = `Take ${release.tag} as the base`;
     const commit = await repository.commit(BASE_BRANCH, editBetween(base, harness), message, [release.commit]);

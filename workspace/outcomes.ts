@@ -30,6 +30,8 @@ const finalistSchema = z.object({
   harness: z.string(),
   /** The modules in which it differs from the base. */
   modules: z.array(z.enum(MODULES)),
+  /** Set if it comes from that plan's own branch. */
+  plan: z.string().optional(),
   /** From fresh validation rollouts. */
   score: scoreSchema,
   /** Against the base. */
@@ -38,12 +40,16 @@ const finalistSchema = z.object({
   standing: z.enum(["front", "dominated", "below-base", "lopsided"]),
 });
 
-const releaseSchema = finalistSchema.omit({ standing: true }).extend({
-  name: z.enum(RELEASES),
-  /** Such as `v1-lite`. The tag `lite` moves on with each merge, and this one stays. */
-  tag: z.string(),
-  commit: z.string(),
-});
+/** It has no score or change if the merge is `unmeasured`. */
+const releaseSchema = finalistSchema
+  .omit({ standing: true })
+  .partial({ score: true, change: true })
+  .extend({
+    name: z.enum(RELEASES),
+    /** Such as `v1-lite`. The tag `lite` moves on with each merge, and this one stays. */
+    tag: z.string(),
+    commit: z.string(),
+  });
 
 const sample = { model: z.string(), tasks: z.number(), families: z.number(), synthesizedTests: z.boolean() };
 
@@ -51,8 +57,10 @@ export const mergeSchema = z.object({
   ...sample,
   /** Covers the model's settings too. */
   modelHash: z.string().optional(),
-  base: z.object({ commit: z.string(), harness: z.string(), score: scoreSchema }),
-  /** Each of `blocks` tasks met `cells` combinations of `modules`. Fewer cells than all of them is a fractional design. */
+  /** The budget had nothing to spare for `merge`, so the releases are what the search accepted. There are no finalists. */
+  unmeasured: z.literal(true).optional(),
+  base: z.object({ commit: z.string(), harness: z.string(), score: scoreSchema.optional() }),
+  /** Each of `blocks` tasks met `cells` combinations of `modules`. Fewer cells than all of them is a fractional design, and no block is none. */
   design: z.object({ modules: z.array(z.enum(MODULES)), cells: z.number(), blocks: z.number() }),
   effects: z.array(effectSchema),
   interactions: z.array(effectSchema),
@@ -62,7 +70,7 @@ export const mergeSchema = z.object({
   /** The integration epoch's edits. Each has an `edit` event with this id. */
   integration: z.array(z.object({ id: z.string(), title: z.string(), accepted: z.boolean() })),
   finalists: z.array(finalistSchema),
-  /** Empty if nothing beats the base. */
+  /** Empty if every finalist was stopped, or is likely worse than the base. */
   releases: z.array(releaseSchema),
 });
 
@@ -84,7 +92,14 @@ export const evalSchema = z.object({
   screening: z.object({ against: z.number(), byMeaning: z.boolean(), doubtful: z.array(z.string()) }),
   /** `passRate` and `passAll` are differences, the others ratios. */
   change: changeSchema.extend({ passAll: intervalSchema, steps: intervalSchema, tokens: intervalSchema }),
+  /** The claim about new tasks like these, from `change.passRate`. If it is `withheld`, so is every other claim. */
   verdict,
+  /** The change in pass rate on these very tasks. Older evaluations have neither it nor `cheaper`. */
+  onTheseTasks: intervalSchema.optional(),
+  /** A saving is shown, and no loss of pass rate is. */
+  cheaper: z.boolean().optional(),
+  /** The gain on validation, and the share of it that was found here. With no gain there, it is left out. */
+  transfer: z.object({ expected: z.number(), share: z.number() }).optional(),
   /** The release on validation, by the same model. `gap` is the gain there less the gain here. */
   validation: z.object({ passRate: z.number(), gain: z.number(), gap: z.number() }).optional(),
   byFamily: z.array(z.object({ family: z.string(), tasks: z.number(), base: z.number(), release: z.number() })),

@@ -1,7 +1,7 @@
-import { readTrials } from "../kernel/trial/read.ts";
-import { rolloutCost, rolloutsLeft } from "../measure/forecast.ts";
+import { rolloutsLeft } from "../measure/forecast.ts";
 import type { Lab } from "../measure/lab.ts";
 import { appendLog, type LogEvent } from "./log.ts";
+import { cappedCost, divideBudget } from "./shares.ts";
 import type { Splits } from "./tasks.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -24,15 +24,17 @@ export function logEvent({ workspace, onEvent }: Setting, event: LogEvent): void
 }
 
 /** How many more rollouts the caps cover, at the mean cost of the stored ones. */
-export function affordableRollouts({ workspace, lab }: Setting): number {
-  const { trialsDir, config } = workspace;
-  const { usd, tokens, deadline } = lab.budget.caps;
-  const trials = (usd ?? tokens ?? deadline) === undefined ? [] : readTrials(trialsDir, config.reward);
-  return rolloutsLeft(lab.budget, rolloutCost(lab.solver, trials, config.max_steps), config.concurrency);
+export function affordableRollouts(setting: Setting): number {
+  return rolloutsLeft(setting.lab.budget, cappedCost(setting), setting.workspace.config.concurrency);
 }
 
-/** The setting of `evolve` and `gate`, whose budget leaves the held-back share for `merge` and `eval`. */
+/** The setting of `evolve` and `gate`, whose budget leaves `merge` and `eval` their shares, at the cost measured so far. */
 export function forSearch(setting: Setting): Setting {
-  const { lab, workspace } = setting;
-  return { ...setting, lab: lab.within(lab.budget.child(1 - workspace.config.budget.held_back)) };
+  return upTo(setting, divideBudget(setting).search.upTo);
+}
+
+/** The same setting under a share of each cap. */
+export function upTo(setting: Setting, share: number): Setting {
+  const { lab } = setting;
+  return { ...setting, lab: lab.within(lab.budget.child(share)) };
 }

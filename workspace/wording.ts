@@ -1,6 +1,34 @@
+import { percent } from "../kernel/support/format.ts";
 import type { Interval } from "../measure/stats/paired.ts";
+import type { Evaluation, Finalist } from "./outcomes.ts";
 
 export const WITHHELD = "There is no verdict: the two harnesses' unscored trials differ in number by more than chance";
+export const UNMEASURED = "Unmeasured: the budget that is left is eval's, so the releases are what the search accepted";
+
+const FINDINGS = { better: "it is better", worse: "it is worse", "not shown": "no difference in pass rate is shown" };
+
+/** What an evaluation shows, in sentences. The terminal, the report and an export's notes all use these. */
+export function claimsOf({ verdict, change, onTheseTasks, cheaper, transfer }: Evaluation): string[] {
+  if (verdict === "withheld") return [`${WITHHELD}.`];
+  return [
+    onTheseTasks && `On these tasks ${FINDINGS[sideOf(onTheseTasks)]}: ${points(onTheseTasks)}.`,
+    `On new tasks like them ${FINDINGS[verdict]}: ${points(change.passRate)}.`,
+    cheaper && `It is cheaper, at no clear loss: ${times(change.cost)} the cost.`,
+    transfer &&
+      `Of the ${signed(transfer.expected)} points that it gained on validation, ${transfer.share > 0 ? `about ${percent(transfer.share)}` : "none"} transferred.`,
+  ].filter((sentence) => typeof sentence === "string");
+}
+
+/** What an interval for a change in pass rate shows. */
+export function sideOf({ low, high }: Interval): keyof typeof FINDINGS {
+  if (low > 0) return "better";
+  return high < 0 ? "worse" : "not shown";
+}
+
+/** Such as "loop, tools (the cost plan's)". */
+export function contentsOf({ modules, plan }: Pick<Finalist, "modules" | "plan">): string {
+  return `${modules.join(", ")}${plan ? ` (the ${plan} plan's)` : ""}`;
+}
 
 /** A difference of rates, such as "+4.2 points (-1.0 to +9.4)". */
 export function points({ mean, low, high }: Interval): string {

@@ -34,7 +34,8 @@ export async function merge(command: Command): Promise<void> {
   show(command, event, [
     ...describeMerge(event),
     `By then this workspace had spent ${describeSpend(event.spent)}.`,
-    !isReleased && "A larger --allowance measures again.",
+    event.unmeasured && "With a higher cap, merge measures them first.",
+    !isReleased && !event.unmeasured && "A larger --allowance measures again.",
     next(command, withSameFlags(command, isReleased ? "eval" : "evolve --all")),
   ]);
   if (!isReleased) process.exitCode = 1;
@@ -74,7 +75,7 @@ export async function promoteRelease(command: Command, release?: string): Promis
   const promotion = await promote(await openWorkspace(flagsOf(command).workspace), release);
   show(command, promotion, [
     `${promotion.tag} is now the base, on the branch ${BASE_BRANCH}.`,
-    promotion.archived.length > 0 && `The modules' branches are kept as ${promotion.archived.join(", ")}.`,
+    promotion.archived.length > 0 && `The search's branches are kept as ${promotion.archived.join(", ")}.`,
     next(command, "evolve --all"),
   ]);
 }

@@ -49,7 +49,7 @@ export async function demo(command: Command, dir?: string): Promise<void> {
       ? `On held-out families the pass rate went from ${percent(heldOut.before)} to ${percent(heldOut.after)}. Edits: ${accepted} accepted, ${rejected} rejected.`
       : "Nothing was released, so the held-out families stay sealed.",
     evaluation?.verdict === "not shown" &&
-      `${evaluation.families} families are too few to prove that, so eval claims no gain.`,
+      `${evaluation.families} families are too few to prove that, so eval claims no gain on new tasks.`,
     `${SIMULATED} It took ${describeSpend(spent)}.`,
     exported && `The release is in ${exported.path}.`,
     `Next: ${typed(command, "report", path)}`,
@@ -116,11 +116,12 @@ export async function plan(command: Command): Promise<void> {
       row("one rollout", { ...rollout, rollouts: 1 }),
       row("one module, all epochs", plan.full),
       row(`evolving within the caps: about ${counted(plan.evolve.edits, "edit")}`, plan.evolve),
+      row(plan.merge.rollouts > 0 ? "merge" : "merge: releases what was accepted, unmeasured", plan.merge),
       row(`eval: ${counted(plan.eval.attempts, "attempt")} on ${counted(plan.eval.tasks, "test task")}`, plan.eval),
     ]),
     "The proposer's calls and the sandbox's start come on top.",
     "",
-    describePower(plan),
+    ...describePower(plan),
     plan.simulated && SIMULATED,
     next(command, withSameFlags(command, "evolve observation")),
   ]);
@@ -136,12 +137,19 @@ function row(label: string, { rollouts, usd, tokens, seconds }: Plan["full"]): s
   ];
 }
 
-function describePower({ smallestGain, eval: { attempts, families } }: Plan): string {
+function describePower({
+  smallestGain,
+  smallestGainOnTheseTasks,
+  eval: { attempts, tasks, families },
+}: Plan): string[] {
   if (attempts === 0)
-    return "The held-back budget does not cover one attempt on each test task, so no gain could be shown. Raise the cap.";
-  const tested = `${counted(families, "test family", "test families")}`;
-  if (smallestGain === null)
-    return `With ${tested}, no gain could be shown, however large. Add tasks of other families.`;
-  const gain = `about ${Math.round(100 * smallestGain)} points`;
-  return `With ${tested}, eval would show a gain of ${gain} or more, four times in five. More families lower that most.`;
+    return ["The budget does not cover one attempt on each test task, so no gain could be shown. Raise the cap."];
+  const size = (gain: number | null): string =>
+    gain === null ? "no gain, however large" : `a gain of about ${Math.round(100 * gain)} points or more`;
+  return [
+    "Four times in five, eval would show:",
+    `  on the ${counted(tasks, "test task")}, ${size(smallestGainOnTheseTasks)}`,
+    `  on new tasks like them, from ${counted(families, "test family", "test families")}, ${size(smallestGain)}`,
+    "More tasks of other families lower both, and more attempts hardly lower the second.",
+  ];
 }

@@ -8,7 +8,7 @@ export default function declareReleaseCommands(program: Command): void {
     .description("measure the modules' branches together, integrate them, and tag lite, medium and heavy")
     .option(
       "--allowance <count>",
-      "rollouts to spend (default: at most half of what the budget covers)",
+      "rollouts to spend (default: what the budget covers once eval is paid for)",
       positiveInteger,
     )
     .action(async () => (await import("../actions/release.ts")).merge(merge));

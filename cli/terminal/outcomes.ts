@@ -1,4 +1,6 @@
 import {
+  claimsOf,
+  contentsOf,
   type EvalEvent,
   labels,
   type MergeEvent,
@@ -9,7 +11,7 @@ import {
   STANDINGS,
   signed,
   times,
-  WITHHELD,
+  UNMEASURED,
 } from "../../index.ts";
 import { compact, counted, dollars, percent } from "../../kernel/support/format.ts";
 import { type Line, styled, table } from "./output.ts";
@@ -30,15 +32,31 @@ const RACE_ENDINGS: Record<string, string> = {
 };
 
 export function describeMerge(merge: MergeEvent): Line[] {
-  const { design, effects, interactions, base, finalists, releases } = merge;
+  const { releases, unmeasured } = merge;
+  const sample = unmeasured ? UNMEASURED : `${counted(merge.tasks, "validation task")}, 95% intervals by family`;
+  return [
+    [styled("bold", "merge: "), `${sample}${labels(merge)}`],
+    ...(unmeasured ? [] : describeDesign(merge)),
+    ...merge.conflicts.map(({ paths, resolution }) => `  conflict  ${paths.join(", ")}: ${resolution}`),
+    ...merge.dropped.map(({ paths, reason }) => `  dropped  ${paths.join(", ")}: ${reason}`),
+    ...merge.integration.filter(({ accepted }) => accepted).map(({ title }) => `  integrated  ${title}`),
+    ...describeFinalists(merge),
+    releases.length > 0
+      ? `Tagged ${releases.map(({ tag }) => tag).join(", ")}. Validation chose them, so only eval can claim a gain.`
+      : "Nothing beats the base, so nothing is released.",
+  ];
+}
+
+function describeDesign({ design, effects, interactions }: MergeEvent): string[] {
+  if (design.modules.length === 0) return [];
+  if (design.blocks === 0)
+    return ["  too few rollouts to weigh or integrate the modules, so all went to the finalists"];
   const all = 2 ** design.modules.length;
   const kind = design.cells < all ? `fractional factorial, ${design.cells} of ${all}` : `full factorial, ${all}`;
   const clear = interactions.filter(({ passRate }) => passRate.low > 0 || passRate.high < 0);
   const shown = interactions.length <= 3 ? interactions : clear;
   const others = interactions.length - shown.length;
-  const tagsOf = (hash: string): string[] => releases.filter(({ harness }) => harness === hash).map(({ name }) => name);
   return [
-    [styled("bold", "merge: "), `${counted(merge.tasks, "validation task")}, 95% intervals by family${labels(merge)}`],
     `  ${kind} combinations in each of ${counted(design.blocks, "block")}`,
     ...indented([
       ["effect of", "pass rate", "cost"],
@@ -49,24 +67,23 @@ export function describeMerge(merge: MergeEvent): Line[] {
       ]),
     ]),
     ...(others > 0 ? [`  ${counted(others, "interaction")} with an interval that spans zero; --json lists them`] : []),
-    ...merge.conflicts.map(({ paths, resolution }) => `  conflict  ${paths.join(", ")}: ${resolution}`),
-    ...merge.dropped.map(({ paths, reason }) => `  dropped  ${paths.join(", ")}: ${reason}`),
-    ...merge.integration.filter(({ accepted }) => accepted).map(({ title }) => `  integrated  ${title}`),
-    ...indented([
-      ["measured afresh", "passed", "against the base", "cost", ""],
-      ["base", passedOf(base.score), "", costOf(base.score), ""],
-      ...finalists.map(({ modules, score, change, standing, harness }) => [
-        modules.join(", "),
-        passedOf(score),
-        points(change.passRate),
-        costOf(score),
-        tagsOf(harness).join(", ") || STANDINGS[standing],
-      ]),
-    ]),
-    releases.length > 0
-      ? `Tagged ${releases.map(({ tag }) => tag).join(", ")}. Validation chose them, so only eval can claim a gain.`
-      : "Nothing beats the base, so nothing is released.",
   ];
+}
+
+function describeFinalists({ base, finalists, releases }: MergeEvent): string[] {
+  if (!base.score) return indented(releases.map((release) => [release.name, contentsOf(release)]));
+  const tagsOf = (hash: string): string[] => releases.filter(({ harness }) => harness === hash).map(({ name }) => name);
+  return indented([
+    ["measured afresh", "passed", "against the base", "cost", ""],
+    ["base", passedOf(base.score), "", costOf(base.score), ""],
+    ...finalists.map((finalist) => [
+      contentsOf(finalist),
+      passedOf(finalist.score),
+      points(finalist.change.passRate),
+      costOf(finalist.score),
+      tagsOf(finalist.harness).join(", ") || STANDINGS[finalist.standing],
+    ]),
+  ]);
 }
 
 export function describeEval(evaluation: EvalEvent): Line[] {
@@ -94,20 +111,14 @@ export function describeEval(evaluation: EvalEvent): Line[] {
       `  ${imported.agent} with ${imported.model} passed ${percent(imported.passRate)} of ${counted(imported.tasks, "shared task")}. Against it: ${points(imported.change)}, ${RIVAL_VERDICTS[imported.verdict]}.`,
     `  Screened against ${counted(screening.against, "evolution task")}${screening.byMeaning ? "" : " with no sentence model, so rewordings are missed"}.`,
     screening.doubtful.length > 0 && `  Close to an evolution task, so worth a look: ${screening.doubtful.join(", ")}`,
-    `  Look ${looks} at these tasks.${looks > 1 ? " The interval allows for one look only: picking the best of several inflates it." : ""}`,
-    `${conclusionOf(evaluation)}${labels(evaluation)}.`,
+    `  Look ${looks} at these tasks.${looks > 1 ? " The intervals allow for one look only: picking the best of several inflates them." : ""}`,
+    `${release.name} against ${base.name}${labels(evaluation)}:`,
+    ...claimsOf(evaluation).map((claim) => `  ${claim}`),
   ];
   return [
     [styled("bold", "eval: "), `${evaluation.model} on ${sample}${labels(evaluation)}`],
     ...lines.filter((line) => typeof line === "string"),
   ];
-}
-
-function conclusionOf({ verdict, release, base }: EvalEvent): string {
-  if (verdict === "withheld") return WITHHELD;
-  if (verdict === "not shown")
-    return `No difference between ${release.name} and ${base.name} is shown: the interval spans zero`;
-  return `${release.name} is ${verdict} than ${base.name}`;
 }
 
 function passedOf({ passRate, unscored }: Score): string {

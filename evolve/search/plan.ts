@@ -6,13 +6,12 @@ import { ROLLOUTS_PER_EDIT } from "../../measure/decide/policy.ts";
 import { type RolloutCost, rolloutCost } from "../../measure/forecast.ts";
 import { smallestShownGain } from "../../measure/stats/power.ts";
 import { affordableRollouts, forSearch, type Setting } from "../../workspace/setting.ts";
+import { divideBudget } from "../../workspace/shares.ts";
 import { findHarness } from "../../workspace/workspace.ts";
 import { batchFrom, rollOutBatch } from "./batch.ts";
 import { EDITS_PER_ROUND, fullRollouts } from "./schedule.ts";
 
 export const PILOT = { tasks: 5, attempts: 2, share: 0.05 };
-/** More attempts than this barely narrow an interval that is over task families. */
-const MOST_EVAL_ATTEMPTS = 10;
 /** Stands in for a pilot: most tasks nearly always pass or nearly always fail. */
 const ASSUMED_PASS_RATES = [0.05, 0.05, 0.3, 0.7, 0.95];
 
@@ -24,9 +23,13 @@ export interface Plan {
   full: Outlay;
   /** What the budget covers of that, and about how many edits it can test. */
   evolve: Outlay & { edits: number };
+  /** No rollouts, if what `eval` leaves could inform nothing. */
+  merge: Outlay;
   eval: Outlay & { tasks: number; families: number; attempts: number };
-  /** From 0 to 1. `null` if no gain could be shown. */
+  /** That `eval` would show for new tasks, from 0 to 1. `null` if no gain could be shown. */
   smallestGain: number | null;
+  /** The same for the sealed tasks themselves. */
+  smallestGainOnTheseTasks: number | null;
 }
 
 export interface Outlay {
@@ -57,10 +60,10 @@ export async function planWork(setting: Setting, pilotTasks: number = PILOT.task
   const evolving = Math.min(full, affordableRollouts(forSearch(setting)));
   const perEdit = ROLLOUTS_PER_EDIT + (config.evolve.batch_tasks * config.evolve.attempts) / EDITS_PER_ROUND;
   const edits = Math.max(0, Math.floor((evolving - splits.validation.length) / perEdit));
-  // Merging takes half of what is left, and the two arms of the sealed comparison share the rest.
-  const perArm = (affordableRollouts(setting) - evolving) / 4;
+  const shares = divideBudget(setting, evolving);
+  const { attempts } = shares.eval;
   const tasks = splits.test;
-  const attempts = Math.min(MOST_EVAL_ATTEMPTS, Math.floor(perArm / tasks.length));
+  const comparison = { tasks, attempts, passRates: passRatesOf(trials) };
   const families = unique(tasks.map(({ family }) => family)).length;
   return {
     simulated: lab.solver.simulated,
@@ -68,8 +71,10 @@ export async function planWork(setting: Setting, pilotTasks: number = PILOT.task
     rollout,
     full: outlay(full),
     evolve: { ...outlay(evolving), edits },
+    merge: outlay(shares.merge.rollouts),
     eval: { ...outlay(2 * attempts * tasks.length), tasks: tasks.length, families, attempts },
-    smallestGain: smallestShownGain({ tasks, attempts, passRates: passRatesOf(trials) }) ?? null,
+    smallestGain: smallestShownGain(comparison, "onNewTasks") ?? null,
+    smallestGainOnTheseTasks: smallestShownGain(comparison, "onTheseTasks") ?? null,
   };
 }
 

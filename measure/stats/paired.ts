@@ -59,13 +59,13 @@ function taskMeans(family: readonly Difference[]): number[] {
 }
 
 /** Cuts an interval to what is possible, and keeps the estimate inside it. */
-function within(limit: number, estimate: number, low: number, high: number): Omit<Interval, "mean"> {
+export function within(limit: number, estimate: number, low: number, high: number): Omit<Interval, "mean"> {
   return { low: Math.min(estimate, Math.max(low, -limit)), high: Math.max(estimate, Math.min(high, limit)) };
 }
 
 /** Student's t at 97.5% for 1 to 4 degrees of freedom, where the series below is too coarse. */
 const FEW = [12.706, 4.303, 3.182, 2.776];
-const Z = 1.959964;
+export const Z = 1.959964;
 
 /** How many standard errors a two-sided 95% interval spans on each side. Rounds few degrees of freedom down. */
 export function criticalT(degrees: number): number {

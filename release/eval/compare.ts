@@ -1,12 +1,14 @@
 import type { Harness } from "../../kernel/harness/harness.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
-import { allFinished, groupBy, mean, unique } from "../../kernel/support/collections.ts";
+import { allFinished, groupBy, mean, sum, unique } from "../../kernel/support/collections.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
+import { fixedEffect } from "../../measure/stats/fixed.ts";
 import { type Difference, type Interval, pairedEffect } from "../../measure/stats/paired.ts";
 import { ALL_SCORED, isLopsided, type Unscored, withPair } from "../../measure/stats/unscored.ts";
 import type { Evaluation, Merge, Score } from "../../workspace/outcomes.ts";
+import { sideOf } from "../../workspace/wording.ts";
 
 /** One harness's trials. Arms that are compared hold the same visits in the same order. */
 export type Arm = { task: Task; trial: Trial }[];
@@ -77,10 +79,34 @@ export function changeOf(arm: Arm, base: Arm): Evaluation["change"] {
   };
 }
 
-export function verdictOf({ low, high }: Interval, unscored: Unscored = ALL_SCORED): Evaluation["verdict"] {
-  if (isLopsided(unscored)) return "withheld";
-  if (low > 0) return "better";
-  return high < 0 ? "worse" : "not shown";
+/** The change in pass rate on the tasks that were run. Takes arms from `scoredAlike`. */
+export function onTheseTasks(arm: Arm, base: Arm): Interval {
+  const passes: Measure = (trials) => sum(trials.map(({ outcome }) => Number(outcome === "passed")));
+  const [ours, theirs] = [byTask(arm, passes), byTask(base, passes)];
+  return fixedEffect(
+    byTask(arm, (trials) => trials.length).map(({ value: attempts }, task) => ({
+      attempts,
+      ours: ours[task]?.value ?? 0,
+      theirs: theirs[task]?.value ?? 0,
+    })),
+  );
+}
+
+/** All that `eval` claims. Takes arms from `scoredAlike`, and the counts of what that left out. */
+export function claimsOn(
+  arm: Arm,
+  base: Arm,
+  unscored: Unscored,
+): Pick<Evaluation, "change" | "verdict" | "onTheseTasks" | "cheaper"> {
+  const change = changeOf(arm, base);
+  const here = onTheseTasks(arm, base);
+  const verdict = verdictOf(change.passRate, unscored);
+  const isHarmless = verdict !== "withheld" && verdict !== "worse" && sideOf(here) !== "worse";
+  return { change, verdict, onTheseTasks: here, cheaper: isHarmless && change.cost.high < 1 };
+}
+
+export function verdictOf(change: Interval, unscored: Unscored = ALL_SCORED): Evaluation["verdict"] {
+  return isLopsided(unscored) ? "withheld" : sideOf(change);
 }
 
 export function sampleOf(lab: Lab, arm: Arm): Pick<Merge, "model" | "tasks" | "families" | "synthesizedTests"> {

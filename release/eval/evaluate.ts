@@ -10,15 +10,15 @@ import { type EvalEvent, eventHead, readLog } from "../../workspace/log.ts";
 import type { Evaluation } from "../../workspace/outcomes.ts";
 import { lineageIn } from "../../workspace/seen.ts";
 import { affordableRollouts, logEvent, type Setting } from "../../workspace/setting.ts";
+import { divideBudget } from "../../workspace/shares.ts";
 import { chooseTasks, storedSplits, type TaskChoice } from "../../workspace/tasks.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Arm, changeOf, rollArms, sampleOf, scoredAlike, scoreOf, unscoredOf, verdictOf } from "./compare.ts";
-import { baseOf, type Found, findRelease, type Named } from "./find.ts";
+import { type Arm, claimsOn, rollArms, sampleOf, scoredAlike, scoreOf, unscoredOf } from "./compare.ts";
+import { baseOf, findRelease } from "./find.ts";
 import { againstRival, readRival } from "./imported.ts";
 import { readLooks, takeLook } from "./looks.ts";
 import { OverlapError, screenForEval } from "./screening.ts";
-
-const DEFAULT_ATTEMPTS = 3;
+import { againstValidation } from "./transfer.ts";
 
 export interface EvalOptions extends ScreenOptions {
   /** Any harness by name. Left out, `medium`. */
@@ -74,7 +74,7 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
   const harnesses = [release.harness.hash, base.harness.hash];
   const comparison = hashOf(...harnesses, lab.solver.hash, config.reward, config.max_steps, hashes);
   const earlier = readLooks(workspace).findLast((look) => look.comparison === comparison);
-  const attempts = options.attempts ?? earlier?.attempts ?? affordableAttempts(setting, tasks.length);
+  const attempts = options.attempts ?? earlier?.attempts ?? affordableAttempts(setting, tasks);
   const looks = takeLook(workspace, { format: 1, comparison, attempts, tasks: hashes });
   if (earlier?.attempts !== attempts) setting.onPlan?.(2 * attempts * tasks.length);
 
@@ -89,7 +89,8 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
     throw new StoppedError(
       `No pair of trials was scored: ${all.flat().find(({ trial }) => trial.fault)?.trial.fault?.message}`,
     );
-  const change = changeOf(ours, theirs);
+  const claims = claimsOn(ours, theirs, unscoredOf(all[0] ?? [], all[1] ?? []));
+  const log = readLog(workspace);
   const sealed = new Set(splits.test.map(({ hash }) => hash));
   const repositories = sharedRepositories({
     ...(storedSplits(workspace) ?? splits),
@@ -103,38 +104,26 @@ export async function evaluate(setting: Setting, options: EvalOptions = {}): Pro
     attempts,
     looks,
     screening,
-    change,
-    verdict: verdictOf(change.passRate, unscoredOf(all[0] ?? [], all[1] ?? [])),
+    ...claims,
     sealed: hashes.every((hash) => sealed.has(hash)),
     repositories: repositories.length > 0 ? repositories : undefined,
     release: { name: release.name, harness: release.harness.hash, score: scoreOf(ours, all[0]) },
     base: { name: base.name, harness: base.harness.hash, score: scoreOf(theirs, all[1]) },
-    validation: validationOf(release, base, lab.solver.hash, change.passRate.mean),
+    ...againstValidation(log, release, base, lab.solver.hash, claims.change.passRate.mean),
     byFamily: byFamily(ours, theirs),
     imported: rival && againstRival(all[0] ?? [], rival),
   };
-  if (!readLog(workspace).some(({ key }) => key === event.key)) logEvent(setting, event);
+  if (!log.some(({ key }) => key === event.key)) logEvent(setting, event);
   return event;
 }
 
-function affordableAttempts(setting: Setting, tasks: number): number {
-  const left = affordableRollouts(setting);
-  if (left >= 2 * tasks) return Math.min(DEFAULT_ATTEMPTS, Math.floor(left / (2 * tasks)));
+/** No task is left out for the sake of more attempts at the others. */
+function affordableAttempts(setting: Setting, tasks: readonly Task[]): number {
+  const { attempts } = divideBudget({ ...setting, splits: { ...setting.splits, test: [...tasks] } }).eval;
+  if (attempts > 0) return attempts;
   throw setting.lab.budget.shortOf(
-    `it covers ${left} more rollouts, and one attempt at each task by both harnesses takes ${2 * tasks}. No look was spent`,
+    `it covers ${affordableRollouts(setting)} more rollouts, and one attempt at each task by both harnesses takes ${2 * tasks.length}. No look was spent`,
   );
-}
-
-/** Left out unless the merge compared the same two harnesses under the same model. */
-function validationOf(
-  { merge, release }: Found,
-  base: Named,
-  modelHash: string,
-  gain: number,
-): Evaluation["validation"] {
-  if (!release || merge?.modelHash !== modelHash || merge.base.harness !== base.harness.hash) return undefined;
-  const { mean } = release.change.passRate;
-  return { passRate: release.score.passRate, gain: mean, gap: mean - gain };
 }
 
 function byFamily(ours: Arm, theirs: Arm): Evaluation["byFamily"] {

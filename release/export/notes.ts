@@ -2,7 +2,7 @@ import { describeHarness } from "../../kernel/harness/load.ts";
 import { counted, percent } from "../../kernel/support/format.ts";
 import { renderPrompt } from "../../kernel/support/package.ts";
 import type { EditEvent, EvalEvent, LogEvent } from "../../workspace/log.ts";
-import { labels, points, times, WITHHELD } from "../../workspace/wording.ts";
+import { claimsOf, labels, points, times, UNMEASURED } from "../../workspace/wording.ts";
 import type { Found, Named } from "../eval/find.ts";
 
 export interface MechanismNote {
@@ -60,19 +60,14 @@ function earnedBy(edit: EditEvent | undefined, synthesizedTests: boolean): strin
 }
 
 function heldOut(evaluation: EvalEvent): string {
-  const { model, tasks, base, release, change, verdict, looks } = evaluation;
+  const { model, tasks, base, release, change, looks } = evaluation;
   const rates = `${percent(release.score.passRate)} against ${percent(base.score.passRate)} for ${base.name}`;
-  const said = {
-    better: "It is better",
-    worse: "It is worse",
-    "not shown": "No difference is shown",
-    withheld: WITHHELD,
-  }[verdict];
-  return `${model} on ${counted(tasks, "held-out task")}${labels(evaluation)}: ${rates}, ${points(change.passRate)}, at ${times(change.cost)} the cost. ${said}. That was look ${looks} at those tasks.`;
+  return `${model} on ${counted(tasks, "held-out task")}${labels(evaluation)}: ${rates}, at ${times(change.cost)} the cost. ${claimsOf(evaluation).join(" ")} That was look ${looks} at those tasks.`;
 }
 
 function onValidation({ merge, release }: Found): string[] {
   if (!merge || !release) return [];
+  if (!release.change) return [`${UNMEASURED}.`];
   const effects = merge.effects.filter(({ modules }) => modules.every((module) => release.modules.includes(module)));
   return [
     `${merge.model} on the validation tasks that chose it${labels(merge)}: ${points(release.change.passRate)}.`,

@@ -1,10 +1,9 @@
 import type { Witness } from "../../gates/silent.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
-import { allFinished, unique } from "../../kernel/support/collections.ts";
+import { allFinished, mean } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom } from "../../kernel/support/random.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
-import { DOUBLING_PRICE } from "../../measure/decide/policy.ts";
 import { allCells, type Cell, factorialDesign } from "../../measure/factorial/design.ts";
 import { contrastsOf, type Measured, type Prior, predictor, termsOf } from "../../measure/factorial/effects.ts";
 import type { ModuleName } from "../../modules/contract.ts";
@@ -12,21 +11,33 @@ import type { Merge, ModuleEffect } from "../../workspace/outcomes.ts";
 import type { Setting } from "../../workspace/setting.ts";
 import { intervalOf, ratioInterval } from "../eval/compare.ts";
 import { type Branches, combine } from "../integrate/branches.ts";
-import { type Point, standingOf } from "./select.ts";
+import { byWorth } from "./select.ts";
 
 /** A branch passed the benefit gate, so thin evidence leaves it in and it takes clear evidence to drop it. */
 const PASS_PRIOR: Prior = { mean: 0.04, spread: 0.04, noise: 0.5 };
 const LOG_COST_PRIOR: Prior = { mean: 0, spread: 0.15, noise: 0.3 };
 
-/** A finalist that is much like the best would only thin the sample, and give luck a chance to displace it. */
-const DISTINCT: Point = { gain: 0.02, cost: 0.8 };
+/** More blocks than this inform a design, however many tasks there are. */
+const ENOUGH_TASKS = 20;
 
 export interface Combinations extends Pick<Merge, "design" | "effects" | "interactions"> {
   /** The combination that is predicted to be worth the most. */
   best: ModuleName[];
-  /** The cheapest and the strongest of the predicted Pareto front, where they differ enough from `best`, and all the branches. */
+  /** The next best, and all the branches together. */
   others: ModuleName[][];
   witnesses: Witness[];
+}
+
+/** Whether a design of this size could show anything: it takes a pair of rollouts for each validation task. */
+export function canInform(rollouts: number, tasks: number): boolean {
+  return rollouts >= 2 * Math.min(tasks, ENOUGH_TASKS);
+}
+
+/** What stands when no design is run: all the branches together. */
+export function unmeasuredCombinations({ heads }: Branches): Combinations {
+  const modules = [...heads.keys()];
+  const design = { modules, cells: 0, blocks: 0 };
+  return { design, effects: [], interactions: [], witnesses: [], best: modules, others: [] };
 }
 
 /** Measures combinations of the branches on validation tasks, in at most `rollouts` fresh rollouts. */
@@ -61,20 +72,16 @@ export async function measureCombinations(
   const points = allCells(modules.length)
     .slice(1)
     .map((cell) => ({ modules: namesOf(cell), gain: gainOf(cell), cost: Math.exp(logCostOf(cell)) }));
-  const best = points.reduce((a, b) => (worthOf(b) > worthOf(a) ? b : a));
-  const front = points.filter((point) => standingOf(point, points) === "front").sort((a, b) => a.cost - b.cost);
-  const isDistinct = ({ gain, cost }: Point): boolean =>
-    cost <= DISTINCT.cost * best.cost || gain >= best.gain + DISTINCT.gain;
-  const ends = [front.at(0), front.at(-1)].filter((point) => point && isDistinct(point));
-  // One search may have tested all the branches together, on far more rollouts than this design has.
-  const others = unique([...ends, points.at(-1)]);
+  const passRate = mean(passes.flatMap(({ runs }) => runs.map(({ value }) => value)));
+  const [best = modules, second = modules] = byWorth(points, "balance", passRate).map((point) => point.modules);
   return {
     design: { modules, cells: design[0]?.cells.length ?? 0, blocks: design.length },
     effects: terms.filter((term) => term.modules.length === 1),
     interactions: terms.filter((term) => term.modules.length === 2),
     witnesses: blocks.flatMap(({ runs }) => runs),
-    best: best.modules,
-    others: others.flatMap((point) => (point && point !== best ? [point.modules] : [])),
+    best,
+    // One search may have tested all the branches together, on far more rollouts than this design has.
+    others: [second, modules],
   };
 }
 
@@ -89,8 +96,4 @@ function effectsOf(modules: readonly ModuleName[], passes: Measured[], logCosts:
       cost: ratioInterval(contrastsOf(logCosts, term), scale),
     };
   });
-}
-
-function worthOf({ gain, cost }: Point): number {
-  return gain - DOUBLING_PRICE * Math.log2(cost);
 }

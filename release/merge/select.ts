@@ -1,14 +1,9 @@
+import { type PlanName, type Point, worthOf } from "../../measure/prices.ts";
 import { type Finalist, RELEASES, type ReleaseName } from "../../workspace/outcomes.ts";
 
-/** A harness against the base: a difference in pass rate, and a ratio of costs. */
-export interface Point {
-  gain: number;
-  cost: number;
-}
+export const PLAN_OF: Record<ReleaseName, PlanName> = { lite: "cost", medium: "balance", heavy: "performance" };
 
 const BASE: Point = { gain: 0, cost: 1 };
-/** How much performance counts against cost. */
-const WEIGHTS: Record<ReleaseName, number> = { lite: 1 / 2, medium: 1, heavy: 2 };
 /** Means of the same outcomes in another order can differ in their last digits. */
 const TIE = 1e-9;
 
@@ -18,22 +13,20 @@ export function standingOf(point: Point, all: readonly Point[]): Finalist["stand
   return isBeaten ? "dominated" : "front";
 }
 
-/**
- * For each release, the point of the Pareto front that is nearest to the best gain and the best cost, each scaled to
- * the front's range. They may coincide. There are none if nothing beats the base.
- */
-export function selectReleases<P extends Point>(points: readonly P[]): { name: ReleaseName; point: P }[] {
-  const front = points.filter((point) => standingOf(point, points) === "front").sort((a, b) => b.gain - a.gain);
-  const shortfall = (point: P, goodness: (of: P) => number): number => {
-    const [best, worst] = [Math.max(...front.map(goodness)), Math.min(...front.map(goodness))];
-    return best - worst > TIE ? (best - goodness(point)) / (best - worst) : 0;
-  };
+/** For each release, the point that is worth the most at its plan's price for cost. They may coincide. */
+export function selectReleases<P extends Point>(
+  points: readonly P[],
+  passRate: number,
+): { name: ReleaseName; point: P }[] {
   return RELEASES.flatMap((name) => {
-    const distance = (point: P): number =>
-      WEIGHTS[name] * shortfall(point, ({ gain }) => gain) ** 2 + shortfall(point, ({ cost }) => -cost) ** 2;
-    const [point] = front.toSorted((a, b) => distance(a) - distance(b));
+    const [point] = byWorth(points, PLAN_OF[name], passRate);
     return point ? { name, point } : [];
   });
+}
+
+/** Best first. */
+export function byWorth<P extends Point>(points: readonly P[], plan: PlanName, passRate: number): P[] {
+  return points.toSorted((a, b) => worthOf(b, plan, passRate) - worthOf(a, plan, passRate));
 }
 
 function isAsGood(a: Point, b: Point): boolean {

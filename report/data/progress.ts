@@ -48,6 +48,7 @@ export function progressOf(
       ];
     }
     const base = event.base.score;
+    if (!base) return [];
     const point = (name: string, score: Score, change: Change): Point => ({
       stage: event.type === "merge" ? "validation" : "held-out",
       name,
@@ -62,7 +63,7 @@ export function progressOf(
     });
     const releases =
       event.type === "merge"
-        ? event.releases.map(({ tag, score, change }) => point(tag, score, change))
+        ? event.releases.flatMap(({ tag, score, change }) => (score && change ? point(tag, score, change) : []))
         : [point(event.release.name, event.release.score, event.change)];
     return [point("base", base, NO_CHANGE), ...releases];
   });

@@ -30,7 +30,7 @@ test("plan fits the budget, and keeps a share for eval", async () => {
   const plan = await lorimerJson(dir, ["plan", "--max-rollouts", "1000", "--no-pilot"]);
   expect(plan.evolve.rollouts).toBeLessThanOrEqual(800);
   expect(plan.eval.rollouts).toBeGreaterThan(0);
-  expect(plan.evolve.rollouts + 2 * plan.eval.rollouts).toBeLessThanOrEqual(1000);
+  expect(plan.evolve.rollouts + plan.merge.rollouts + plan.eval.rollouts).toBeLessThanOrEqual(1000);
 });
 
 test("more families show a smaller gain, and two show none", () => {

@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { pick, seededRandom } from "../../kernel/support/random.ts";
-import { type Arm, changeOf, scoredAlike, scoreOf, verdictOf } from "../../release/eval/compare.ts";
+import { ALL_SCORED } from "../../measure/stats/unscored.ts";
+import { type Arm, changeOf, claimsOn, scoredAlike, scoreOf, verdictOf } from "../../release/eval/compare.ts";
 import { selectReleases, standingOf } from "../../release/merge/select.ts";
+import { claimsOf } from "../../workspace/wording.ts";
 
 describe("selecting releases", () => {
   const [cheap, fair, strong] = [
@@ -10,23 +12,17 @@ describe("selecting releases", () => {
     { gain: 0.1, cost: 1.5 },
   ];
 
-  it("drops what is below the base or dominated, by the base too", () => {
+  it("marks what is below the base or dominated, by the base too", () => {
     const all = [cheap, strong, { gain: -0.01, cost: 0.1 }, { gain: 0.1, cost: 2 }];
     expect(all.map((point) => standingOf(point, all))).toEqual(["front", "front", "below-base", "dominated"]);
-    expect(
-      selectReleases([
-        { gain: 0, cost: 1 },
-        { gain: 0, cost: 1.2 },
-        { gain: -0.1, cost: 0.5 },
-      ]),
-    ).toEqual([]);
   });
 
-  it("weighs performance against cost 1:2, 1:1 and 2:1", () => {
-    const front = [cheap, { gain: 0.035, cost: 0.85 }, fair, { gain: 0.065, cost: 1.15 }, strong];
-    expect(selectReleases(front).map(({ point }) => point.gain)).toEqual([0.035, 0.05, 0.065]);
-    expect(selectReleases([cheap, strong]).map(({ point }) => point)).toEqual([cheap, strong, strong]);
-    expect(selectReleases([fair]).map(({ point }) => point)).toEqual([fair, fair, fair]);
+  it("chooses each release at its plan's price for cost, which grows with the pass rate", () => {
+    const chosen = (points, passRate) => selectReleases(points, passRate).map(({ point }) => point);
+    const dear = { gain: 0.12, cost: 3 };
+    expect(chosen([cheap, fair, strong, dear], 0.5)).toEqual([cheap, strong, dear]);
+    expect(chosen([cheap, fair, strong, dear], 0.1)).toEqual([strong, dear, dear]);
+    expect(chosen([fair], 0.5)).toEqual([fair, fair, fair]);
   });
 });
 
@@ -52,6 +48,23 @@ describe("comparing two arms", () => {
     expect(scoreOf(b).passRate).toBe(0.25);
     expect(changeOf(a, b)).toMatchObject({ passRate: { mean: 0.5 }, tokens: { mean: 1.5 } });
     expect(verdictOf(changeOf(a, b).passRate)).toBe("not shown");
+  });
+
+  it("calls a harness cheaper unless a loss is shown or the verdict is withheld", () => {
+    const arm = (passes: number, tokens: number) =>
+      tasks.map((_, task) => visit(task, task < passes ? "passed" : "failed", tokens));
+    const saving = claimsOn(arm(17, 5), arm(18, 100), ALL_SCORED);
+    expect(claimsOf(saving).join(" ")).toMatch(/these tasks no diff.*like them no diff.*cheaper.*0\.05x/);
+    expect(claimsOn(arm(8, 5), arm(18, 100), ALL_SCORED)).toMatchObject({ cheaper: false, verdict: "not shown" });
+    const withheld = claimsOn(arm(30, 5), arm(18, 100), { base: 0, other: 12, both: 0 });
+    expect([withheld.cheaper, claimsOf(withheld)]).toEqual([false, [expect.stringContaining("no verdict")]]);
+  });
+
+  it("calls an equal harness cheaper in at most 5% of seeded runs", () => {
+    const random = seededRandom(1);
+    const arm = () => tasks.slice(0, 15).map((_, task) => visit(task, "passed", (task + 1) * 100 ** random()));
+    const runs = Array.from({ length: 400 }, () => claimsOn(arm(), arm(), ALL_SCORED));
+    expect(runs.filter(({ cheaper }) => cheaper).length).toBeLessThanOrEqual(20);
   });
 
   it("claims a gain for equal harnesses in at most 5% of seeded runs, and does claim a large one", () => {

@@ -47,9 +47,9 @@ export async function logEdit(
   id: string,
   verdict: "accepted" | "rejected" | "pruned",
   title = id,
+  edit = { [`${id.split("-")[0]}/${id}.ts`]: `// ${title}\n` },
 ) {
   const module = id.split("-")[0] as "loop";
-  const edit = { [`${module}/${id}.ts`]: `// ${title}\n` };
   const commit = verdict === "accepted" ? await workspace.repository.commit(`module/${module}`, edit, id) : undefined;
   appendLog(workspace, {
     ...{ ...head(`${id} ${verdict}`), type: "edit", id, module, title, verdict, commit, diff: diffOf(base, edit) },

@@ -60,6 +60,16 @@ test("only the latest evaluation's interval says better", async () => {
     logEval(workspace, release, interval);
     expect(await answer()).toBe(expected);
   }
+  const [open, shown] = [cases[1][0], cases[0][0]];
+  const claims = [
+    [{ onTheseTasks: shown }, "Better on these tasks"],
+    [{ onTheseTasks: open, cheaper: true }, "Cheaper, at no clear loss"],
+    [{ onTheseTasks: shown, verdict: "withheld" }, "No verdict"],
+  ] as const;
+  for (const [more, expected] of claims) {
+    logEval(workspace, release, open, more);
+    expect(await answer()).toBe(expected);
+  }
 });
 
 test("an edit has its last verdict, and is in a release only if its files are", async () => {

@@ -71,7 +71,7 @@ const READERS: Record<string, (workspace: Workspace, path: string) => unknown> =
     const onPlan = () => {
       throw planned;
     };
-    const merging = withSetting(workspace, {}, (setting) => mergeBranches(setting, { allowance: 30, onPlan }));
+    const merging = withSetting(workspace, {}, (setting) => mergeBranches({ ...setting, onPlan }, { allowance: 30 }));
     const error = await merging.catch((error) => error).finally(() => writeFileSync(log, whole));
     if (error !== planned) throw error;
   },

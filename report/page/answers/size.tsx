@@ -13,11 +13,15 @@ const MAX_COLUMNS = 3;
 export function Size({ report: { evaluations, merge, grid } }: { report: Report }): JSX.Element {
   const evaluation = evaluations.at(-1);
   if (evaluation) return <HeldOut evaluation={evaluation} />;
-  return merge?.releases.length ? <Validated merge={merge} /> : <Standing columns={grid.columns} />;
+  return merge?.releases.length && !merge.unmeasured ? (
+    <Validated merge={merge} />
+  ) : (
+    <Standing columns={grid.columns} />
+  );
 }
 
 function HeldOut({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
-  const { base, release, change, attempts } = evaluation;
+  const { base, release, change, attempts, onTheseTasks } = evaluation;
   const estimate = { ...change.passRate, name: release.name, text: points(change.passRate) };
   const [before, after] = [base.score, release.score];
   return (
@@ -27,11 +31,18 @@ function HeldOut({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
           {percent(before.passRate)} → {percent(after.passRate)}
         </p>
         <p>
-          <b>{signed(estimate.mean)} points</b>, 95% interval {signed(estimate.low)} to {signed(estimate.high)}
+          <b>{signed(estimate.mean)} points</b>, 95% interval for new tasks {signed(estimate.low)} to{" "}
+          {signed(estimate.high)}
         </p>
         <Chart label={estimate.text} of={evaluation} plot={() => forest([estimate], "points", 12)} />
       </div>
       <dl>
+        {onTheseTasks && (
+          <>
+            <dt>On these tasks</dt>
+            <dd>{points(onTheseTasks)}</dd>
+          </>
+        )}
         <dt>Cost of a rollout</dt>
         <dd>{times(change.cost)}</dd>
         <dt>Steps</dt>
@@ -53,12 +64,9 @@ function Validated({ merge }: { merge: MergeEvent }): JSX.Element {
       <p>On the validation tasks that chose them, so these figures lean high.</p>
       <Table
         head={["Release", "Pass rate", "Against the base", "Cost"]}
-        rows={merge.releases.map(({ tag, score, change }) => [
-          tag,
-          percent(score.passRate),
-          points(change.passRate),
-          times(change.cost),
-        ])}
+        rows={merge.releases.flatMap(({ tag, score, change }) =>
+          score && change ? [[tag, percent(score.passRate), points(change.passRate), times(change.cost)]] : [],
+        )}
       />
     </>
   );

@@ -2,8 +2,8 @@ import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
 import { percent } from "../../../kernel/support/format.ts";
 import type { EvalEvent, MergeEvent } from "../../../workspace/log.ts";
-import type { Finalist } from "../../../workspace/outcomes.ts";
-import { labels, points, times } from "../../../workspace/wording.ts";
+import type { Finalist, Score } from "../../../workspace/outcomes.ts";
+import { contentsOf, labels, points, sideOf, times, UNMEASURED } from "../../../workspace/wording.ts";
 import type { Unit } from "../../data/progress.ts";
 import type { Report } from "../../data/report.ts";
 import { STANDINGS } from "../../data/wording.ts";
@@ -12,24 +12,31 @@ import { Heading, Table } from "../parts/text.tsx";
 
 export function Releases({ report }: { report: Report }): JSX.Element {
   const { merge, evaluations, units } = report;
+  const baseScore = merge?.base.score;
   return (
     <>
       <Heading title="The Pareto front and the releases" labels={report}>
         The merge's finalists on fresh validation rollouts. Those on the front are blue: no other one both costs less
         and passes more.
       </Heading>
-      {merge && (
+      {merge?.unmeasured && (
+        <div class="card">
+          <p>{UNMEASURED}.</p>
+          <Table head={["Release", "Modules"]} rows={merge.releases.map((one) => [one.tag, contentsOf(one)])} />
+        </div>
+      )}
+      {merge && baseScore && (
         <div class="card halves wide-right">
           <Chart
             label="Pass rate against cost, for each finalist"
             of={merge}
-            plot={() => frontOf(merge, units.rollout)}
+            plot={() => frontOf(merge, baseScore, units.rollout)}
           />
           <Table
             head={["Release", "Modules", "Against the base", "Cost"]}
             rows={merge.finalists.map((finalist) => [
               namesOf(finalist, merge) ? <b>{namesOf(finalist, merge)}</b> : STANDINGS[finalist.standing],
-              finalist.modules.join(", "),
+              contentsOf(finalist),
               points(finalist.change.passRate),
               times(finalist.change.cost),
             ])}
@@ -40,7 +47,7 @@ export function Releases({ report }: { report: Report }): JSX.Element {
         <div class="card">
           <h3>Every evaluation on held-out tasks</h3>
           <Table
-            head={["Harness", "Against", "Model", "Tasks", "Look", "Pass rate", "Change", "Verdict"]}
+            head={["Harness", "Against", "Model", "Tasks", "Look", "Pass rate", "Change", "On new tasks", "On these"]}
             rows={evaluations.flatMap(rowsOf)}
           />
           <Families evaluation={evaluations.at(-1) as EvalEvent} />
@@ -85,18 +92,21 @@ function Families({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
 }
 
 function rowsOf(evaluation: EvalEvent): (string | number)[][] {
-  const { release, base, model, tasks, looks, change, verdict, imported } = evaluation;
+  const { release, base, model, tasks, looks, change, verdict, onTheseTasks, imported } = evaluation;
+  const here = verdict === "withheld" ? verdict : onTheseTasks ? sideOf(onTheseTasks) : "";
   const rates = `${percent(base.score.passRate)} → ${percent(release.score.passRate)}`;
   const solver = model + labels(evaluation);
-  const own = [release.name, base.name, solver, tasks, looks, rates, points(change.passRate), verdict];
+  const own = [release.name, base.name, solver, tasks, looks, rates, points(change.passRate), verdict, here];
   if (!imported) return [own];
   const rival = `${imported.agent} with ${imported.model}`;
   const theirs = `${percent(imported.passRate)} for that job`;
-  return [own, [release.name, rival, solver, imported.tasks, looks, theirs, points(imported.change), imported.verdict]];
+  return [
+    own,
+    [release.name, rival, solver, imported.tasks, looks, theirs, points(imported.change), imported.verdict, ""],
+  ];
 }
 
-function frontOf(merge: MergeEvent, unit: Unit): Plot.PlotOptions {
-  const { score } = merge.base;
+function frontOf(merge: MergeEvent, score: Score, unit: Unit): Plot.PlotOptions {
   const base = { cost: score[unit], rate: score.passRate };
   const finalists = merge.finalists.map((finalist) => ({
     cost: finalist.score[unit],

@@ -1,11 +1,18 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { describeMerge } from "../../../cli/terminal/outcomes.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
 import { readTrials } from "../../../kernel/trial/read.ts";
+import { evaluate } from "../../../release/eval/evaluate.ts";
+import { exportRelease } from "../../../release/export/export.ts";
 import { mergeBranches } from "../../../release/merge/merge.ts";
+import { promote } from "../../../release/promote.ts";
+import { headlineOf } from "../../../report/data/headline.ts";
+import { gatherReport } from "../../../report/data/report.ts";
 import { readLog } from "../../../workspace/log.ts";
 import { findHarness, type Workspace } from "../../../workspace/workspace.ts";
+import { logEdit } from "../../report/fixture.ts";
 import { baselineWith, inserting } from "../../support/mechanisms.ts";
 import { startModelServer } from "../../support/model-server.ts";
 import { inGuide, inPrompt, inSetting, planted, quitter } from "./planted.ts";
@@ -49,16 +56,18 @@ describe("merging planted branches with sim", () => {
     expect(paths).not.toContain("context/idle.ts");
   });
 
-  it("tags a cheap harness lite and a strong one heavy", async () => {
-    const ponder = 'await ask("Think. ".repeat(3000)); return { ...prompt, system: prompt.system + "[all]" };';
+  it("tags the cost plan's cheap harness lite and a strong one heavy", async () => {
+    // At the cost plan's price, some 40 points are worth about 20 times the cost. This takes over 100 times.
+    const ponder =
+      'for (let turn = 0; turn < 30; turn++) await ask("Think. ".repeat(3000)); return { ...prompt, system: prompt.system + "[all]" };';
     const base = quitter(
       'system.includes("[all]") || (system.includes("[some]") && (messages.length > 3 || Math.random() < 0.35))',
     );
     const workspace = await planted(base, [
-      inGuide("cheap", '"[some]"'),
       inserting("context", "strong", `order: 9, hooks: { async taskStart(prompt, { ask }) { ${ponder} } }`),
     ]);
-    await merge(workspace, 120);
+    await workspace.repository.commit("plan/cost", inGuide("cheap", '"[some]"'), "Plant");
+    await merge(workspace, 90);
     expect(await pathsOf(workspace, "lite")).toContain("tools/cheap.ts");
     expect(await pathsOf(workspace, "lite")).not.toContain("context/strong.ts");
     expect(await pathsOf(workspace, "heavy")).toContain("context/strong.ts");
@@ -72,22 +81,44 @@ describe("merging planted branches with sim", () => {
     expect((await workspace.repository.git().tags()).all).toEqual([]);
   });
 
-  it("measures further before it gives up, and still leaves eval a third of the budget", async () => {
-    const settings = { budget: { max_rollouts: 60 } };
-    const workspace = await planted(quitter('!system.includes("[bad]")'), [inPrompt("bad", '"[bad]"')], settings);
-    const { releases, spent } = await merge(workspace);
-    expect(releases).toEqual([]);
-    expect(spent.rollouts).toBeGreaterThan(30);
-    expect(spent.rollouts).toBeLessThanOrEqual(40);
+  it("skips the design and the epoch when they could inform nothing", async () => {
+    const workspace = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')]);
+    const event = await inSetting(workspace, (setting) => {
+      const { train, validation } = setting.splits;
+      const splits = { ...setting.splits, train: train.slice(0, 2), validation: [...validation, ...train.slice(2)] };
+      return mergeBranches({ ...setting, splits }, { allowance: 30 });
+    });
+    expect(event).toMatchObject({ design: { blocks: 0 }, effects: [], finalists: [{ score: { trials: 15 } }] });
+    expect([event.spent.rollouts, event.releases.length]).toEqual([30, 3]);
   });
 
-  it("stays within half of the budget, never touches the sealed split, and repeats itself for free", async () => {
+  it("merges a plan's branch alone, stops one at the static gate, and leaves none after a promotion", async () => {
+    const workspace = await planted(quitter('system.includes("[go]")'), []);
+    const { repository } = workspace;
+    await repository.commit("plan/performance", inPrompt("go", '"[go]"'), "Plant");
+    await repository.commit("plan/cost", inPrompt("broken", "nowhere"), "Plant");
+    const { releases, conflicts } = await merge(workspace, 30);
+    expect(releases.map(({ plan }) => plan)).toEqual(Array(3).fill("performance"));
+    expect(conflicts).toMatchObject([{ resolution: expect.stringContaining("stopped the cost plan's") }]);
+    await promote(workspace, "heavy");
+    expect(await repository.git().raw("branch", "--list", "plan/*")).toBe("");
+  });
+
+  it("leaves out a plan's branch that would undo a change to the base", async () => {
+    const workspace = await planted(baselineWith(), []);
+    await workspace.repository.commit("plan/cost", inPrompt("go", '"[go]"'), "Plant");
+    await workspace.repository.commit("main", inGuide("mine", '"[mine]"'), "Plant");
+    await expect(merge(workspace)).rejects.toThrow(/plan\/cost: left out/);
+  });
+
+  it("leaves eval its share, never touches the sealed split, and repeats itself for free", async () => {
     const workspace = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')], {
-      budget: { max_rollouts: 64 },
+      budget: { max_rollouts: 58 },
     });
     const first = await merge(workspace);
-    expect(first.spent.rollouts).toBeLessThanOrEqual(32);
+    expect(first.finalists).not.toEqual([]);
     const sealed = await inSetting(workspace, async ({ splits }) => splits.test.map(({ name }) => name));
+    expect(first.spent.rollouts + 6 * sealed.length).toBeLessThanOrEqual(58);
     expect(
       readTrials(workspace.trialsDir, workspace.config.reward).filter(({ task }) => sealed.includes(task)),
     ).toEqual([]);
@@ -101,17 +132,26 @@ describe("merging planted branches with sim", () => {
     expect(readLog(workspace).filter(({ type }) => type === "merge")).toHaveLength(1);
   });
 
-  it("stops before spending when the budget cannot cover a merge and an eval", async () => {
-    const workspace = await planted(baselineWith(), [inPrompt("go", '"[go]"')], { budget: { max_rollouts: 20 } });
-    await expect(merge(workspace)).rejects.toThrow(StoppedError);
-    expect(readTrials(workspace.trialsDir, workspace.config.reward)).toEqual([]);
-  });
+  it("with no share releases what was accepted, unmeasured, and measures it once the cap is raised", async () => {
+    const budget = { max_rollouts: 10 };
+    const workspace = await planted(quitter('system.includes("[go]")'), [inPrompt("go", '"[go]"')], { budget });
+    await workspace.repository.commit("plan/cost", inGuide("cheap", '"[go]"'), "Plant");
+    await logEdit(workspace, "context-1", "accepted", "Go", inPrompt("go", '"[go]"'));
+    await expect(merge(workspace, 30)).rejects.toThrow(StoppedError);
+    const first = await merge(workspace);
+    expect(first).toMatchObject({ unmeasured: true, finalists: [], spent: { rollouts: 0 } });
+    expect(first.releases.map(({ modules }) => modules.join())).toEqual(["tools", "context", "context"]);
+    expect(describeMerge(first).join()).toContain("Unmeasured");
+    expect(headlineOf(await gatherReport(workspace)).detail).toContain("Unmeasured");
 
-  it("asks for no more than the smallest merge and one look at the sealed tasks", async () => {
-    const workspace = await planted(baselineWith(), [inPrompt("go", '"[go]"')], { budget: { max_rollouts: 20 } });
-    const sealed = await inSetting(workspace, async ({ splits }) => splits.test.length);
-    expect(sealed).toBeLessThan(15);
-    await expect(merge(workspace)).rejects.toThrow(`merge and eval need ${30 + 2 * sealed}.`);
+    const { attempts, change, transfer } = await inSetting(workspace, (setting) => evaluate(setting));
+    expect([attempts, transfer]).toEqual([1, { expected: 0.2, share: change.passRate.mean / 0.2 }]);
+    const { path } = await exportRelease(workspace);
+    expect(readFileSync(join(path, "README.md"), "utf8")).toMatch(/On these tasks.*On new tasks.*Unmeasured/s);
+    expect((await merge(workspace)).releases).toMatchObject(first.releases.map(({ tag }) => ({ tag })));
+
+    workspace.config.budget.max_rollouts = 64;
+    expect(await merge(workspace)).toMatchObject({ unmeasured: undefined, finalists: { length: 2 } });
   });
 
   it("gates a model's edit across modules, and shows the model no validation or test task", async () => {
