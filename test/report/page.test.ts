@@ -29,7 +29,13 @@ describeBrowser("the page", () => {
     page.on("console", (message) => troubles.push(message.text()));
     page.on("request", (request) => /^(file|data):|^http:\/\/127/.test(request.url()) || troubles.push(request.url()));
     const { workspace, release } = await evolvedWorkspace();
-    logEval(workspace, release, undefined, { simulated: true, synthesizedTests: true });
+    logEval(workspace, release, undefined, {
+      simulated: true,
+      synthesizedTests: true,
+      onTheseTasks: { mean: 0.2, low: 0.1, high: 0.3 },
+      cheaper: true,
+      transfer: { expected: 0.25, share: 0.8 },
+    });
     evolved = workspace;
   });
   afterEach(() => expect(troubles.splice(0)).toEqual([]));
@@ -46,6 +52,7 @@ describeBrowser("the page", () => {
     await open(evolved);
     const [better, size, changed, grounds, cost] = await page.locator("#answers article").allInnerTexts();
     expect(better).toMatch(/simulated\s*synthesized tests\s*Yes, it is better/);
+    expect(better).toMatch(/On these tasks it is better.*On new tasks like them.*cheaper.*80% transferred/);
     expect(size).toMatch(/simulated\s*synthesized tests\s*40% → 60%\s*\+20.0 points, 95% interval \+5.0 to \+35.0/);
     expect(changed).toMatch(/1 edit in v1-heavy, of 3 tried\s*loop\s*Break ruts/);
     expect(grounds).toContain("20 tasks in 10 families");

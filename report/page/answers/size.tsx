@@ -31,8 +31,8 @@ function HeldOut({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
           {percent(before.passRate)} → {percent(after.passRate)}
         </p>
         <p>
-          <b>{signed(estimate.mean)} points</b>, 95% interval for new tasks {signed(estimate.low)} to{" "}
-          {signed(estimate.high)}
+          <b>{signed(estimate.mean)} points</b>, 95% interval {signed(estimate.low)} to {signed(estimate.high)} on new
+          tasks
         </p>
         <Chart label={estimate.text} of={evaluation} plot={() => forest([estimate], "points", 12)} />
       </div>
