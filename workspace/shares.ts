@@ -13,7 +13,9 @@ const MOST_FOR_MERGE_PER_TASK = 24;
 const MOST_EVAL_ATTEMPTS = 3;
 /** Under a cap on dollars, tokens or time, `merge` and `eval` need room for rollouts that are dearer than the mean so far. */
 const MARGIN = 1.2;
-const USUALLY_HELD_BACK = configSchema.parse({}).budget.held_back;
+const LEAST_HELD_BACK = configSchema.parse({}).budget.held_back;
+/** More than this is held back for `eval`'s first attempt alone. */
+const HELD_FOR_MORE_ATTEMPTS = 0.25;
 /** So that a share of a cap on rollouts is not rounded down to one too few. */
 const ROUNDING = 1e-9;
 const NOTHING_SPENT = { ...NO_COST, rollouts: 0, byRole: {}, unanswered: NO_COST };
@@ -41,7 +43,7 @@ export function divideBudget(setting: Setting, searching = 0): Shares {
   const onceWithRoom = margin * once;
   // An assumed cost can be ten times too high, and must not stop the search that would measure it.
   const needed = cost.trials > 0 ? onceWithRoom / (total || 1) : once / ((caps.rollouts ?? Infinity) || 1);
-  const heldBack = heldBackByUser(workspace) ?? Math.min(1, Math.max(USUALLY_HELD_BACK, needed));
+  const heldBack = heldBackByUser(workspace) ?? heldBackFor(needed);
 
   const left = rolloutsLeft(lab.budget, cost, concurrency) - searching;
   const attempts = left < once ? 0 : Math.min(MOST_EVAL_ATTEMPTS, Math.max(1, Math.floor(left / onceWithRoom)));
@@ -65,8 +67,10 @@ export function capsForSearch({ workspace, lab, splits }: Setting, more: number)
   const { usd, reserve } = rolloutCost(lab.solver, readTrials(trialsDir, config.reward), config.max_steps);
   const given = heldBackByUser(workspace);
   const totalFor = (search: number, margin: number): number => {
-    const withEval = given === undefined ? search + margin * 2 * splits.test.length : 0;
-    return Math.ceil(Math.max(search / (1 - (given ?? USUALLY_HELD_BACK)), withEval) - ROUNDING);
+    const once = margin * 2 * splits.test.length;
+    let total = Math.ceil(search);
+    while (total * (1 - (given ?? heldBackFor(once / (total || 1))) + ROUNDING) < search) total++;
+    return total;
   };
   const rollouts = totalFor(spent.rollouts + more, 1);
   if (!usd) return { rollouts };
@@ -81,8 +85,13 @@ export function cappedCost({ workspace: { trialsDir, config }, lab }: Setting): 
   return rolloutCost(lab.solver, trials, config.max_steps);
 }
 
+/** `once` is the share of the caps that one attempt at each sealed task by both harnesses takes. */
+function heldBackFor(once: number): number {
+  return Math.min(1, Math.max(LEAST_HELD_BACK, once, Math.min(HELD_FOR_MORE_ATTEMPTS, MOST_EVAL_ATTEMPTS * once)));
+}
+
 function heldBackByUser({ dir, config }: Workspace): number | undefined {
   const { held_back } = config.budget;
-  const isSet = held_back !== USUALLY_HELD_BACK || "held_back" in Object(readToml(join(dir, CONFIG_FILE)).budget);
+  const isSet = held_back !== LEAST_HELD_BACK || "held_back" in Object(readToml(join(dir, CONFIG_FILE)).budget);
   return isSet ? held_back : undefined;
 }
