@@ -1,5 +1,5 @@
 import type { Proposal } from "../../gates/verdict.ts";
-import type { Witness } from "../../gates/witness.ts";
+import { fits, type Witness } from "../../gates/witness.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
@@ -47,12 +47,14 @@ export class Study {
     this.casebook = new Casebook({ ...setup, harness: parent.hash, dirOf: (trial) => lab.dirOf(trial) });
     const { given } = this.casebook;
     this.findings = setup.blind ? setup.findings : setup.findings.map(withOpaqueIds);
-    const byTask = [...groupBy(given, ({ task }) => opaqueId("task", task))];
-    const passes = given.filter(hasPassed).length;
+    // Predictions are scored by this entry, so it counts only the trials that ran with the kept edits.
+    const withKept = given.filter((trial) => setup.kept.every((edit) => fits({ edit }, parent, this.harnessOf(trial))));
+    const byTask = [...groupBy(withKept, ({ task }) => opaqueId("task", task))];
+    const passes = withKept.filter(hasPassed).length;
     this.note({
       type: "observation",
       source: "batch",
-      text: `${passes} of ${given.length} trials passed, on ${byTask.length} tasks.`,
+      text: `${passes} of ${withKept.length} trials passed, on ${byTask.length} tasks.`,
       edits: setup.kept.map((edit) => hashOf(edit)),
       passed: Object.fromEntries(byTask.map(([task, trials]) => [task, trials.every(hasPassed)])),
     });

@@ -1,4 +1,4 @@
-import type { Witness } from "../../gates/silent.ts";
+import type { Witness } from "../../gates/witness.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
 import { allFinished, mean } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
