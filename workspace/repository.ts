@@ -22,6 +22,8 @@ export const BASE_BRANCH = "main";
 
 /** Tags the base that a warm-up began with. */
 export const BEFORE_WARM_UP = "before-warm-up";
+/** Where the search leaves a plan's own best harness. The balance plan's is the modules' branches together. */
+export const PLAN_BRANCHES = { cost: "plan/cost", performance: "plan/performance" } as const;
 
 /** Not the bare name, which git would confuse with the module's folder. */
 export function branchOf(module: ModuleName): string {

@@ -5,7 +5,7 @@ import { beliefsOf, isGoodBet } from "../../measure/rule/beliefs.ts";
 import { type Plan, RULE } from "../../measure/rule/constants.ts";
 import { comparisonsOf, isSwitchable } from "../../measure/rule/pool.ts";
 import { MODULES } from "../../modules/contract.ts";
-import { branchOf } from "../../workspace/repository.ts";
+import { branchOf, PLAN_BRANCHES } from "../../workspace/repository.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { partOf, type Search } from "./state.ts";
 
@@ -39,7 +39,7 @@ export async function bestFor({ pool, base, harness }: Search, plan: Plan): Prom
 /** Leaves the cost and performance plans' harnesses on branches, for `merge`, once they differ from the balanced one. */
 export async function commitPlans({ repository }: Workspace, search: Search): Promise<void> {
   for (const plan of ["cost", "performance"] as const) {
-    const [branch, best] = [`plan/${plan}`, await bestFor(search, plan)];
+    const [branch, best] = [PLAN_BRANCHES[plan], await bestFor(search, plan)];
     const exists = await repository.resolve(`refs/heads/${branch}`);
     if (!exists && best.hash === harnessOf(search.harness).hash) continue;
     const at = async (name: string): Promise<Harness> => repository.harnessAt(await repository.headOf(name));
