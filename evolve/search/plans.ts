@@ -1,25 +1,33 @@
+import { GROUNDS } from "../../gates/benefit/describe.ts";
 import { harnessWith } from "../../gates/benefit/pool.ts";
 import { editBetween, type Harness, harnessOf } from "../../kernel/harness/harness.ts";
 import { loadProblem } from "../../kernel/harness/load.ts";
 import { beliefsOf, isGoodBet } from "../../measure/rule/beliefs.ts";
 import { type Plan, RULE } from "../../measure/rule/constants.ts";
-import { comparisonsOf, isSwitchable } from "../../measure/rule/pool.ts";
+import { comparisonsOf, type Entry, isSwitchable } from "../../measure/rule/pool.ts";
 import { MODULES } from "../../modules/contract.ts";
 import { branchOf, PLAN_BRANCHES } from "../../workspace/repository.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { partOf, type Search } from "./state.ts";
 
+/** Why an edit may be closed whatever the price. A pruned edit's verdict does not say whether a guard stopped it. */
+const VETOES = [GROUNDS.swaps, GROUNDS.lopsided, GROUNDS.lapsed];
+
 /**
  * The best harness at a plan's own price for cost. It differs from the kept one only by edits that were tested and that
  * the two prices judge differently, so a guard's verdict holds under every plan.
  */
-export async function bestFor({ pool, base, harness }: Search, plan: Plan): Promise<Harness> {
+export async function bestFor({ pool, base, harness, verdicts }: Search, plan: Plan): Promise<Harness> {
+  const isVetoed = ({ id, state }: Entry): boolean =>
+    state === "closed" &&
+    verdicts.some((verdict) => verdict.id === id && VETOES.some((veto) => verdict.reasons[0]?.includes(veto)));
   const beliefs = beliefsOf(pool).edits.sort((a, b) => b.worth[plan] - a.worth[plan]);
   const disputed = beliefs.filter(
     (belief) =>
       isGoodBet(belief, plan) !== isGoodBet(belief, "balance") &&
       comparisonsOf(pool, belief.entry).length >= RULE.fewestPairs &&
-      isSwitchable(pool, belief.entry),
+      isSwitchable(pool, belief.entry) &&
+      !isVetoed(belief.entry),
   );
   const chosen = new Set(pool.entries.filter(({ state }) => state === "kept"));
   const holds = (id: string): boolean => [...chosen].some((entry) => entry.id === id);

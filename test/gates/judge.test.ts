@@ -17,7 +17,14 @@ afterAll(() => lab.close());
 
 /** The verdict of the first three gates. */
 async function gate(edit, { batch: trials = batch, ...more } = {}) {
-  const proposal = { module: "observation", author: "hand", title: "Try it", rationale: "It may help.", edit, tasksRead: [] };
+  const proposal = {
+    module: "observation",
+    author: "hand",
+    title: "Try it",
+    rationale: "It may help.",
+    edit,
+    tasksRead: [],
+  };
   const hearing = {
     ...{ lab, tasks, validation: tasks, base: parent, isLast: false, bar: "search" },
     batch: typeof trials === "function" ? trials : () => trials,

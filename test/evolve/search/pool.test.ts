@@ -8,6 +8,7 @@ import { ALL, readSearch, WARM_UP } from "../../../evolve/search/state.ts";
 import { warmUpIfSet } from "../../../evolve/search/warm-up.ts";
 import { GROUNDS } from "../../../gates/benefit/describe.ts";
 import { baselineHarness } from "../../../kernel/harness/harness.ts";
+import { beliefsOf, isGoodBet } from "../../../measure/rule/beliefs.ts";
 import { idsIn } from "../../../measure/rule/pool.ts";
 import { MODULES } from "../../../modules/contract.ts";
 import { withLab } from "../../../workspace/lab.ts";
@@ -38,7 +39,8 @@ const EVEN = { wins: 4, losses: 5, ties: 3 };
 
 /** Decides every edit on the evidence that the search has. */
 async function settle(setting, search) {
-  return (await play(setting, search, { pairs: 0, lag: 0, needsTraces: false, edits: 0, isLast: true, left: 0 })).search;
+  return (await play(setting, search, { pairs: 0, lag: 0, needsTraces: false, edits: 0, isLast: true, left: 0 }))
+    .search;
 }
 
 /** A workspace with a settled search, whose edits have this evidence. */
@@ -173,7 +175,9 @@ describe("the plans", () => {
   });
 
   it("give no plan an edit that the guard stopped", async () => {
-    const { search } = await searched({ [ONE]: { wins: 30, losses: 12, cost: 30 } });
+    const { search } = await searched({ [ONE]: { wins: 32, losses: 16, cost: 24 } });
+    const [belief] = beliefsOf(search.pool).edits;
+    expect([isGoodBet(belief, "balance"), isGoodBet(belief, "performance")]).toEqual([false, true]);
     expect(search.verdicts[0].reasons[0]).toContain(GROUNDS.swaps);
     expect(await hashesOf(search)).toEqual([without, without, without]);
   });

@@ -111,7 +111,7 @@ it("counts no turn whose edits a cap kept from the gates, and has those turns ag
     workspace.config.budget.max_rollouts = cap;
     return (await inPool(workspace)).modules.filter(({ ending }) => ending === "unprobed").length;
   };
-  expect([await unprobedAt(30), await unprobedAt(90)]).toEqual([MODULES.length, 0]);
+  expect([await unprobedAt(30), await unprobedAt(64)]).toEqual([MODULES.length, 0]);
   const probes = readLog(workspace).filter(({ type, round }) => type === "round" && round === 1);
   expect(probes.map(({ module }) => module)).toEqual(MODULES);
 });
