@@ -2,7 +2,7 @@ import { isLopsided } from "../stats/unscored.ts";
 import { type Belief, beliefsOf, isGoodBet } from "./beliefs.ts";
 import { RULE, type Rule } from "./constants.ts";
 import { type Evidence, evidenceOf, unscoredIn } from "./evidence.ts";
-import { comparisonsOf, isSwitchable, type Pool } from "./pool.ts";
+import { idsIn, isScored, isSwitchable, type Pool } from "./pool.ts";
 
 /** What each reason means for the edit. */
 export const DECISIONS = {
@@ -18,12 +18,7 @@ export const DECISIONS = {
   lapsed: "pruned",
 } as const;
 export type Reason = keyof typeof DECISIONS;
-
-export interface Ruling {
-  id: string;
-  reason: Reason;
-  evidence: Evidence;
-}
+export type Ruling = { id: string; reason: Reason; evidence: Evidence };
 
 /** Decides what the evidence allows, best edit first. An edit that is `unproven` at the last stays in the pool. */
 export function decide(pool: Pool, isLast: boolean, rule: Rule = RULE): Ruling[] {
@@ -31,28 +26,22 @@ export function decide(pool: Pool, isLast: boolean, rule: Rule = RULE): Ruling[]
   const rulings: Ruling[] = [];
   for (const belief of beliefs.sort((a, b) => b.worth.balance - a.worth.balance)) {
     const { entry } = belief;
-    const isSuperseded =
-      entry.state === "waiting" &&
-      pool.entries.some(({ id, state }) => state === "kept" && entry.excludes.includes(id));
-    const reason = isSuperseded ? "superseded" : reasonFor(pool, belief, isLast, rule);
+    const isSuperseded = entry.state === "waiting" && idsIn(pool, "kept").some((id) => entry.excludes.includes(id));
+    const reason = isSuperseded ? "superseded" : reasonFor(belief, isLast, rule);
     const isAccepted = reason !== undefined && DECISIONS[reason] === "accepted";
     if (!reason || (entry.state === "kept" && (isAccepted || !isSwitchable(pool, entry)))) continue;
-    rulings.push({
-      id: entry.id,
-      reason: entry.state === "kept" ? "lapsed" : reason,
-      evidence: evidenceOf(pool, belief),
-    });
+    const evidence = evidenceOf(pool, belief);
+    rulings.push({ id: entry.id, reason: entry.state === "kept" ? "lapsed" : reason, evidence });
     if (isAccepted) entry.state = "kept";
     else entry.state = reason === "unproven" ? "waiting" : "closed";
   }
   return rulings;
 }
 
-function reasonFor(pool: Pool, belief: Belief, isLast: boolean, rule: Rule): Reason | undefined {
-  const { entry, chance, worth, effect, upside, downside } = belief;
-  const comparisons = comparisonsOf(pool, entry);
+function reasonFor(belief: Belief, isLast: boolean, rule: Rule): Reason | undefined {
+  const { entry, chance, worth, effect, upside, comparisons } = belief;
   if (isLopsided(unscoredIn(comparisons))) return "lopsided";
-  const scored = comparisons.filter(({ own, other }) => own.passed !== undefined && other.passed !== undefined);
+  const scored = comparisons.filter(isScored);
   const passedWithout = scored.filter(({ other }) => other.passed);
   const mayBeSwap = passedWithout.filter(({ own }) => own.passed).length < rule.swap.share * passedWithout.length;
   if (mayBeSwap && passedWithout.length >= rule.swap.pairs && effect > 0) return "swaps";

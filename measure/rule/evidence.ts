@@ -3,14 +3,11 @@ import { groupBy, mean, sum } from "../../kernel/support/collections.ts";
 import { intervalSchema, meanInterval, pairedEffect } from "../stats/paired.ts";
 import { ALL_SCORED, type Unscored, unscoredSchema, withPair } from "../stats/unscored.ts";
 import type { Belief } from "./beliefs.ts";
-import { comparisonsOf, type Pool } from "./pool.ts";
-
-/** With fewer families, an interval on cost is too wide to say anything. */
-const FEWEST_FOR_COST = 3;
+import { RULE } from "./constants.ts";
+import { type Comparison, entrySchema, isScored, type Pool } from "./pool.ts";
 
 export const evidenceSchema = z.object({
-  /** `step` is the mean step of the first difference. */
-  reach: z.object({ reached: z.number(), trials: z.number(), step: z.number() }),
+  reach: entrySchema.shape.reach,
   /** `multiplexed` pairs tested other edits too. Only earlier releases have `forks`. */
   method: z.enum(["replay", "forks", "multiplexed", "whole"]),
   pairs: z.number(),
@@ -34,62 +31,43 @@ export const evidenceSchema = z.object({
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
-type Comparisons = ReturnType<typeof comparisonsOf>;
-
 /** The intervals use no prior and no model of the tasks: only the differences between arms. */
-export function evidenceOf(pool: Pool, { entry, chance, worth }: Belief): Evidence {
-  const all = comparisonsOf(pool, entry);
+export function evidenceOf(pool: Pool, { entry, chance, worth, comparisons }: Belief): Evidence {
   const families = new Map(pool.tasks.map(({ name, family }) => [name, family]));
-  const scored = all
-    .filter(({ own, other }) => own.passed !== undefined && other.passed !== undefined)
-    .map(({ pair: { task }, own, other }) => ({
-      task,
-      family: families.get(task) ?? task,
-      difference: Number(own.passed) - Number(other.passed),
-      logCost: own.cost > 0 && other.cost > 0 ? Math.log(own.cost / other.cost) : 0,
-    }));
-  const shares = all.map(
-    ({
-      pair: {
-        arms: [first, second],
-      },
-    }) => 1 / (first.length + second.length - 2 * first.filter((id) => second.includes(id)).length),
-  );
-  const isShared = shares.some((share) => share < 1);
+  const scored = comparisons.filter(isScored).map(({ pair: { task }, own, other }) => {
+    const logCost = own.cost > 0 && other.cost > 0 ? Math.log(own.cost / other.cost) : 0;
+    return { task, family: families.get(task) ?? task, difference: Number(own.passed) - Number(other.passed), logCost };
+  });
+  const switched = comparisons.map(({ pair }) => 2 * new Set(pair.arms.flat()).size - pair.arms.flat().length);
+  const isShared = switched.some((count) => count > 1);
   // One pair that other edits shared says nothing of this one.
   const flipped = (sign: number): string[] =>
-    [...groupBy(scored, ({ task }) => task)]
-      .flatMap(([task, own]) => {
-        const net = sign * sum(own.map(({ difference }) => difference));
-        return net > own.length / 2 && net >= (isShared ? 2 : 1) ? task : [];
-      })
-      .sort();
-  const logs = [...groupBy(scored, ({ family }) => family).values()].map((own) =>
-    mean(own.map(({ logCost }) => logCost)),
-  );
-  const [{ mean: change, low, high }, cost] = [pairedEffect(scored), meanInterval(logs)];
+    [...groupBy(scored, ({ task }) => task)].flatMap(([task, own]) => {
+      const net = sign * sum(own.map(({ difference }) => difference));
+      return net > own.length / 2 && net >= (isShared ? 2 : 1) ? task : [];
+    });
+  const logs = [...groupBy(scored, ({ family }) => family).values()].map((own) => mean(own.map((one) => one.logCost)));
+  const { mean: change, low, high } = pairedEffect(scored);
+  const log = meanInterval(logs);
+  const cost = { mean: Math.expm1(log.mean), low: Math.expm1(log.low), high: Math.expm1(log.high) };
   return {
     reach: entry.reach,
     method: scored.length === 0 ? "replay" : isShared ? "multiplexed" : "whole",
     pairs: scored.length,
-    unscoredPairs: all.length - scored.length,
-    unscored: unscoredIn(all),
+    unscoredPairs: comparisons.length - scored.length,
+    unscored: unscoredIn(comparisons),
     passRate: scored.length > 0 ? { mean: change, low, high } : undefined,
-    cost:
-      logs.length < FEWEST_FOR_COST
-        ? undefined
-        : { mean: Math.expm1(cost.mean), low: Math.expm1(cost.low), high: Math.expm1(cost.high) },
+    cost: logs.length < RULE.cost.fewestFamilies ? undefined : cost,
     chanceOfGain: chance,
     worth: worth.balance,
-    flipped: { fixed: flipped(1), broken: flipped(-1) },
-    rollouts: 2 * sum(shares),
+    flipped: { fixed: flipped(1).sort(), broken: flipped(-1).sort() },
+    rollouts: sum(switched.map((count) => 2 / count)),
     fellBack: 0,
   };
 }
 
-export function unscoredIn(comparisons: Comparisons): Unscored {
-  return comparisons.reduce(
-    (counts, { own, other }) => withPair(counts, other.passed === undefined, own.passed === undefined),
-    ALL_SCORED,
-  );
+export function unscoredIn(comparisons: Comparison[]): Unscored {
+  const add = (counts: Unscored, { own, other }: Comparison): Unscored =>
+    withPair(counts, other.passed === undefined, own.passed === undefined);
+  return comparisons.reduce(add, ALL_SCORED);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 
 const ids = z.array(z.string());
 
-const entrySchema = z.object({
+export const entrySchema = z.object({
   id: z.string(),
   author: z.string(),
   /** A `closed` edit is never tried again, but still tells of its author. */
@@ -18,22 +18,14 @@ const entrySchema = z.object({
 });
 export type Entry = z.infer<typeof entrySchema>;
 
-const resultSchema = z.object({
-  /** Left out if the trial is unscored. */
-  passed: z.boolean().optional(),
-  /** Dollars, or tokens where the model has no price. */
-  cost: z.number(),
-  /** The arm's edits that made a difference to the rollout. */
-  acted: ids,
-});
+/** `passed` is left out if unscored. `cost` is dollars, or tokens if there is no price. `acted` made a difference. */
+const resultSchema = z.object({ passed: z.boolean().optional(), cost: z.number(), acted: ids });
 export type Result = z.infer<typeof resultSchema>;
 
-/** Two fresh rollouts of one task. */
+/** Two fresh rollouts of one task. An arm lists its edits in the order in which they apply. `results` come at its end. */
 const pairSchema = z.object({
   task: z.string(),
-  /** Each arm's edits, in the order in which they apply. */
   arms: z.tuple([ids, ids]),
-  /** Left out while it is under way. */
   results: z.tuple([resultSchema, resultSchema]).optional(),
 });
 export type Pair = z.infer<typeof pairSchema>;
@@ -60,12 +52,17 @@ export function isSwitchable({ entries }: Pool, { id }: Entry): boolean {
   return !entries.some(({ state, needs }) => state !== "closed" && needs.includes(id));
 }
 
-/** The finished pairs that had the edit in one arm alone, on tasks that its author did not read. */
-export function comparisonsOf({ pairs }: Pool, { id, tasksRead }: Entry): { pair: Pair; own: Result; other: Result }[] {
-  return pairs.flatMap((pair) => {
-    const [inFirst, inSecond] = pair.arms.map((edits) => edits.includes(id));
-    if (!pair.results || inFirst === inSecond || tasksRead.includes(pair.task)) return [];
-    const [own, other] = inFirst ? pair.results : [pair.results[1], pair.results[0]];
-    return { pair, own, other };
-  });
+/** A finished pair that had an edit in one arm alone, on a task that its author did not read. */
+export type Comparison = { pair: Pair; own: Result; other: Result };
+
+export function comparisonsOf({ pairs }: Pool, { id, tasksRead }: Entry): Comparison[] {
+  const comparisons: Comparison[] = [];
+  for (const pair of pairs) {
+    const isInFirst = pair.arms[0].includes(id);
+    if (!pair.results || isInFirst === pair.arms[1].includes(id) || tasksRead.includes(pair.task)) continue;
+    comparisons.push({ pair, own: pair.results[isInFirst ? 0 : 1], other: pair.results[isInFirst ? 1 : 0] });
+  }
+  return comparisons;
 }
+
+export const isScored = ({ own, other }: Comparison): boolean => own.passed !== undefined && other.passed !== undefined;

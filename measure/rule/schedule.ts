@@ -14,35 +14,25 @@ export interface Outlook {
   hasIdeas: boolean;
 }
 
-export interface RoundPlan extends Batch {
-  /** How many new edits the traces are enough for. */
-  edits: number;
-  /** No more evidence will come, so every edit is decided. */
-  isLast: boolean;
-}
-
-/** What an edit's live run takes. */
-const ROLLOUTS_PER_EDIT = 2;
+/** `edits` is how many new ones the traces are enough for. After the last round no evidence comes, so all are decided. */
+export type RoundPlan = Batch & { edits: number; isLast: boolean };
 
 /** A round rolls pairs out while the proposer works on the traces of the rounds before it. */
 export function planRound(pool: Pool, outlook: Outlook, rule: Rule = RULE): RoundPlan {
   const { left, concurrency, roundSize, traces, hasIdeas } = outlook;
-  const whole = left + 2 * pool.pairs.length;
-  const spare = left - (Number.isFinite(left) ? rule.lastShare * whole : 0);
-  const edits = hasIdeas
-    ? Math.max(0, Math.floor(Math.min(traces / rule.tracesPerEdit, spare / ROLLOUTS_PER_EDIT)))
-    : 0;
-  // Four rollouts a slot can be under way, so that a slow one holds up no other.
-  const lag = Math.min(2 * concurrency, Math.floor(whole / 14), Math.floor(left / 6));
-  const isOpening = pool.entries.length === 0 && hasIdeas;
-  const wanted = isOpening
-    ? rule.tracesPerEdit / 2 + (pool.pairs.length === 0 ? lag : 0)
-    : Math.max(
-        Math.min(lag, Math.max(4, Math.floor(left / 6))),
-        Math.ceil(Math.min(roundSize, whole / 10, Math.max(8, left / 3)) / 2),
-        Math.floor(Math.min(pool.pairs.length / 16, left / 6)),
-      );
-  const pairs = Math.min(wanted, Math.floor((left - ROLLOUTS_PER_EDIT * edits) / 2));
-  const isLast = pairs < wanted && edits === 0;
-  return { pairs: Math.max(0, pairs), lag: isLast ? 0 : lag, needsTraces: hasIdeas && spare > 0, edits, isLast };
+  const { tracesPerEdit, rolloutsPerEdit, mostOfBudget } = rule;
+  const begun = pool.pairs.length;
+  const spare = hasIdeas ? Math.max(0, left - rolloutsPerEdit.after) : 0;
+  const edits = Math.floor(Math.min(Math.max(0, traces) / tracesPerEdit, spare / rolloutsPerEdit.live));
+  // Rounds shrink as the budget runs out, so that few traces come too late to be used.
+  const most = Math.min(mostOfBudget.whole * (left + 2 * begun), mostOfBudget.left * Math.max(0, left)) / 2;
+  const lag = Math.floor(Math.min(rule.lagPerSlot * concurrency, most));
+  const usual = Math.min(most, Math.max(roundSize / 2, lag, rule.renewal.share * begun));
+  // Until there is an edit to test, a round buys only the traces for one.
+  const opening = tracesPerEdit / 2 + (begun === 0 ? lag : 0);
+  const wanted = pool.entries.length === 0 && hasIdeas ? opening : Math.ceil(Math.max(usual, concurrency / 2));
+  const affordable = Math.floor((edits > 0 ? spare - edits * rolloutsPerEdit.live : left) / 2);
+  const isLast = edits === 0 && affordable <= wanted;
+  const pairs = Math.max(0, Math.min(wanted, affordable));
+  return { pairs, lag: isLast ? 0 : lag, needsTraces: spare > 0, edits, isLast };
 }
