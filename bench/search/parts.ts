@@ -1,11 +1,19 @@
-import type { Rule } from "../../measure/rule/constants.ts";
+import { RULE, type Rule } from "../../measure/rule/constants.ts";
 
 /** Each part of the rule, as the constants that switch it off. */
 export const PARTS: Record<string, Partial<Rule>> = {
-  "learnt-authors": { authorWeight: 300 },
-  "task-choice": { evenShare: 1000 },
+  "learnt-authors": { newAuthor: { ...RULE.newAuthor, weight: 200 }, catalog: { ...RULE.catalog, weight: 200 } },
+  "learnt-sizes": { meanSizes: { values: [0.06], shares: [1] } },
+  "learnt-rates": { commonRates: { ...RULE.commonRates, steps: 0 } },
+  "head-start": { catalog: RULE.newAuthor },
+  stints: { stint: Infinity },
+  churn: { churn: 0 },
+  trades: { trades: { sizes: [], chance: 0 } },
+  "task-choice": { taskChoice: { ...RULE.taskChoice, even: 1000 } },
   "all-against-none": { allAgainstNone: 0 },
+  multiplexing: { switched: 1 },
   caution: { caution: 0 },
+  cushion: { cushion: Infinity },
   cost: { prices: { cost: 0, balance: 0, performance: 0 } },
   "swap-guard": { swap: { share: 0, pairs: 0 } },
 };

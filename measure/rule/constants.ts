@@ -9,7 +9,7 @@ export const RULE = {
   sizes: [0.015, 0.05, 0.11, 0.22, 0.45, 0.9],
   churn: 0.01,
   /** A few edits do much of both. Each two of these sizes have this chance. */
-  trades: { sizes: [0.2, 0.45], chance: 0.003 },
+  trades: { sizes: [0.2, 0.45, 0.9], chance: 0.0015 },
   /** An author's possible shares of edits that help, or that harm, and the possible mean sizes of its edits. */
   authorShares: [0.05, 0.17, 0.32, 0.47, 0.65],
   meanSizes: { values: [0.025, 0.06, 0.16], shares: [0.3, 0.48, 0.22] },
@@ -26,7 +26,7 @@ export const RULE = {
 
   /** At the end, an edit's worth must pass `keepAbove`, and `caution` times its risk. A gain of `cushion` halves risks. */
   keepAbove: 0.001,
-  caution: 0.9,
+  caution: 0.85,
   cushion: 0.06,
   /** Before that: the chance of a gain that accepts, prunes and rejects, and the fewest pairs for an early verdict. */
   acceptAt: 0.95,

@@ -28,11 +28,10 @@ export function decide(pool: Pool, isLast: boolean, rule: Rule = RULE): Ruling[]
     const { entry } = belief;
     const isSuperseded = entry.state === "waiting" && idsIn(pool, "kept").some((id) => entry.excludes.includes(id));
     const reason = isSuperseded ? "superseded" : reasonFor(belief, isLast, rule);
-    const isAccepted = reason !== undefined && DECISIONS[reason] === "accepted";
-    if (!reason || (entry.state === "kept" && (isAccepted || !isSwitchable(pool, entry)))) continue;
+    if (!reason || (entry.state === "kept" && !isSwitchable(pool, entry))) continue;
     const evidence = evidenceOf(pool, belief);
     rulings.push({ id: entry.id, reason: entry.state === "kept" ? "lapsed" : reason, evidence });
-    if (isAccepted) entry.state = "kept";
+    if (DECISIONS[reason] === "accepted") entry.state = "kept";
     else entry.state = reason === "unproven" ? "waiting" : "closed";
   }
   return rulings;
@@ -42,17 +41,20 @@ function reasonFor(belief: Belief, isLast: boolean, rule: Rule): Reason | undefi
   const { entry, chance, worth, effect, upside, comparisons } = belief;
   if (isLopsided(unscoredIn(comparisons))) return "lopsided";
   const scored = comparisons.filter(isScored);
-  const passedWithout = scored.filter(({ other }) => other.passed);
-  const mayBeSwap = passedWithout.filter(({ own }) => own.passed).length < rule.swap.share * passedWithout.length;
-  if (mayBeSwap && passedWithout.length >= rule.swap.pairs && effect > 0) return "swaps";
-
-  const merit = effect > rule.keepAbove ? "helps" : "cheaper";
   const isTried = scored.length >= rule.fewestPairs;
   if (isTried && chance < rule.rejectAt && upside < rule.leastStake) {
     if (worth.balance > -rule.keepAbove) return "useless";
     return effect < worth.balance / 2 ? "hurts" : "costly";
   }
-  if (isLast) return scored.length > 0 && isGoodBet(belief, "balance", rule) ? merit : "unproven";
-  if (isTried && chance >= rule.acceptAt && !mayBeSwap) return merit;
-  return entry.state === "kept" && chance < rule.pruneAt ? "unproven" : undefined;
+  if (entry.state === "kept") return chance < rule.pruneAt || (isLast && worth.balance < 0) ? "unproven" : undefined;
+  const isEnough = isLast
+    ? scored.length > 0 && isGoodBet(belief, "balance", rule)
+    : isTried && chance >= rule.acceptAt;
+  if (!isEnough) return isLast ? "unproven" : undefined;
+
+  const passedWithout = scored.filter(({ other }) => other.passed);
+  const mayBeSwap = passedWithout.filter(({ own }) => own.passed).length < rule.swap.share * passedWithout.length;
+  if (mayBeSwap && passedWithout.length >= rule.swap.pairs) return "swaps";
+  if (mayBeSwap && !isLast) return undefined;
+  return effect > rule.keepAbove ? "helps" : "cheaper";
 }

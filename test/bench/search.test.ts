@@ -24,8 +24,11 @@ it("beats the best peer in a world given on the command line", async () => {
 });
 
 it("switches a part of the rule off", async () => {
-  const { cases } = await json("--cases", "--seeds", "2", "--without", "swap-guard");
-  expect(cases).toContainEqual({ name: "a swap of what passes", rightShare: 0 });
+  const { cases } = await json("--cases", "--seeds", "2", "--without", "cost");
+  expect(cases).toContainEqual({
+    name: "costs a twentieth, at no loss",
+    rightShare: expect.toSatisfy((share) => share < 1),
+  });
 });
 
 it("names a field that no world has, and the parts that there are", async () => {
