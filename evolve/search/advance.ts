@@ -7,6 +7,8 @@ import { playRound } from "./round.ts";
 import { LEAST_ROLLOUTS, nextPlan, type Terms } from "./schedule.ts";
 import { latestRound, type RoundPlan, type Search, saveSearch, searchesFor } from "./state.ts";
 
+const PILOT_TASKS = 2;
+
 export interface Played {
   search: Search;
   /** A cap stopped a round, or has no room for a first edit. */
@@ -15,7 +17,7 @@ export interface Played {
 
 /** Plays rounds up to a last one, which decides every edit. A search that can do no more costs nothing. */
 export async function playOn(setting: Setting, opened: Search, termsFor: (search: Search) => Terms): Promise<Played> {
-  if (opened.pool.pairs.length === 0 && !opened.plan && !(await coversAnEdit(setting, opened)))
+  if (opened.pool.pairs.length === 0 && !opened.plan && !(await coversAnEdit(setting, opened, termsFor)))
     return { search: opened, isCutShort: true };
   for (let search = opened; ; ) {
     const plan = search.plan ?? nextPlan(setting, search, termsFor(search));
@@ -47,9 +49,7 @@ export async function pilot(setting: Setting, search: Search): Promise<void> {
   await unlessOverBudget(rollOutFirst(setting, harness, PILOT_TASKS));
 }
 
-const PILOT_TASKS = 2;
-
-async function coversAnEdit(setting: Setting, search: Search): Promise<boolean> {
+async function coversAnEdit(setting: Setting, search: Search, termsFor: (search: Search) => Terms): Promise<boolean> {
   await pilot(setting, search);
-  return affordableRollouts(setting) + PILOT_TASKS >= LEAST_ROLLOUTS;
+  return Math.min(termsFor(search).most, affordableRollouts(setting) + PILOT_TASKS) >= LEAST_ROLLOUTS;
 }

@@ -50,6 +50,7 @@ export async function openSearch(
     ...{ format: 1, id: hashOf(name, base, stored?.id), name, modules: [...modules], setting, base, harness: base },
     ...{ round: stored ? latestRound(stored) : 0, turns: [], mined: 0, settled: arrivals.length === 0 },
     verdicts: [...others.map(closed), ...arrivals.map((verdict) => ({ ...verdict, decision: "pending" as const }))],
+    seen: isMoved ? undefined : stored?.seen,
     pool: newPool(train, validation),
   };
 }

@@ -26,14 +26,14 @@ export interface Terms {
 }
 
 export function usualTerms(search: Search, config: Config, splits: Splits): Terms {
-  const hasIdeas = search.mined < epochRollouts(config, splits) && contenders(search).length > 0;
+  const hasIdeas = hasEpochsLeft(search, config, splits) && contenders(search).length > 0;
   return { most: fullRollouts(config, splits), hasIdeas };
 }
 
 /** Why a search that has played its last round went no further. */
 export function endingOf(search: Search, config: Config, splits: Splits): Ending {
   if (contenders(search).length === 0) return "plateau";
-  return search.mined < epochRollouts(config, splits) ? "budget" : "epochs";
+  return hasEpochsLeft(search, config, splits) ? "budget" : "epochs";
 }
 
 /** All the epochs, and as much again for the edits that are then in doubt. */
@@ -60,6 +60,10 @@ export function nextPlan(setting: Setting, search: Search, { most, hasIdeas }: T
 /** A last round that is for one edit. */
 export function planFor(asked: NonNullable<RoundPlan["asked"]>): RoundPlan {
   return { pairs: 0, lag: 0, needsTraces: false, edits: 0, isLast: true, left: asked.rollouts, asked };
+}
+
+function hasEpochsLeft({ mined, seen = 0 }: Search, config: Config, splits: Splits): boolean {
+  return mined / epochRollouts(config, splits) + seen / (config.evolve.epochs * splits.train.length) < 1;
 }
 
 /** An epoch is `attempts` rollouts for each task, though those that can tell more get more of them. */

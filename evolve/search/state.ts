@@ -53,6 +53,8 @@ const searchSchema = z.object({
   turns: z.array(z.object({ module: z.enum(MODULES), round: z.number() })),
   /** How many rollouts' traces the proposers have used up. */
   mined: z.number(),
+  /** How many training tasks release 0.1.0 had rolled out in batches. They count towards the epochs. */
+  seen: z.number().optional(),
   /** Whether every edit has been decided since the last proposal. */
   settled: z.boolean(),
   /** The plan of the round under way. */
