@@ -19,8 +19,8 @@ const NOISE = [
   /\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{40}\b/g,
   /(?<="(seconds|startedAt)": ?)[\d.e-]+/g,
 ];
-/** The totals that a repeated call adds to, and the counts of what an earlier command had already done. */
-const MAY_DIFFER = /(?<="spent": ?\{[^}]*"(usd|tokens)": ?)[\d.e-]+|(?<="(added|kept|stored)":)\w+/g;
+/** The totals so far, which hold repeated calls and the rollouts under way, and the counts of what an earlier command had already done. */
+const MAY_DIFFER = /(?<="spent": ?\{[^}]*"(usd|tokens|rollouts)": ?)[\d.e-]+|(?<="(added|kept|stored)":)\w+/g;
 
 const GIT_VIEWS = {
   refs: ["for-each-ref", "--format=%(refname) %(tree) %(numparent) %(contents)"],
