@@ -1,41 +1,43 @@
-import { GROUNDS } from "../../gates/benefit/describe.ts";
 import { harnessWith } from "../../gates/benefit/pool.ts";
 import { editBetween, type Harness, harnessOf } from "../../kernel/harness/harness.ts";
 import { loadProblem } from "../../kernel/harness/load.ts";
 import { beliefsOf, isGoodBet } from "../../measure/rule/beliefs.ts";
 import { type Plan, RULE } from "../../measure/rule/constants.ts";
+import { DECISIONS, decide } from "../../measure/rule/decide.ts";
 import { comparisonsOf, type Entry, isSwitchable } from "../../measure/rule/pool.ts";
 import { MODULES } from "../../modules/contract.ts";
 import { branchOf, PLAN_BRANCHES } from "../../workspace/repository.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { partOf, type Search } from "./state.ts";
 
-/** Why an edit may be closed whatever the price. A pruned edit's verdict does not say whether a guard stopped it. */
-const VETOES = [GROUNDS.swaps, GROUNDS.lopsided, GROUNDS.lapsed];
-
 /**
  * The best harness at a plan's own price for cost. It differs from the kept one only by edits that were tested and that
- * the two prices judge differently, so a guard's verdict holds under every plan.
+ * the two prices judge differently. One that it adds must be accepted at that price, so the guards hold in every plan.
  */
-export async function bestFor({ pool, base, harness, verdicts }: Search, plan: Plan): Promise<Harness> {
-  const isVetoed = ({ id, state }: Entry): boolean =>
-    state === "closed" &&
-    verdicts.some((verdict) => verdict.id === id && VETOES.some((veto) => verdict.reasons[0]?.includes(veto)));
-  const beliefs = beliefsOf(pool).edits.sort((a, b) => b.worth[plan] - a.worth[plan]);
-  const disputed = beliefs.filter(
-    (belief) =>
-      isGoodBet(belief, plan) !== isGoodBet(belief, "balance") &&
-      comparisonsOf(pool, belief.entry).length >= RULE.fewestPairs &&
-      isSwitchable(pool, belief.entry) &&
-      !isVetoed(belief.entry),
-  );
+export async function bestFor({ pool, base, harness }: Search, plan: Plan): Promise<Harness> {
+  const rule = { ...RULE, prices: { ...RULE.prices, balance: RULE.prices[plan] } };
+  const usualBets = beliefsOf(pool).edits.flatMap((belief) => (isGoodBet(belief, "balance") ? belief.entry : []));
+  const disputed = beliefsOf(pool, rule)
+    .edits.sort((a, b) => b.worth.balance - a.worth.balance)
+    .filter(
+      (belief) =>
+        isGoodBet(belief, "balance", rule) !== usualBets.includes(belief.entry) &&
+        comparisonsOf(pool, belief.entry).length >= RULE.fewestPairs &&
+        isSwitchable(pool, belief.entry),
+    )
+    .map(({ entry }) => entry);
+  const isAccepted = (entry: Entry): boolean => {
+    const reopened = pool.entries.map(
+      (one): Entry => ({ ...one, ...(one === entry && { state: "waiting", excludes: [] }) }),
+    );
+    const rulings = decide({ ...pool, entries: reopened }, true, rule);
+    return rulings.some(({ id, reason }) => id === entry.id && DECISIONS[reason] === "accepted");
+  };
   const chosen = new Set(pool.entries.filter(({ state }) => state === "kept"));
   const holds = (id: string): boolean => [...chosen].some((entry) => entry.id === id);
-  for (const belief of disputed) if (!isGoodBet(belief, plan)) chosen.delete(belief.entry);
-  for (const belief of disputed) {
-    const { entry } = belief;
-    if (isGoodBet(belief, plan) && entry.needs.every(holds) && !entry.excludes.some(holds)) chosen.add(entry);
-  }
+  for (const entry of disputed) if (usualBets.includes(entry)) chosen.delete(entry);
+  for (const entry of disputed.filter((one) => !usualBets.includes(one)))
+    if (entry.needs.every(holds) && !entry.excludes.some(holds) && isAccepted(entry)) chosen.add(entry);
   const best = harnessWith(
     pool,
     harnessOf(base),

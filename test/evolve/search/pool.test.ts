@@ -169,16 +169,15 @@ describe("the plans", () => {
   });
 
   it("take a kept edit out of the cost plan if it does not earn that plan's price", async () => {
-    const { search, at } = await searched({ [ONE]: { wins: 12, ties: 36, cost: 2.5 } });
+    const { search, at } = await searched({ [ONE]: { wins: 24, ties: 24, cost: 4 } });
     expect(await hashesOf(search)).toEqual([without, withIt, withIt]);
     expect((await at("plan/cost")).hash).toBe(without);
   });
 
-  it("give no plan an edit that the guard stopped", async () => {
+  it("give no plan a swap, though one of them would pay its price", async () => {
     const { search } = await searched({ [ONE]: { wins: 32, losses: 16, cost: 24 } });
     const [belief] = beliefsOf(search.pool).edits;
     expect([isGoodBet(belief, "balance"), isGoodBet(belief, "performance")]).toEqual([false, true]);
-    expect(search.verdicts[0].reasons[0]).toContain(GROUNDS.swaps);
     expect(await hashesOf(search)).toEqual([without, without, without]);
   });
 });
