@@ -2,8 +2,10 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { evolveAll, evolveModule } from "../../../evolve/search/evolve.ts";
+import { ALL, readSearch } from "../../../evolve/search/state.ts";
 import { moduleOf } from "../../../kernel/harness/harness.ts";
 import { unique } from "../../../kernel/support/collections.ts";
+import { readTrials } from "../../../kernel/trial/read.ts";
 import { MODULES } from "../../../modules/contract.ts";
 import { demoWorkspace } from "../../../release/demo.ts";
 import { withLab } from "../../../workspace/lab.ts";
@@ -54,6 +56,7 @@ describe("one search for all modules", async () => {
   const workspace = await ensureWorkspace(scratchDir(), settings, base);
   const stop = ({ commit }) => expect(commit, "stopped").toBeUndefined();
   const stopped = await inPool(workspace, stop).catch((error) => error);
+  const { id } = readSearch(workspace, ALL);
   const first = await inPool(workspace);
   const log = readLog(workspace);
   const accepted = log.filter(({ verdict }) => verdict === "accepted");
@@ -85,7 +88,8 @@ describe("one search for all modules", async () => {
 
   it("goes on with the same search when it is stopped between two branches' commits", async () => {
     expect(stopped.message).toContain("stopped");
-    expect(first.spent).toBe(accepted[0].spent.rollouts);
+    expect(readSearch(workspace, ALL).id).toBe(id);
+    expect(readTrials(workspace.trialsDir, workspace.config.reward)).toHaveLength(first.spent);
     for (const { module } of accepted) {
       const commits = await workspace.repository.git().raw("rev-list", "--count", `main..module/${module}`);
       expect(Number(commits)).toBe(accepted.filter((edit) => edit.module === module).length);
