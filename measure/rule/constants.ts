@@ -26,7 +26,7 @@ export const RULE = {
 
   /** At the end, an edit's worth must pass `keepAbove`, and `caution` times its risk. A gain of `cushion` halves risks. */
   keepAbove: 0.001,
-  caution: 0.85,
+  caution: 0.6,
   cushion: 0.06,
   /** Before that: the chance of a gain that accepts, prunes and rejects, and the fewest pairs for an early verdict. */
   acceptAt: 0.95,
@@ -43,7 +43,7 @@ export const RULE = {
   leastStake: 0.0002,
   mostPairsPerTask: 12,
   /** What a task gets of the pairs whatever it promises, beside a mean of 1, and the variance added to its outcome's. */
-  taskChoice: { even: 0.1, noise: 0.06 },
+  taskChoice: { even: 1, noise: 0.06 },
   /** Beliefs are renewed after this many pairs, or this share of all so far. A long run's rounds grow by that share too. */
   renewal: { pairs: 4, share: 0.1 },
   /** What a new edit takes: traces to be written from, rollouts for its live run, and the fewest rollouts after it. */

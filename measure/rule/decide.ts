@@ -50,9 +50,13 @@ function reasonFor(belief: Belief, isLast: boolean, rule: Rule): Reason | undefi
   const isEnough = isLast
     ? scored.length > 0 && isGoodBet(belief, "balance", rule)
     : isTried && chance >= rule.acceptAt;
-  if (!isEnough) return isLast ? "unproven" : undefined;
+  if (isEnough) return guarded(belief, isLast, rule);
+  return isLast ? "unproven" : undefined;
+}
 
-  const passedWithout = scored.filter(({ other }) => other.passed);
+/** Accepts an edit, unless it passes other tasks in place of those that passed. While that is unclear, it waits. */
+function guarded({ comparisons, effect }: Belief, isLast: boolean, rule: Rule): Reason | undefined {
+  const passedWithout = comparisons.filter((one) => isScored(one) && one.other.passed);
   const mayBeSwap = passedWithout.filter(({ own }) => own.passed).length < rule.swap.share * passedWithout.length;
   if (mayBeSwap && passedWithout.length >= rule.swap.pairs) return "swaps";
   if (mayBeSwap && !isLast) return undefined;
