@@ -33,6 +33,8 @@ export const RULE = {
   pruneAt: 0.3,
   rejectAt: 0.04,
   fewestPairs: 8,
+  /** An edit that leads in its own pairs by this many standard errors is not pruned. */
+  clearLead: 1.5,
   /** A swap passes under this share of the pairs that the harness without it passed, of at least this many. */
   swap: { share: 0.1, pairs: 10 },
 

@@ -46,12 +46,19 @@ function reasonFor(belief: Belief, isLast: boolean, rule: Rule): Reason | undefi
     if (worth.balance > -rule.keepAbove) return "useless";
     return effect < worth.balance / 2 ? "hurts" : "costly";
   }
-  if (entry.state === "kept") return chance < rule.pruneAt || (isLast && worth.balance < 0) ? "unproven" : undefined;
+  if (entry.state === "kept") return hasLapsed(belief, isLast, rule) ? "unproven" : undefined;
   const isEnough = isLast
     ? scored.length > 0 && isGoodBet(belief, "balance", rule)
     : isTried && chance >= rule.acceptAt;
   if (isEnough) return guarded(belief, isLast, rule);
   return isLast ? "unproven" : undefined;
+}
+
+/** The model may credit a kept edit's passes to others, so one that has clearly won its own pairs stays. */
+function hasLapsed({ chance, worth, comparisons }: Belief, isLast: boolean, rule: Rule): boolean {
+  const flips = comparisons.filter((one) => isScored(one) && one.own.passed !== one.other.passed);
+  const lead = 2 * flips.filter(({ own }) => own.passed).length - flips.length;
+  return (chance < rule.pruneAt || (isLast && worth.balance < 0)) && lead <= rule.clearLead * Math.sqrt(flips.length);
 }
 
 /** Accepts an edit, unless it passes other tasks in place of those that passed. While that is unclear, it waits. */
