@@ -3,7 +3,7 @@ import { z } from "zod";
 import { mean } from "../kernel/support/collections.ts";
 import { checked, parseJson } from "../kernel/support/files.ts";
 import { percent } from "../kernel/support/format.ts";
-import { RULE, type Rule } from "../measure/rule/constants.ts";
+import { RULE, type Rule } from "../measure/decide/constants.ts";
 import type { Interval } from "../measure/stats/paired.ts";
 import { CASES, runToy } from "./search/cases.ts";
 import { PARTS } from "./search/parts.ts";

@@ -4,10 +4,10 @@ import { allFinished } from "../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
 import type { Task } from "../kernel/task/task.ts";
 import { type Budget, unlessOverBudget } from "../measure/budget.ts";
+import type { Batch } from "../measure/decide/pairs.ts";
 import type { Lab } from "../measure/lab.ts";
-import type { Batch } from "../measure/rule/pairs.ts";
+import type { Witness } from "../measure/replay.ts";
 import type { Ground } from "./benefit/describe.ts";
-import { admit, keepableIn, keepForGood, weigh, withStanding } from "./benefit/gate.ts";
 import { type EditPool, keptHarness, newPool } from "./benefit/pool.ts";
 import { Testbed } from "./benefit/testbed.ts";
 import { liveGate } from "./live.ts";
@@ -16,7 +16,7 @@ import { reviewGate } from "./review.ts";
 import { silentRemovals } from "./silent.ts";
 import { staticGate } from "./static.ts";
 import { type Check, NoVerdictError, type Proposal, type Verdict } from "./verdict.ts";
-import type { Witness } from "./witness.ts";
+import { admit, keepableIn, keepForGood, weigh, withStanding } from "./weigh.ts";
 
 /** What the gates judge by. */
 export interface Hearing {

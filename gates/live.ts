@@ -3,8 +3,9 @@ import { tokensOf } from "../kernel/model/model.ts";
 import { allFinished, groupBy } from "../kernel/support/collections.ts";
 import type { Task } from "../kernel/task/task.ts";
 import type { Lab } from "../measure/lab.ts";
+import type { Witness } from "../measure/replay.ts";
 import type { Check } from "./verdict.ts";
-import { type Retrial, retry, type Witness, witnessesOf } from "./witness.ts";
+import { type Retrial, retry, witnessesOf } from "./witness.ts";
 
 export interface LiveSubject {
   lab: Lab;

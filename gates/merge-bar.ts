@@ -1,7 +1,7 @@
 import { applyEdits, type Harness } from "../kernel/harness/harness.ts";
 import { loadProblem } from "../kernel/harness/load.ts";
-import { RULE } from "../measure/rule/constants.ts";
-import type { Evidence } from "../measure/rule/evidence.ts";
+import { RULE } from "../measure/decide/constants.ts";
+import type { Evidence } from "../measure/decide/evidence.ts";
 import type { Ground } from "./benefit/describe.ts";
 import { type Check, latestVerdicts, type Proposal, type Verdict } from "./verdict.ts";
 import { fits } from "./witness.ts";

@@ -2,9 +2,10 @@ import { applyEdits, type Harness } from "../kernel/harness/harness.ts";
 import { loadProblem } from "../kernel/harness/load.ts";
 import { isScored } from "../kernel/trial/trial.ts";
 import type { Lab } from "../measure/lab.ts";
+import type { Witness } from "../measure/replay.ts";
 import type { Hearing } from "./judge.ts";
 import type { Proposal } from "./verdict.ts";
-import { fits, MOST_WITNESSES, type Witness, witnessesOf } from "./witness.ts";
+import { fits, MOST_WITNESSES, witnessesOf } from "./witness.ts";
 
 /**
  * The removals that change no trial, found by replay at no cost, each with the number of trials that say so. They

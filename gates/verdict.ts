@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { StoppedError } from "../kernel/support/errors.ts";
-import { evidenceSchema } from "../measure/rule/evidence.ts";
+import { evidenceSchema } from "../measure/decide/evidence.ts";
 import { SYMPTOMS } from "../mining/detect/finding.ts";
 import { MODULES } from "../modules/contract.ts";
 

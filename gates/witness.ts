@@ -2,17 +2,11 @@ import { applyEdits, type Harness } from "../kernel/harness/harness.ts";
 import { loadProblem } from "../kernel/harness/load.ts";
 import { allFinished, mean } from "../kernel/support/collections.ts";
 import type { Task } from "../kernel/task/task.ts";
-import { isScored, type Trial } from "../kernel/trial/trial.ts";
+import { isScored } from "../kernel/trial/trial.ts";
+import type { Entry } from "../measure/decide/pool.ts";
 import type { Lab } from "../measure/lab.ts";
-import type { Reach } from "../measure/replay.ts";
-import type { Entry } from "../measure/rule/pool.ts";
+import type { Reach, Witness } from "../measure/replay.ts";
 import type { Proposal } from "./verdict.ts";
-
-/** A trial, and the harness that ran it. */
-export interface Witness {
-  trial: Trial;
-  harness: Harness;
-}
 
 /** A trial, its harness with an edit, and where that departs from it, if it does. */
 export interface Retrial extends Witness {

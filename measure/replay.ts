@@ -24,6 +24,12 @@ export interface Reach {
   crash?: string;
 }
 
+/** A trial, and the harness that ran it. */
+export interface Witness {
+  trial: Trial;
+  harness: Harness;
+}
+
 /** What a harness is taken to do with a trial of a multi-step task: depart from it at once. */
 export const DEPARTS_AT_ONCE: Replay = { fired: {}, reach: { step: 0, rest: 1, effects: 0 } };
 

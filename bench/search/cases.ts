@@ -1,8 +1,8 @@
 import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom } from "../../kernel/support/random.ts";
-import type { Rule } from "../../measure/rule/constants.ts";
-import type { Ruling } from "../../measure/rule/decide.ts";
-import { type Entry, idsIn, type Pool } from "../../measure/rule/pool.ts";
+import type { Rule } from "../../measure/decide/constants.ts";
+import type { Ruling } from "../../measure/decide/decide.ts";
+import { type Entry, idsIn, type Pool } from "../../measure/decide/pool.ts";
 import { type Arena, emptyPool, search } from "./lorimer.ts";
 
 /** A small world whose truth is known. Its edits act in every rollout. */

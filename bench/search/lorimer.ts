@@ -1,8 +1,8 @@
-import type { Rule } from "../../measure/rule/constants.ts";
-import { decide, type Ruling } from "../../measure/rule/decide.ts";
-import { type Run, runPairs } from "../../measure/rule/pairs.ts";
-import { type Entry, idsIn, type Pool, type Result } from "../../measure/rule/pool.ts";
-import { planRound } from "../../measure/rule/schedule.ts";
+import type { Rule } from "../../measure/decide/constants.ts";
+import { decide, type Ruling } from "../../measure/decide/decide.ts";
+import { type Run, runPairs } from "../../measure/decide/pairs.ts";
+import { type Entry, idsIn, type Pool, type Result } from "../../measure/decide/pool.ts";
+import { planRound } from "../../measure/decide/schedule.ts";
 import { EDIT_TAKES, range, type SimulatedEdit, type Simulation } from "./simulation.ts";
 
 const DEFAULTS = { concurrency: 4, roundSize: 30 };

@@ -1,4 +1,4 @@
-import { RULE, type Rule } from "../../measure/rule/constants.ts";
+import { RULE, type Rule } from "../../measure/decide/constants.ts";
 
 /** Each part of the rule, as the constants that switch it off. */
 export const PARTS: Record<string, Partial<Rule>> = {

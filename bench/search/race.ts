@@ -1,5 +1,5 @@
 import { mean } from "../../kernel/support/collections.ts";
-import type { Rule } from "../../measure/rule/constants.ts";
+import type { Rule } from "../../measure/decide/constants.ts";
 import { type Interval, meanInterval } from "../../measure/stats/paired.ts";
 import { runLorimer } from "./lorimer.ts";
 import { PEERS, runPeer, SAMPLE_SIZES } from "./peers.ts";

@@ -1,7 +1,8 @@
 import type { Proposal } from "../../gates/verdict.ts";
-import { retry, type Witness } from "../../gates/witness.ts";
+import { retry } from "../../gates/witness.ts";
 import { mechanismIdOf, moduleOf } from "../../kernel/harness/harness.ts";
 import type { Lab } from "../../measure/lab.ts";
+import type { Witness } from "../../measure/replay.ts";
 import { paramsOf, scaled, withParam } from "../catalog/params.ts";
 import type { Brief } from "../propose/proposer.ts";
 

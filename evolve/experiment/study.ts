@@ -1,11 +1,12 @@
 import type { Proposal } from "../../gates/verdict.ts";
-import { fits, type Witness } from "../../gates/witness.ts";
+import { fits } from "../../gates/witness.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import type { Lab } from "../../measure/lab.ts";
+import type { Witness } from "../../measure/replay.ts";
 import { opaqueId } from "../../mining/blind.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import type { ModuleName } from "../../modules/contract.ts";

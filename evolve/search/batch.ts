@@ -1,4 +1,3 @@
-import type { Witness } from "../../gates/witness.ts";
 import type { Harness } from "../../kernel/harness/harness.ts";
 import { allFinished } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
@@ -6,6 +5,7 @@ import { seededRandom } from "../../kernel/support/random.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { visits } from "../../measure/factorial/design.ts";
 import { attemptLabels } from "../../measure/lab.ts";
+import type { Witness } from "../../measure/replay.ts";
 import type { Setting } from "../../workspace/setting.ts";
 
 /** The order in which every command first rolls tasks out, so that they share those trials. Families take turns. */

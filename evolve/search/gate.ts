@@ -1,12 +1,13 @@
 import { type Hearing, judge } from "../../gates/judge.ts";
 import { type Check, NoVerdictError, type Proposal, type Verdict } from "../../gates/verdict.ts";
-import { reachIn, retry, type Witness } from "../../gates/witness.ts";
+import { reachIn, retry } from "../../gates/witness.ts";
 import { diffOf } from "../../kernel/harness/diff.ts";
 import type { Edit, Harness } from "../../kernel/harness/harness.ts";
 import { InputError } from "../../kernel/support/errors.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { readTrials } from "../../kernel/trial/read.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
+import type { Witness } from "../../measure/replay.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { type EditEvent, readLog } from "../../workspace/log.ts";
 import { branchOf, type Repository } from "../../workspace/repository.ts";

@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
 import type { Proposal } from "../../gates/verdict.ts";
-import type { Witness } from "../../gates/witness.ts";
 import { type Edit, editBetween, type Harness, harnessOf } from "../../kernel/harness/harness.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
 import { BudgetError } from "../../measure/budget.ts";
 import type { PlanName } from "../../measure/prices.ts";
+import type { Witness } from "../../measure/replay.ts";
 import type { Finding } from "../../mining/detect/finding.ts";
 import { taskKey } from "../../mining/store/summary.ts";
 import type { ModuleName } from "../../modules/contract.ts";

@@ -1,10 +1,11 @@
 import { harnessWith } from "../../gates/benefit/pool.ts";
 import { editBetween, type Harness, harnessOf } from "../../kernel/harness/harness.ts";
 import { loadProblem } from "../../kernel/harness/load.ts";
-import { beliefsOf, isGoodBet } from "../../measure/rule/beliefs.ts";
-import { type Plan, RULE } from "../../measure/rule/constants.ts";
-import { DECISIONS, decide } from "../../measure/rule/decide.ts";
-import { comparisonsOf, type Entry, isSwitchable } from "../../measure/rule/pool.ts";
+import { beliefsOf, isGoodBet } from "../../measure/decide/beliefs.ts";
+import { RULE } from "../../measure/decide/constants.ts";
+import { DECISIONS, decide } from "../../measure/decide/decide.ts";
+import { comparisonsOf, type Entry, isSwitchable } from "../../measure/decide/pool.ts";
+import type { PlanName } from "../../measure/prices.ts";
 import { MODULES } from "../../modules/contract.ts";
 import { branchOf, PLAN_BRANCHES } from "../../workspace/repository.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -14,7 +15,7 @@ import { partOf, type Search } from "./state.ts";
  * The best harness at a plan's own price for cost. It differs from the kept one only by edits that were tested and that
  * the two prices judge differently. One that it adds must be accepted at that price, so the guards hold in every plan.
  */
-export async function bestFor({ pool, base, harness }: Search, plan: Plan): Promise<Harness> {
+export async function bestFor({ pool, base, harness }: Search, plan: PlanName): Promise<Harness> {
   const rule = { ...RULE, prices: { ...RULE.prices, balance: RULE.prices[plan] } };
   const usualBets = beliefsOf(pool).edits.flatMap((belief) => (isGoodBet(belief, "balance") ? belief.entry : []));
   const disputed = beliefsOf(pool, rule)

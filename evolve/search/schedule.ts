@@ -1,10 +1,10 @@
 import { Testbed } from "../../gates/benefit/testbed.ts";
 import { LIVE_TASKS } from "../../gates/live.ts";
 import { harnessOf } from "../../kernel/harness/harness.ts";
-import { beliefsOf } from "../../measure/rule/beliefs.ts";
-import { RULE } from "../../measure/rule/constants.ts";
-import { inDoubt } from "../../measure/rule/pairs.ts";
-import { planRound } from "../../measure/rule/schedule.ts";
+import { beliefsOf } from "../../measure/decide/beliefs.ts";
+import { RULE } from "../../measure/decide/constants.ts";
+import { inDoubt } from "../../measure/decide/pairs.ts";
+import { planRound } from "../../measure/decide/schedule.ts";
 import type { Config } from "../../workspace/config.ts";
 import { affordableRollouts, type Setting } from "../../workspace/setting.ts";
 import { allTasks, type Splits } from "../../workspace/tasks.ts";

@@ -1,6 +1,6 @@
 import { chanceOf } from "../../gates/benefit/describe.ts";
 import { counted } from "../../kernel/support/format.ts";
-import { idsIn } from "../../measure/rule/pool.ts";
+import { idsIn } from "../../measure/decide/pool.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Search, searchesFor, WARM_UP } from "./state.ts";

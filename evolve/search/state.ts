@@ -5,7 +5,7 @@ import { editPoolSchema, newPool } from "../../gates/benefit/pool.ts";
 import { type Verdict, verdictSchema } from "../../gates/verdict.ts";
 import { moduleOf } from "../../kernel/harness/harness.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
-import { idsIn } from "../../measure/rule/pool.ts";
+import { idsIn } from "../../measure/decide/pool.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
 import { editEventSchema } from "../../workspace/log.ts";
 import { branchOf } from "../../workspace/repository.ts";

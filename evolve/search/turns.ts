@@ -1,6 +1,6 @@
 import { sum } from "../../kernel/support/collections.ts";
-import { type Belief, beliefsOf } from "../../measure/rule/beliefs.ts";
-import { stakeOf } from "../../measure/rule/pairs.ts";
+import { type Belief, beliefsOf } from "../../measure/decide/beliefs.ts";
+import { stakeOf } from "../../measure/decide/pairs.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import type { Search } from "./state.ts";
 

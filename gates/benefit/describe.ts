@@ -1,7 +1,7 @@
 import { counted, percent } from "../../kernel/support/format.ts";
-import { RULE } from "../../measure/rule/constants.ts";
-import type { Reason } from "../../measure/rule/decide.ts";
-import type { Evidence } from "../../measure/rule/evidence.ts";
+import { RULE } from "../../measure/decide/constants.ts";
+import type { Reason } from "../../measure/decide/decide.ts";
+import type { Evidence } from "../../measure/decide/evidence.ts";
 import type { Interval } from "../../measure/stats/paired.ts";
 
 /** The rule's reasons, and the two by which an edit is kept without it. */
@@ -61,7 +61,7 @@ export function describeBar(ground: Ground, evidence: Evidence): string[] {
   const bars: Partial<Record<Ground, string>> = {
     ...{ helps: met, cheaper: met, hurts: under, costly: under, useless: under },
     unproven: `${chance}: short of ${percent(RULE.acceptAt)}, and its expected gain does not outweigh the risk`,
-    lapsed: `${chance}: no longer a good bet`,
+    lapsed: `${chance}: under ${percent(RULE.pruneAt)}, or expected to lose when no more evidence will come`,
   };
   return evidence.pairs > 0 ? [bars[ground] ?? chance] : [];
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { applyEdits, type Edit, type Harness } from "../../kernel/harness/harness.ts";
 import { excludes } from "../../kernel/harness/load.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { type Entry, idsIn, poolSchema } from "../../measure/rule/pool.ts";
+import { type Entry, idsIn, poolSchema } from "../../measure/decide/pool.ts";
 
 export const editPoolSchema = poolSchema.extend({
   edits: z.record(z.string(), z.record(z.string(), z.string().nullable())),

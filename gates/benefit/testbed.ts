@@ -5,10 +5,10 @@ import { hashOf } from "../../kernel/support/hash.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { isScored, type Trial } from "../../kernel/trial/trial.ts";
 import { unlessOverBudget } from "../../measure/budget.ts";
+import { type Batch, runPairs } from "../../measure/decide/pairs.ts";
+import type { Pair, Result } from "../../measure/decide/pool.ts";
 import type { Lab } from "../../measure/lab.ts";
-import { type Batch, runPairs } from "../../measure/rule/pairs.ts";
-import type { Pair, Result } from "../../measure/rule/pool.ts";
-import type { Witness } from "../witness.ts";
+import type { Witness } from "../../measure/replay.ts";
 import { type EditPool, focusedOn, harnessWith } from "./pool.ts";
 
 type Rollout = [harness: Harness, task: Task, attempt: string];

@@ -20,7 +20,7 @@ export function withPair(counts: Unscored, isBaseUnscored: boolean, isOtherUnsco
  * Whether the arms' unscored counts differ by more than chance, by McNemar's exact test. The pairs that are left are then
  * no fair sample, since one harness has had a part in which those are.
  */
-export function isLopsided({ base, other, both }: Unscored): boolean {
+export function isLopsided({ base, other, both }: Unscored, chance: number = CHANCE): boolean {
   const [fewer, discordant] = [Math.min(base, other) - both, base + other - 2 * both];
   let logTerm = -discordant * Math.LN2;
   let tail = Math.exp(logTerm);
@@ -28,5 +28,5 @@ export function isLopsided({ base, other, both }: Unscored): boolean {
     logTerm += Math.log((discordant - count + 1) / count);
     tail += Math.exp(logTerm);
   }
-  return 2 * tail < CHANCE;
+  return 2 * tail < chance;
 }

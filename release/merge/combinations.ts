@@ -1,4 +1,3 @@
-import type { Witness } from "../../gates/witness.ts";
 import { tokensOf } from "../../kernel/model/model.ts";
 import { allFinished, mean } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
@@ -6,6 +5,7 @@ import { seededRandom } from "../../kernel/support/random.ts";
 import type { Trial } from "../../kernel/trial/trial.ts";
 import { allCells, type Cell, factorialDesign } from "../../measure/factorial/design.ts";
 import { contrastsOf, type Measured, type Prior, predictor, termsOf } from "../../measure/factorial/effects.ts";
+import type { Witness } from "../../measure/replay.ts";
 import type { ModuleName } from "../../modules/contract.ts";
 import type { Merge, ModuleEffect } from "../../workspace/outcomes.ts";
 import type { Setting } from "../../workspace/setting.ts";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { atMergeBar } from "../../gates/merge-bar.ts";
-import { DECISIONS, type Reason } from "../../measure/rule/decide.ts";
+import { DECISIONS, type Reason } from "../../measure/decide/decide.ts";
 
 const KINDS = { removal: { restoresBase: true }, duplicate: { duplicateOf: "loop/a.ts" }, edit: {} };
 

@@ -10,7 +10,7 @@ import { WARM_UP } from "../../../evolve/search/state.ts";
 import { warmUpIfSet } from "../../../evolve/search/warm-up.ts";
 import { StoppedError } from "../../../kernel/support/errors.ts";
 import { writeText } from "../../../kernel/support/files.ts";
-import { RULE } from "../../../measure/rule/constants.ts";
+import { RULE } from "../../../measure/decide/constants.ts";
 import { withLab } from "../../../workspace/lab.ts";
 import { readLog } from "../../../workspace/log.ts";
 import { allTasks, splitsOf } from "../../../workspace/tasks.ts";

@@ -5,7 +5,7 @@ import { judge } from "../../../gates/judge.ts";
 import { witnessesOf } from "../../../gates/witness.ts";
 import { applyEdits, baselineHarness } from "../../../kernel/harness/harness.ts";
 import type { Model } from "../../../kernel/model/model.ts";
-import { idsIn } from "../../../measure/rule/pool.ts";
+import { idsIn } from "../../../measure/decide/pool.ts";
 import { taskOf } from "../../kernel/task/fixture.ts";
 import { scratchDir, scriptedModel, testLab } from "../../support/lab.ts";
 import { inserting } from "../../support/mechanisms.ts";
@@ -71,8 +71,7 @@ describe("the benefit gate on real trials", () => {
     expect(verdicts[0].reasons.join()).not.toMatch(/tricky|points/);
   });
 
-  // A known fault: the rule grows sure on the scored pairs, and stops before the unscored ones can be told from chance.
-  it.fails("gives no verdict on an edit whose failures go unscored, and counts them by arm", async () => {
+  it("gives no verdict on an edit whose failures go unscored, and counts them by arm", async () => {
     const checks =
       "#!/bin/bash\n[ -e answer ] || exit 1\n[ $(cat answer) = 42 ]; echo $((1 - $?)) > /logs/verifier/reward.txt";
     const files = { "tests/test.sh": checks, "solution/solve.sh": undefined };

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { CASES, pulling, runToy, typicalRate } from "../../../bench/search/cases.ts";
-import { RULE } from "../../../measure/rule/constants.ts";
-import { poolSchema } from "../../../measure/rule/pool.ts";
+import { RULE } from "../../../measure/decide/constants.ts";
+import { decide } from "../../../measure/decide/decide.ts";
+import { poolSchema } from "../../../measure/decide/pool.ts";
 
 async function runs(toy, seeds) {
   const results = [];
@@ -76,4 +77,18 @@ it("keeps nothing on unscored pairs, and closes an edit whose arm alone goes uns
 it.each([false, true])("ends on an endless budget (every trial unscored: %s)", async (isUnscored) => {
   const toy = { tasks: 10, rollouts: Infinity, rate: () => 0.5, isUnscored: () => isUnscored };
   expect((await runToy(toy, 0, RULE)).pool.pairs.length).toBeLessThan(150);
+});
+
+it("does not take giving up for a saving on two pairs", () => {
+  const entry = { id: "quit", author: "model", state: "waiting", tasksRead: [], excludes: [], needs: [] };
+  const results = [
+    { passed: true, cost: 8, acted: [] },
+    { passed: false, cost: 1, acted: ["quit"] },
+  ];
+  const pool = poolSchema.parse({
+    tasks: ["a", "b"].map((name) => ({ name, family: name, isTraining: false })),
+    entries: [{ ...entry, reach: { reached: 2, trials: 2, step: 1 } }],
+    pairs: ["a", "b"].map((task) => ({ task, arms: [[], ["quit"]], results })),
+  });
+  expect(decide(pool, true)).toMatchObject([{ reason: "unproven" }]);
 });

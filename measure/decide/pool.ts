@@ -43,8 +43,10 @@ export function idsIn({ entries }: Pool, state: Entry["state"]): string[] {
 }
 
 /** The share of rollouts in which an edit acts. Never 0, since it divides. */
-export function reachOf({ reach }: Entry): number {
-  return (reach.reached + 0.5) / (reach.trials + 0.5);
+export function reachOf(pool: Pool, entry: Entry): number {
+  const scored = comparisonsOf(pool, entry).filter(isScored);
+  const acted = scored.filter(({ own }) => own.acted.includes(entry.id)).length;
+  return (entry.reach.reached + acted + 0.5) / (entry.reach.trials + scored.length + 0.5);
 }
 
 /** Whether the edit can be taken out of a harness, which it cannot while another builds on it. */

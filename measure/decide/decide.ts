@@ -67,5 +67,7 @@ function guarded({ comparisons, effect }: Belief, isLast: boolean, rule: Rule): 
   const mayBeSwap = passedWithout.filter(({ own }) => own.passed).length < rule.swap.share * passedWithout.length;
   if (mayBeSwap && passedWithout.length >= rule.swap.pairs) return "swaps";
   if (mayBeSwap && !isLast) return undefined;
-  return effect > rule.keepAbove ? "helps" : "cheaper";
+  if (effect > rule.keepAbove) return "helps";
+  // Giving up saves the most, and on a pair or two the prior would hide what it loses.
+  return mayBeSwap || comparisons.filter(isScored).length < rule.fewestPairs ? "unproven" : "cheaper";
 }

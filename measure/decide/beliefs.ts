@@ -1,5 +1,6 @@
 import { mean, sum } from "../../kernel/support/collections.ts";
-import { type Plan, RULE, type Rule } from "./constants.ts";
+import type { PlanName } from "../prices.ts";
+import { RULE, type Rule } from "./constants.ts";
 import { effectOf, infer, jointly, passRateUnder } from "./model.ts";
 import { type Comparison, comparisonsOf, type Entry, isScored, type Pool, type Result, reachOf } from "./pool.ts";
 import { dot, type Pull } from "./priors.ts";
@@ -10,7 +11,7 @@ export interface Belief extends Pull {
   comparisons: Comparison[];
   /** Its expected change in pass rate. Its worth is that less the price of its cost, under each plan. */
   effect: number;
-  worth: Record<Plan, number>;
+  worth: Record<PlanName, number>;
   /** Under the plan `balance`: the chance of a gain, and what leaving it out and keeping it are expected to lose. */
   chance: number;
   upside: number;
@@ -25,7 +26,7 @@ export function beliefsOf(pool: Pool, rule: Rule = RULE): { edits: Belief[]; tas
   const base = mean([...tasks.values()].map((chances) => dot(chances, rule.rates)));
   const passingWith = (pulls: Pull[]): number => helpable * passRateUnder(base / helpable, jointly(pulls));
   const expected = edits.map(({ entry, rescue, loss }) => {
-    const reach = reachOf(entry);
+    const reach = reachOf(pool, entry);
     return { entry, rescue: reach * rescue, loss: reach * loss, comparisons: comparisonsOf(pool, entry) };
   });
   const logCosts = logCostsOf(expected, rule);
@@ -33,10 +34,12 @@ export function beliefsOf(pool: Pool, rule: Rule = RULE): { edits: Belief[]; tas
   const likely = expected.filter(({ entry, rescue, loss }) => entry.state !== "closed" && rescue > loss);
   const beliefs = edits.map(({ entry, pulls, chances }, index): Belief => {
     const passing = passingWith(likely.filter((one) => one.entry !== entry && !entry.excludes.includes(one.entry.id)));
-    const effects = pulls.map((pull) => reachOf(entry) * effectOf(pull, passing, helpable));
+    const reach = reachOf(pool, entry);
+    const effects = pulls.map((pull) => reach * effectOf(pull, passing, helpable));
     const doublings = (logCosts[index] as number) / Math.LN2;
     // A saving is worth a share of the passes that remain, so that giving up early does not pay.
-    const worthOf = (effect: number, plan: Plan): number => effect - rule.prices[plan] * (passing + effect) * doublings;
+    const worthOf = (effect: number, plan: PlanName): number =>
+      effect - rule.prices[plan] * (passing + effect) * doublings;
     const worths = effects.map((effect) => worthOf(effect, "balance"));
     const effect = dot(chances, effects);
     const balance = worthOf(effect, "balance");
@@ -69,6 +72,6 @@ function logCostsOf(edits: { comparisons: Comparison[] }[], { cost }: Rule): num
 }
 
 /** Whether a plan would keep the edit if no more evidence were to come. */
-export function isGoodBet({ worth, risk }: Belief, plan: Plan, rule: Rule = RULE): boolean {
+export function isGoodBet({ worth, risk }: Belief, plan: PlanName, rule: Rule = RULE): boolean {
   return worth[plan] > Math.max(rule.keepAbove, rule.caution * risk);
 }

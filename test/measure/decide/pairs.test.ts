@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
 import { entryOf } from "../../../bench/search/cases.ts";
 import { emptyPool } from "../../../bench/search/lorimer.ts";
-import { beliefsOf } from "../../../measure/rule/beliefs.ts";
-import { runPairs } from "../../../measure/rule/pairs.ts";
-import { planRound } from "../../../measure/rule/schedule.ts";
+import { beliefsOf } from "../../../measure/decide/beliefs.ts";
+import { runPairs } from "../../../measure/decide/pairs.ts";
+import { planRound } from "../../../measure/decide/schedule.ts";
 
 const poolOf = (...entries) => ({ ...emptyPool(12), entries });
 /** Only `a` passes a task. */

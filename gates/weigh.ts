@@ -1,15 +1,16 @@
-import { shrinksCode } from "../../kernel/harness/harness.ts";
-import { unique } from "../../kernel/support/collections.ts";
-import { beliefsOf } from "../../measure/rule/beliefs.ts";
-import { DECISIONS, decide } from "../../measure/rule/decide.ts";
-import { type Evidence, evidenceOf } from "../../measure/rule/evidence.ts";
-import { idsIn } from "../../measure/rule/pool.ts";
-import type { Hearing } from "../judge.ts";
-import { atMergeBar } from "../merge-bar.ts";
-import type { Check, Verdict } from "../verdict.ts";
-import { reachIn, retry, type Witness, witnessesOf } from "../witness.ts";
-import { describeBar, describeEvidence, GROUNDS, type Ground } from "./describe.ts";
-import { type EditPool, enter, keptHarness } from "./pool.ts";
+import { shrinksCode } from "../kernel/harness/harness.ts";
+import { unique } from "../kernel/support/collections.ts";
+import { beliefsOf } from "../measure/decide/beliefs.ts";
+import { DECISIONS, decide } from "../measure/decide/decide.ts";
+import { type Evidence, evidenceOf } from "../measure/decide/evidence.ts";
+import { idsIn } from "../measure/decide/pool.ts";
+import type { Witness } from "../measure/replay.ts";
+import { describeBar, describeEvidence, GROUNDS, type Ground } from "./benefit/describe.ts";
+import { type EditPool, enter, keptHarness } from "./benefit/pool.ts";
+import type { Hearing } from "./judge.ts";
+import { atMergeBar } from "./merge-bar.ts";
+import type { Check, Verdict } from "./verdict.ts";
+import { reachIn, retry, witnessesOf } from "./witness.ts";
 
 /** The validation tasks on which an edit that only shrinks the code must replay identically. */
 const TASKS_FOR_SIMPLER = 12;

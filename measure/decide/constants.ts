@@ -1,3 +1,5 @@
+import { type PlanName, PRICES } from "../prices.ts";
+
 /** Every constant of the rule. docs/statistics.md has the equations. Gains are shares of tasks, so 0.01 is one point. */
 export const RULE = {
   /** A task's possible pass rates. At 0 no edit helps. How common each is starts as a guess worth `weight` tasks. */
@@ -19,8 +21,7 @@ export const RULE = {
   /** The evidence is read this often, with the priors of the last reading. No outcome is less likely than `fluke`. */
   sweeps: 2,
   fluke: 0.001,
-  /** The share of its pass rate that a harness must gain to pay for twice the cost, under each plan. */
-  prices: { cost: 0.25, balance: 0.1, performance: 0.02 },
+  prices: PRICES as Record<PlanName, number>,
   /** The first guess at the noise in a pair's log ratio of costs, and the standard errors within which a change is noise. */
   cost: { noise: 0.3, errors: 2, sweeps: 8, fewestFamilies: 3 },
 
@@ -44,6 +45,8 @@ export const RULE = {
   /** An edit is tested until deciding it is expected to lose less than this, or it has had this many pairs a task. */
   leastStake: 0.0002,
   mostPairsPerTask: 12,
+  /** It is also tested on while its arms' unscored counts are further apart than this share of chance would leave them. */
+  suspectAt: 0.3,
   /** What a task gets of the pairs whatever it promises, beside a mean of 1, and the variance added to its outcome's. */
   taskChoice: { even: 1, noise: 0.06 },
   /** Beliefs are renewed after this many pairs, or this share of all so far. A long run's rounds grow by that share too. */
@@ -57,4 +60,3 @@ export const RULE = {
 };
 
 export type Rule = typeof RULE;
-export type Plan = keyof Rule["prices"];

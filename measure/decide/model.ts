@@ -9,7 +9,7 @@ type Posterior = Pull & { entry: Entry; pulls: Pull[]; prior: number[]; chances:
 /** The chance of each pull for every edit, and of each pass rate under the base for every task. */
 export function infer(pool: Pool, rule: Rule): { edits: Posterior[]; tasks: Map<string, number[]> } {
   const edits = pool.entries.map((entry): Posterior => {
-    const pulls = possiblePulls(reachOf(entry), rule);
+    const pulls = possiblePulls(reachOf(pool, entry), rule);
     return { rescue: 0, loss: 0, entry, pulls, prior: pulls.map(() => 1), chances: pulls.map(() => 1) };
   });
   const byId = new Map(edits.map((edit) => [edit.entry.id, edit]));

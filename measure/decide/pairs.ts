@@ -1,8 +1,10 @@
 import { groupBy, mean, sum } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom, shuffled } from "../../kernel/support/random.ts";
+import { isLopsided, type Unscored } from "../stats/unscored.ts";
 import { type Belief, beliefsOf } from "./beliefs.ts";
 import { RULE, type Rule } from "./constants.ts";
+import { unscoredIn } from "./evidence.ts";
 import { jointly, passRateUnder } from "./model.ts";
 import { isSwitchable, type Pair, type Pool } from "./pool.ts";
 import { dot } from "./priors.ts";
@@ -45,7 +47,11 @@ export function inDoubt(pool: Pool, { edits }: { edits: Belief[] }, rule: Rule =
     const most = rule.mostPairsPerTask * pool.tasks.filter(({ name }) => !entry.tasksRead.includes(name)).length;
     return entry.state !== "closed" && comparisons.length < most && isSwitchable(pool, entry);
   });
-  const doubted = testable.filter((belief) => stakeOf(belief) >= rule.leastStake);
+  // The scored pairs can make an edit look sure before its unscored ones can be told from chance.
+  const mayHideLosses = (unscored: Unscored): boolean => isLopsided(unscored, rule.suspectAt) && !isLopsided(unscored);
+  const doubted = testable.filter(
+    (one) => stakeOf(one) >= rule.leastStake || mayHideLosses(unscoredIn(one.comparisons)),
+  );
   return doubted.sort((a, b) => stakeOf(b) - stakeOf(a)).slice(0, rule.switched);
 }
 
