@@ -34,7 +34,12 @@ export async function runPairs(pool: Pool, batch: Batch, run: Run, rule: Rule = 
   for (let count = 0, next: ReturnType<typeof chooser>; count < batch.pairs; count++) {
     await finishAllBut(batch.lag);
     if (count % renewal === 0) next = chooser(pool, batch, rule);
-    if (!next) return finishAllBut(0);
+    if (!next) {
+      // The pairs under way may bring a doubt back.
+      await finishAllBut(0);
+      next = chooser(pool, batch, rule);
+      if (!next) return;
+    }
     const pair = next();
     begin(pair, pool.pairs.push(pair) - 1);
   }
@@ -49,9 +54,9 @@ export function inDoubt(pool: Pool, { edits }: { edits: Belief[] }, rule: Rule =
   });
   // The scored pairs can make an edit look sure before its unscored ones can be told from chance.
   const mayHideLosses = (unscored: Unscored): boolean => isLopsided(unscored, rule.suspectAt) && !isLopsided(unscored);
-  const doubted = testable.filter(
-    (one) => stakeOf(one) >= rule.leastStake || mayHideLosses(unscoredIn(one.comparisons)),
-  );
+  const isOpen = ({ comparisons }: Belief): boolean =>
+    comparisons.length < rule.fewestPairs || mayHideLosses(unscoredIn(comparisons));
+  const doubted = testable.filter((belief) => stakeOf(belief) >= rule.leastStake || isOpen(belief));
   return doubted.sort((a, b) => stakeOf(b) - stakeOf(a)).slice(0, rule.switched);
 }
 
