@@ -71,7 +71,7 @@ export function keepableIn(pool: EditPool): string[] {
 /** Has the rule decide what it can, and says where the others stand, with those just `kept` without it. */
 export function weigh(pool: EditPool, kept: ReadonlyMap<string, Ground>, isLast: boolean): Standing[] {
   const ruled = decide(pool, isLast).map(({ id, reason, evidence }) => ({ id, ground: reason, evidence }));
-  const others = beliefsOf(pool).edits.flatMap((belief) => {
+  const others = beliefsOf(pool).flatMap((belief) => {
     const { id, state } = belief.entry;
     const isNews = kept.has(id) || (state === "waiting" && !ruled.some((ruling) => ruling.id === id));
     return isNews ? { id, ground: kept.get(id), evidence: evidenceOf(pool, belief) } : [];

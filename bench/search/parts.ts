@@ -9,7 +9,6 @@ export const PARTS: Record<string, Partial<Rule>> = {
   stints: { stint: Infinity },
   churn: { churn: 0 },
   trades: { trades: { sizes: [], chance: 0 } },
-  "task-choice": { taskChoice: { ...RULE.taskChoice, even: 1000 } },
   "all-against-none": { allAgainstNone: 0 },
   multiplexing: { switched: 1 },
   caution: { caution: 0 },

@@ -17,9 +17,9 @@ import { partOf, type Search } from "./state.ts";
  */
 export async function bestFor({ pool, base, harness }: Search, plan: PlanName): Promise<Harness> {
   const rule = { ...RULE, prices: { ...RULE.prices, balance: RULE.prices[plan] } };
-  const usualBets = beliefsOf(pool).edits.flatMap((belief) => (isGoodBet(belief, "balance") ? belief.entry : []));
+  const usualBets = beliefsOf(pool).flatMap((belief) => (isGoodBet(belief, "balance") ? belief.entry : []));
   const disputed = beliefsOf(pool, rule)
-    .edits.sort((a, b) => b.worth.balance - a.worth.balance)
+    .sort((a, b) => b.worth.balance - a.worth.balance)
     .filter(
       (belief) =>
         isGoodBet(belief, "balance", rule) !== usualBets.includes(belief.entry) &&

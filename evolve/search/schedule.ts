@@ -66,7 +66,7 @@ function hasEpochsLeft({ mined, seen = 0 }: Search, config: Config, splits: Spli
   return mined / epochRollouts(config, splits) + seen / (config.evolve.epochs * splits.train.length) < 1;
 }
 
-/** An epoch is `attempts` rollouts for each task, though those that can tell more get more of them. */
+/** An epoch is `attempts` rollouts for each task. */
 function epochRollouts({ evolve }: Config, { train, validation }: Splits): number {
   return evolve.epochs * evolve.attempts * (train.length + validation.length);
 }

@@ -10,7 +10,7 @@ export const editPoolSchema = poolSchema.extend({
 /** What the rule knows, and the source of each edit: all that the benefit gate carries between rounds. Plain JSON. */
 export type EditPool = z.infer<typeof editPoolSchema>;
 
-/** Of tasks that promise as much, the earlier is rolled out first. */
+/** The tasks take turns, in this order. */
 export function newPool(train: readonly Task[], validation: readonly Task[]): EditPool {
   const tasks = [...train, ...validation].map(({ name, family }, at) => ({
     name,

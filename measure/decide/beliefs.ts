@@ -20,7 +20,7 @@ export interface Belief extends Pull {
   risk: number;
 }
 
-export function beliefsOf(pool: Pool, rule: Rule = RULE): { edits: Belief[]; tasks: Map<string, number[]> } {
+export function beliefsOf(pool: Pool, rule: Rule = RULE): Belief[] {
   const { edits, tasks } = infer(pool, rule);
   const helpable = 1 - mean([...tasks.values()].map(([beyondHelp]) => beyondHelp as number));
   const base = mean([...tasks.values()].map((chances) => dot(chances, rule.rates)));
@@ -32,7 +32,7 @@ export function beliefsOf(pool: Pool, rule: Rule = RULE): { edits: Belief[]; tas
   const logCosts = logCostsOf(expected, rule);
   // An edit is judged beside those that look as if they will be kept.
   const likely = expected.filter(({ entry, rescue, loss }) => entry.state !== "closed" && rescue > loss);
-  const beliefs = edits.map(({ entry, pulls, chances }, index): Belief => {
+  return edits.map(({ entry, pulls, chances }, index): Belief => {
     const passing = passingWith(likely.filter((one) => one.entry !== entry && !entry.excludes.includes(one.entry.id)));
     const reach = reachOf(pool, entry);
     const effects = pulls.map((pull) => reach * effectOf(pull, passing, helpable));
@@ -50,7 +50,6 @@ export function beliefsOf(pool: Pool, rule: Rule = RULE): { edits: Belief[]; tas
     const risk = downside / (1 + (Math.max(0, passing - base) / rule.cushion) ** 2);
     return { ...(expected[index] as (typeof expected)[number]), effect, worth, chance, upside, downside, risk };
   });
-  return { edits: beliefs, tasks };
 }
 
 /** Regresses log ratios of cost on the edits. Breiman's garrote zeroes a change within the noise, and spares a large one. */

@@ -47,8 +47,6 @@ export const RULE = {
   mostPairsPerTask: 12,
   /** It is also tested on while its arms' unscored counts are further apart than this share of chance would leave them. */
   suspectAt: 0.3,
-  /** What a task gets of the pairs whatever it promises, beside a mean of 1, and the variance added to its outcome's. */
-  taskChoice: { even: 1, noise: 0.06 },
   /** Beliefs are renewed after this many pairs, or this share of all so far. A long run's rounds grow by that share too. */
   renewal: { pairs: 4, share: 0.1 },
   /** What a new edit takes: traces to be written from, rollouts for its live run, and the fewest rollouts after it. */

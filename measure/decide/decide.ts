@@ -22,7 +22,7 @@ export type Ruling = { id: string; reason: Reason; evidence: Evidence };
 
 /** Decides what the evidence allows, best edit first. An edit that is `unproven` at the last stays in the pool. */
 export function decide(pool: Pool, isLast: boolean, rule: Rule = RULE): Ruling[] {
-  const beliefs = beliefsOf(pool, rule).edits.filter(({ entry }) => entry.state !== "closed");
+  const beliefs = beliefsOf(pool, rule).filter(({ entry }) => entry.state !== "closed");
   const rulings: Ruling[] = [];
   for (const belief of beliefs.sort((a, b) => b.worth.balance - a.worth.balance)) {
     const { entry } = belief;

@@ -1,13 +1,11 @@
-import { groupBy, mean, sum } from "../../kernel/support/collections.ts";
+import { groupBy } from "../../kernel/support/collections.ts";
 import { seedOf } from "../../kernel/support/hash.ts";
 import { seededRandom, shuffled } from "../../kernel/support/random.ts";
 import { isLopsided, type Unscored } from "../stats/unscored.ts";
 import { type Belief, beliefsOf } from "./beliefs.ts";
 import { RULE, type Rule } from "./constants.ts";
 import { unscoredIn } from "./evidence.ts";
-import { jointly, passRateUnder } from "./model.ts";
 import { isSwitchable, type Pair, type Pool } from "./pool.ts";
-import { dot } from "./priors.ts";
 
 /** Rolls a pair out. Asking again for the same serial number gives the same results, and costs nothing. */
 export type Run = (pair: Pair, serial: number) => Promise<NonNullable<Pair["results"]>>;
@@ -47,7 +45,7 @@ export async function runPairs(pool: Pool, batch: Batch, run: Run, rule: Rule = 
 }
 
 /** The edits that more evidence could change our mind about, most at stake first. */
-export function inDoubt(pool: Pool, { edits }: { edits: Belief[] }, rule: Rule = RULE): Belief[] {
+export function inDoubt(pool: Pool, edits: readonly Belief[], rule: Rule = RULE): Belief[] {
   const testable = edits.filter(({ entry, comparisons }) => {
     const most = rule.mostPairsPerTask * pool.tasks.filter(({ name }) => !entry.tasksRead.includes(name)).length;
     return entry.state !== "closed" && comparisons.length < most && isSwitchable(pool, entry);
@@ -67,25 +65,13 @@ function chooser(pool: Pool, { needsTraces }: Batch, rule: Rule): (() => Pair) |
   const beliefs = beliefsOf(pool, rule);
   const doubted = inDoubt(pool, beliefs, rule);
   if (doubted.length === 0 && !needsTraces) return undefined;
-  const steady = beliefs.edits.filter((belief) => belief.entry.state === "kept" && !doubted.includes(belief));
-  const company = jointly([...steady, ...doubted.map(({ rescue, loss }) => ({ rescue: rescue / 2, loss: loss / 2 }))]);
+  const steady = beliefs.filter((belief) => belief.entry.state === "kept" && !doubted.includes(belief));
   const isRead = (name: string): boolean => doubted.every(({ entry }) => entry.tasksRead.includes(name));
   const tasks = pool.tasks.filter(({ name, isTraining }) => (doubted.length > 0 ? !isRead(name) : isTraining));
-  // Fisher's information on what is in doubt: tasks that fail show rescues, and tasks that pass show breaks.
-  const onRescues = sum(doubted.map((belief) => stakeOf(belief) * belief.upside));
-  const onBreaks = sum(doubted.map((belief) => stakeOf(belief) * belief.downside));
-  const information = rule.rates.map((rate) => {
-    const passing = passRateUnder(rate, company);
-    const noise = passing * (1 - passing) + rule.taskChoice.noise;
-    return rate === 0 ? 0 : (onRescues * (1 - passing) ** 2 + onBreaks * passing ** 2) / noise;
-  });
-  const promises = tasks.map(({ name }) => dot(beliefs.tasks.get(name) ?? [], information));
-  const typical = mean(promises) || 1;
   return () => {
     const visits = groupBy(pool.pairs, ({ task }) => task);
-    const shareOf = (at: number): number => rule.taskChoice.even + (promises[at] as number) / typical;
-    const dues = tasks.map(({ name }, at) => ((visits.get(name)?.length ?? 0) + 0.5) / shareOf(at));
-    const task = tasks[dues.indexOf(Math.min(...dues))]?.name as string;
+    const counts = tasks.map(({ name }) => visits.get(name)?.length ?? 0);
+    const task = tasks[counts.indexOf(Math.min(...counts))]?.name as string;
     const random = seededRandom(seedOf(pool.pairs.length, task));
     const arms = [0, 1].map(() => new Set(steady.map(({ entry }) => entry.id)));
     const commonToss = random() < rule.allAgainstNone ? random() : undefined;

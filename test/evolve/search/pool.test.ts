@@ -176,7 +176,7 @@ describe("the plans", () => {
 
   it("give no plan a swap, though one of them would pay its price", async () => {
     const { search } = await searched({ [ONE]: { wins: 32, losses: 16, cost: 24 } });
-    const [belief] = beliefsOf(search.pool).edits;
+    const [belief] = beliefsOf(search.pool);
     expect([isGoodBet(belief, "balance"), isGoodBet(belief, "performance")]).toEqual([false, true]);
     expect(await hashesOf(search)).toEqual([without, without, without]);
   });

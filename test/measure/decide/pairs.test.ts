@@ -24,18 +24,18 @@ it("learns nothing of an edit from the tasks that its author read", () => {
   const pool = poolOf({ ...entryOf("a"), tasksRead: ["0"] });
   const worthAfter = (task) => {
     const pair = { task, arms: [["a"], []] };
-    return beliefsOf({ ...pool, pairs: Array(6).fill({ ...pair, results: resultsOf(pair) }) }).edits[0].rescue;
+    return beliefsOf({ ...pool, pairs: Array(6).fill({ ...pair, results: resultsOf(pair) }) })[0].rescue;
   };
-  expect(worthAfter("0")).toBeCloseTo(beliefsOf(pool).edits[0].rescue, 6);
+  expect(worthAfter("0")).toBeCloseTo(beliefsOf(pool)[0].rescue, 6);
   expect(worthAfter("1")).toBeGreaterThan(2 * worthAfter("0"));
 });
 
 it("starts the catalog ahead, and expects more of an author whose edit has helped", async () => {
   const pool = poolOf(entryOf("a"), entryOf("next"), { ...entryOf("known"), author: "catalog" });
-  const [, next, known] = beliefsOf(pool).edits;
+  const [, next, known] = beliefsOf(pool);
   expect(known.effect).toBeGreaterThan(next.effect);
   const pairs = pool.tasks.map(({ name }) => ({ task: name, arms: [["a"], []] }));
-  const after = beliefsOf({ ...pool, pairs: pairs.map((pair) => ({ ...pair, results: resultsOf(pair) })) }).edits;
+  const after = beliefsOf({ ...pool, pairs: pairs.map((pair) => ({ ...pair, results: resultsOf(pair) })) });
   expect(after[1].rescue).toBeGreaterThan(next.rescue);
   expect(after[2].rescue).toBeCloseTo(known.rescue, 6);
 });
