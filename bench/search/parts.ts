@@ -6,7 +6,6 @@ export const PARTS: Record<string, Partial<Rule>> = {
   "learnt-sizes": { meanSizes: { values: [0.06], shares: [1] } },
   "learnt-rates": { commonRates: { ...RULE.commonRates, steps: 0 } },
   "head-start": { catalog: RULE.newAuthor },
-  stints: { stint: Infinity },
   churn: { churn: 0 },
   trades: { trades: { sizes: [], chance: 0 } },
   "all-against-none": { allAgainstNone: 0 },

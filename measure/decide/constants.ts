@@ -5,8 +5,6 @@ export const RULE = {
   /** A task's possible pass rates. At 0 no edit helps. How common each is starts as a guess worth `weight` tasks. */
   rates: [0, 0.004, 0.03, 0.2, 0.5, 0.8, 0.97],
   commonRates: { shares: [0.25, 0.04, 0.16, 0.09, 0.08, 0.1, 0.28], weight: 5, steps: 4 },
-  /** A task's rate drifts as the harness changes, so it is learnt afresh after this many pairs. */
-  stint: 6,
   /** The shares of failures that an edit may rescue, or of passes that it may break. Each does both by `churn`. */
   sizes: [0.015, 0.05, 0.11, 0.22, 0.45, 0.9],
   churn: 0.01,

@@ -27,9 +27,7 @@ export function infer(pool: Pool, rule: Rule): { edits: Posterior[]; tasks: Map<
     if (sweep === rule.sweeps) return { edits, tasks };
     if (sweep > 0) shares = commonRatesGiven([...tasks.values()], shares, rule);
     tasks = new Map(pool.tasks.map(({ name }) => [name, shares]));
-    for (const [task, pairs] of groupBy(scored, ({ task }) => task))
-      for (let from = 0; from < pairs.length; from += rule.stint)
-        tasks.set(task, absorb(pairs.slice(from, from + rule.stint), shares, byId, rule));
+    for (const [task, pairs] of groupBy(scored, ({ task }) => task)) tasks.set(task, absorb(pairs, shares, byId, rule));
   }
 }
 
@@ -46,7 +44,7 @@ function absorb(pairs: Pair[], shares: number[], edits: Map<string, Posterior>, 
       return { passed, acted, tested, fits };
     }),
   );
-  const chances = rollouts.reduce((product, { fits }) => times(product, fits), shares);
+  const chances = rollouts.reduce((product, { fits }) => normalized(times(product, fits)), shares);
   for (const { passed, acted, tested, fits } of rollouts) {
     const byOtherRollouts = normalized(over(chances, fits));
     const helpable = 1 - (byOtherRollouts[0] as number);
@@ -56,7 +54,7 @@ function absorb(pairs: Pair[], shares: number[], edits: Map<string, Posterior>, 
       update(edit, (pull) => chanceOf(passed, without + effectOf(pull, without, helpable)));
     }
   }
-  return normalized(chances);
+  return chances;
 }
 
 /** Bayes' rule, in place, since a run spends most of its own time here. */
