@@ -50,7 +50,7 @@ export const RULE = {
   /** What a new edit takes: traces to be written from, rollouts for its live run, and the fewest rollouts after it. */
   tracesPerEdit: 8,
   rolloutsPerEdit: { live: 2, after: 6 },
-  /** The pairs that may be under way for each slot. Neither they nor a round take more than these shares of the budget. */
+  /** The pairs that may be under way for each slot. They take at most the first share of the budget, and a round both. */
   lagPerSlot: 2,
   mostOfBudget: { whole: 0.11, left: 0.33 },
 };

@@ -24,9 +24,10 @@ export function planRound(pool: Pool, outlook: Outlook, rule: Rule = RULE): Roun
   const begun = pool.pairs.length;
   const spare = hasIdeas ? Math.max(0, left - rolloutsPerEdit.after) : 0;
   const edits = Math.floor(Math.min(Math.max(0, traces) / tracesPerEdit, spare / rolloutsPerEdit.live));
+  const share = (mostOfBudget.whole * (left + 2 * begun)) / 2;
+  const lag = Math.floor(Math.min(rule.lagPerSlot * concurrency, share));
   // Rounds shrink as the budget runs out, so that few traces come too late to be used.
-  const most = Math.min(mostOfBudget.whole * (left + 2 * begun), mostOfBudget.left * Math.max(0, left)) / 2;
-  const lag = Math.floor(Math.min(rule.lagPerSlot * concurrency, most));
+  const most = Math.min(share, (mostOfBudget.left * Math.max(0, left)) / 2);
   const usual = Math.min(most, Math.max(roundSize / 2, lag, rule.renewal.share * begun));
   // Until there is an edit to test, a round buys only the traces for one.
   const opening = tracesPerEdit / 2 + (begun === 0 ? lag : 0);
