@@ -12,7 +12,6 @@ async function runs(toy, seeds) {
 
 it.each([
   ["gains 15 points, in 100 rollouts", 0.6],
-  ["does nothing", 0.6],
   ["fixes 9 tasks and breaks 3", 0.9],
   ["fixes 3 tasks and breaks 6", 0.9],
   ["costs a twentieth, at no loss", 0.9],
@@ -22,6 +21,12 @@ it.each([
 ])("decides rightly: %s", async (name, share) => {
   const right = (await runs(CASES[name], 20)).filter(({ kept }) => kept === CASES[name].right);
   expect(right.length / 20).toBeGreaterThanOrEqual(share);
+});
+
+// Its share is near a half, where 20 runs say little.
+it("leaves out an edit that does nothing in most runs", async () => {
+  const idle = (await runs(CASES["does nothing"], 100)).filter(({ kept }) => kept === CASES["does nothing"].right);
+  expect(idle.length / 100).toBeGreaterThanOrEqual(0.6);
 });
 
 describe("a swap on deterministic tasks, as in HarnessX", () => {
