@@ -108,7 +108,8 @@ describe.runIf(isAsked)("real Harbor", () => {
       expect([overruns.verifier_result.rewards.reward, overruns.agent_result.n_input_tokens > 0]).toEqual([1, true]);
       expect(read("*/spends__*/result.json")).toMatchObject({
         exception_info: { exception_type: "BudgetExceededError" },
-        agent_result: { n_input_tokens: 12_000_000 },
+        // A third call like the first two would pass the cap.
+        agent_result: { n_input_tokens: 8_000_000 },
         reward_valid: false,
       });
       expect(fails).toMatchObject({
