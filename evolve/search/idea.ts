@@ -8,7 +8,7 @@ import type { Config } from "../../workspace/config.ts";
 import type { Setting } from "../../workspace/setting.ts";
 import { contractText } from "../propose/brief.ts";
 import { ideaHeading } from "../propose/proposer.ts";
-import { type Played, pilot, play } from "./advance.ts";
+import { type Played, play } from "./advance.ts";
 import { DEFAULT_ALLOWANCE, nextPlan, planFor } from "./schedule.ts";
 import type { Search } from "./state.ts";
 
@@ -16,7 +16,6 @@ import type { Search } from "./state.ts";
 export async function tryIdea(setting: Setting, opened: Search, idea: string): Promise<Played> {
   const editIn = ({ verdicts }: Search): Verdict | undefined =>
     verdicts.find(({ rationale }) => rationale.startsWith(ideaHeading(idea)));
-  await pilot(setting, opened);
   let played = opened.plan ? await play(setting, opened, opened.plan) : { search: opened, isCutShort: false };
   const before = played.search.turns.length;
   while (!played.isCutShort && !editIn(played.search) && played.search.turns.length === before) {

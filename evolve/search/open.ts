@@ -12,7 +12,7 @@ import { waitingIn } from "./standing.ts";
 import { branchFor, closed, latestRound, partOf, readSearch, roundTrailer, type Search, WARM_UP } from "./state.ts";
 
 /** The best of a warm-up's harnesses is the base. Each other adds one edit that nearly passed. */
-export const OTHER_SEEDS = 2;
+const OTHER_SEEDS = 2;
 
 /**
  * The stored search. If someone else has moved one of its branches, or the solver or the tasks have changed, the
@@ -42,9 +42,8 @@ export async function openSearch(
   if (stored?.setting === setting && !isMoved) return stored.plan ? stored : { ...stored, modules: [...modules] };
 
   const warmUp = stored ? undefined : readSearch(workspace, WARM_UP);
-  const source = stored ?? warmUp;
-  const carried = source ? await stillFitting(source, base, modules) : [];
-  const arrivals = warmUp ? carried.filter(({ evidence }) => evidence?.pairs).slice(0, OTHER_SEEDS) : carried;
+  const seeds = warmUp ? await otherSeeds(warmUp, base, modules) : [];
+  const arrivals = stored ? await stillFitting(stored, base, modules) : seeds;
   const others = (stored?.verdicts ?? []).filter(({ id }) => !arrivals.some((arrival) => arrival.id === id));
   return {
     ...{ format: 1, id: hashOf(name, base, stored?.id), name, modules: [...modules], setting, base, harness: base },
@@ -55,8 +54,17 @@ export async function openSearch(
   };
 }
 
+/** A warm-up's undecided edits that were measured and still fit, the likeliest gain first. */
+export async function otherSeeds(
+  warmUp: Search,
+  files: Search["base"],
+  modules: readonly ModuleName[],
+): Promise<Search["verdicts"]> {
+  return (await stillFitting(warmUp, files, modules)).filter(({ evidence }) => evidence?.pairs).slice(0, OTHER_SEEDS);
+}
+
 /** The waiting edits of these modules that mean the same for other files, the likeliest gain first. */
-export async function stillFitting(
+async function stillFitting(
   search: Search,
   files: Search["base"],
   modules: readonly ModuleName[],

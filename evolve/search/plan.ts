@@ -2,7 +2,7 @@ import { LIVE_TASKS } from "../../gates/live.ts";
 import { groupBy, unique } from "../../kernel/support/collections.ts";
 import { readTrials } from "../../kernel/trial/read.ts";
 import { type Tally, type Trial, tally } from "../../kernel/trial/trial.ts";
-import { BudgetError } from "../../measure/budget.ts";
+import { unlessOverBudget } from "../../measure/budget.ts";
 import { RULE } from "../../measure/decide/constants.ts";
 import { type RolloutCost, rolloutCost } from "../../measure/forecast.ts";
 import { smallestShownGain } from "../../measure/stats/power.ts";
@@ -86,15 +86,9 @@ async function runPilot(setting: Setting, tasks: number): Promise<void> {
   lab.refuseUnsupported([...splits.train, ...splits.validation, ...splits.test]);
   const harness = await findHarness(workspace, "base");
   const roll = (size: number, attempts: number): Promise<unknown> => rollOutFirst(setting, harness, size, attempts);
-  try {
-    await roll(Math.min(2, tasks), 1);
-    await roll(
-      Math.min(tasks, Math.floor((PILOT.share * affordableRollouts(setting)) / PILOT.attempts)),
-      PILOT.attempts,
-    );
-  } catch (error) {
-    if (!(error instanceof BudgetError)) throw error;
-  }
+  if (!(await unlessOverBudget(roll(Math.min(2, tasks), 1)))) return;
+  const covered = Math.floor((PILOT.share * affordableRollouts(setting)) / PILOT.attempts);
+  await unlessOverBudget(roll(Math.min(tasks, covered), PILOT.attempts));
 }
 
 /** The assumed rates stay in, so that a handful of trials cannot make every task look alike. */

@@ -5,7 +5,7 @@ import { BASE_BRANCH, BEFORE_WARM_UP, branchOf } from "../../workspace/repositor
 import { affordableRollouts, type Setting } from "../../workspace/setting.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { playOn } from "./advance.ts";
-import { OTHER_SEEDS, openSearch, stillFitting } from "./open.ts";
+import { openSearch, otherSeeds } from "./open.ts";
 import { DEFAULT_ALLOWANCE } from "./schedule.ts";
 import { type Search, searchesFor, WARM_UP } from "./state.ts";
 
@@ -58,9 +58,7 @@ async function keepSeeds(workspace: Workspace, search: Search): Promise<string[]
   const point = (branch: string, commit: string): Promise<unknown> =>
     repository.change(["update-ref", `refs/heads/${branch}`, commit]);
   const [best, base] = [await repository.headOf(WARM_UP), await repository.headOf(BASE_BRANCH)];
-  const runnersUp = (await stillFitting(search, search.harness, search.modules))
-    .filter(({ evidence }) => evidence?.pairs)
-    .slice(0, OTHER_SEEDS);
+  const runnersUp = await otherSeeds(search, search.harness, search.modules);
   for (const [index, { title, edit }] of runnersUp.entries()) {
     await point(seedBranch(index + 1), best);
     await repository.commit(
