@@ -78,7 +78,7 @@ export interface HookPoints {
   beforeTool: { input: ToolCall; output: { type: "amend"; args: ToolCall["args"] } | Refusal };
   /** The first answer wins. */
   run: { input: ToolCall; output: Output | Claim };
-  /** Each mechanism gets the last one's text; the first gets the whole output. */
+  /** Each mechanism gets the last one's text; the first gets the whole output. A claim has none, and skips it. */
   afterTool: { input: Observation; output: string };
   /** Every mechanism is asked. The claim stands if none refuses it; the reasons reach the model. */
   doneClaim: { input: { summary: string }; output: Refusal };

@@ -19,7 +19,8 @@ export async function withServer<T>(weights: string, port: number, work: () => P
   const health = (): Promise<Response | undefined> => fetch(new URL("/health", urlOf(port))).catch(() => undefined);
   // Or the figures could be those of another model.
   if (await health()) throw new InputError(`Port ${port} is in use. Give another with --port.`);
-  const server = execa("llama-server", [...words, "--log-disable"], { stdio: "ignore" });
+  // With a cache for each slot, the server decodes only neighbouring slots in one batch.
+  const server = execa("llama-server", [...words, "--kv-unified", "--log-disable"], { stdio: "ignore" });
   try {
     while (!(await health())?.ok) await Promise.race([server, setTimeout(200)]);
     return await work();

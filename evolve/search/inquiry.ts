@@ -98,7 +98,7 @@ export async function openInquiry(
     ledger: describeLedger(earlier).join("\n"),
     tried: tried.map(({ title, edit, decision, reasons }) => ({ title, edit, decision, reasons })),
     elsewhere: search.verdicts
-      .filter((verdict) => verdict.module !== module && verdict.decision === "pending")
+      .filter((verdict) => verdict.module !== module && ["pending", "accepted"].includes(verdict.decision))
       .map(({ module, title }) => ({ module, title })),
     aids: [studyAid(study), optimizerAid(place ? await optimizerFor(place) : stockOptimizer(), conduct)],
     access: accessIn(workspace, allTasks(splits)),
