@@ -113,7 +113,7 @@ export interface Powers {
   ask(question: Question): Promise<Reply | undefined>;
   /**
    * Acts in the agent's persistent terminal, or in one of up to 8 others, which starts when it is first named.
-   * Returns as soon as the prompt is back, or when the wait is over.
+   * Returns as soon as the prompt is back, when the wait is over, or when the program is seen to wait for typing.
    */
   terminal(action: TerminalAction, name?: string): Promise<CommandResult>;
   /**

@@ -15,8 +15,13 @@ export interface Draft {
 
 const path = z.string().describe("As it is listed, such as folder/name.ts.");
 
-/** `refusal` says why a path may not be changed, if it may not. */
-export function openDraft(parent: Harness, start: Edit, refusal: (path: string) => string | undefined): Draft {
+/** `refusal` says why a path may not be changed, if it may not. The files of `earlier` edits can be read too. */
+export function openDraft(
+  parent: Harness,
+  start: Edit,
+  refusal: (path: string) => string | undefined,
+  earlier: readonly Edit[] = [],
+): Draft {
   let draft = applyEdits(parent, start);
 
   function change(path: string, source: string | null): string {
@@ -31,10 +36,17 @@ export function openDraft(parent: Harness, start: Edit, refusal: (path: string) 
     return source === undefined ? `No such file. There are: ${Object.keys(draft.files).join(", ")}` : use(source);
   }
 
+  function read(path: string): string {
+    const added = earlier.findLast((edit) => Object.hasOwn(edit, path))?.[path];
+    return added && !Object.hasOwn(draft.files, path) ? `[Not in your draft.]\n${added}` : withFile(path, String);
+  }
+
   return {
     edit: () => editBetween(parent, draft),
     tools: [
-      modelTool("read", "Reads a file of your draft.", z.object({ path }), (args) => withFile(args.path, String)),
+      modelTool("read", "Reads a file of your draft, or one that an earlier edit added.", z.object({ path }), (args) =>
+        read(args.path),
+      ),
       modelTool("write", "Adds or overwrites a file.", z.object({ path, source: z.string() }), (args) =>
         change(args.path, args.source),
       ),

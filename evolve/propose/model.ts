@@ -73,7 +73,9 @@ interface Assignment extends Omit<Candidate, "edit"> {
 
 async function write(model: Model, brief: Brief, assignment: Assignment): Promise<Proposal | undefined> {
   const { name, wait, stopped, start = {} } = assignment;
-  const draft = openDraft(brief.harness, stopped?.proposal.edit ?? start, (path) => pathProblem(path, brief.module));
+  const refusal = (path: string): string | undefined => pathProblem(path, brief.module);
+  const earlier = brief.tried.map(({ edit }) => edit);
+  const draft = openDraft(brief.harness, stopped?.proposal.edit ?? start, refusal, earlier);
   const { text, reader } = openBrief(brief, stopped);
   let conversation: Conversation<Proposal | undefined> = {
     system: renderPrompt("evolve/propose/prompts/proposer.md", { maxTurns: MAX_TURNS }),

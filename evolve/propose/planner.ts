@@ -35,7 +35,8 @@ export async function planAims(model: Model, brief: Brief): Promise<Aim[]> {
   if (wanted === 1 && !brief.elsewhere?.length && !brief.agenda) return places;
   const aims = z.array(z.string().trim().min(1).max(1500)).max(wanted);
   const plan = modelTool("plan", "Gives each engineer an aim.", z.object({ aims }), (args) => ({ answer: args.aims }));
-  const read = openDraft(brief.harness, {}, () => undefined).tools.filter(({ tool }) => tool.name === "read");
+  const earlier = brief.tried.map(({ edit }) => edit);
+  const read = openDraft(brief.harness, {}, () => undefined, earlier).tools.filter(({ tool }) => tool.name === "read");
   const planned = await converse(model, {
     system: renderPrompt("evolve/propose/prompts/planner.md", { wanted, places, maxTurns: MAX_TURNS }),
     prompt: openBrief(brief).text,

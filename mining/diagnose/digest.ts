@@ -91,7 +91,7 @@ function toldAfter(step: Step, steps: readonly Step[], side: Side): string[] {
 function inBrief(step: Step): string {
   const parts = {
     Said: `${step.reasoning}\n${step.message}`.trim(),
-    Did: step.calls.length > 0 ? actionOf(step) : "",
+    Called: step.calls.length > 0 ? actionOf(step) : "",
     Saw: [...step.problems, step.output].join("\n").trim(),
   };
   return Object.entries(parts)

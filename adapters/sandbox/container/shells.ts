@@ -43,7 +43,7 @@ export class Shells {
       workdir: this.workdir,
       openPty: async (...args) =>
         (await this.openSharedPty(this.of(user, terminal), ...args)) ?? this.openOwnPty(user, ...args),
-      runBeside: (script) => this.of(ROOT).request(script),
+      runBeside: async (script) => (await this.of(ROOT).request(script)).output.toString(),
       confirmAlive: async () => {
         const probe = (): Promise<unknown> => this.of(user).request(":");
         // What killed the agent's shell may have killed the channel too, and then a new one is opened.

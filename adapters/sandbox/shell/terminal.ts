@@ -5,7 +5,7 @@ import { Display } from "../display.ts";
 import { lastLines, sandboxFault } from "../engine.ts";
 import { CappedOutput } from "../output.ts";
 import { TypedAhead } from "../typed-ahead.ts";
-import { killCommand, killForeground } from "./foreground.ts";
+import { awaitsTyping, killCommand, killForeground } from "./foreground.ts";
 import { commandLine, KILLED, launchScript, SHELL_STATE, withoutEcho } from "./launch.ts";
 import { type Login, loginOf } from "./login.ts";
 import { Markers } from "./markers.ts";
@@ -23,8 +23,8 @@ export interface PtyHost {
   workdir: string;
   /** Runs `script` on a new pseudo-terminal. */
   openPty(script: string, onOutput: (bytes: Buffer) => void, onClose: () => void): Promise<Pty>;
-  /** Runs a script beside the terminal. Throws if the container is gone. */
-  runBeside(script: string): Promise<unknown>;
+  /** Runs a script beside the terminal, and gives its output. Throws if the container is gone. */
+  runBeside(script: string): Promise<string>;
   /** Throws if the container, or the way to it, was lost. Left out where every poll would throw. */
   confirmAlive?(): Promise<void>;
 }
@@ -36,6 +36,7 @@ const START_SECONDS = 120;
 /** How long a program has to obey Ctrl-C before it is killed. */
 const INTERRUPT_SECONDS = 2;
 const PROBES = 8;
+const FIRST_LOOK_SECONDS = 1;
 const NEW_SHELL = "\n[The shell ended. A new one has started in the task's working directory.]\n";
 
 /** The agent's interactive bash. It prints a marker in place of a prompt, so a command's end is known at once. */
@@ -94,7 +95,7 @@ export class Terminal {
         this.ahead.add(action.command);
         this.runNext();
       } else if (action.keys) this.type(action.keys);
-      await this.until(() => this.hasEnded || stops !== this.stops, action.waitSeconds);
+      await this.waitFor(() => this.hasEnded || stops !== this.stops, action.waitSeconds);
       // The harness must not take the engine's death for its command's result.
       if (this.state === "starting" || this.unreportedExit === KILLED) await this.host.confirmAlive?.();
       return this.report();
@@ -131,6 +132,20 @@ export class Terminal {
 
   private get hasEnded(): boolean {
     return this.unreportedExit !== undefined && this.ahead.isEmpty;
+  }
+
+  /** Gives up early on a program that waits to be typed to, since nothing will type until this returns. */
+  private async waitFor(isMet: () => boolean, seconds: number): Promise<void> {
+    const end = performance.now() + 1000 * seconds;
+    const left = (): number => Math.max(0, end - performance.now()) / 1000;
+    for (let pause = FIRST_LOOK_SECONDS; pause < left(); pause *= 2) {
+      if (await this.until(isMet, pause)) return;
+      const { serial } = this;
+      if (!this.isBusy || (await this.host.runBeside(awaitsTyping(this.shellPid))).trim() !== "yes") continue;
+      // The shell reads its input too, once a command has ended. Its prompt is then on the way.
+      if ((await this.until(isMet, Math.min(left(), FIRST_LOOK_SECONDS))) || serial === this.serial) return;
+    }
+    await this.until(isMet, left());
   }
 
   private async report(): Promise<CommandResult> {

@@ -143,6 +143,12 @@ RUN useradd other && mkdir /home/other && echo 'export READS=y$READS' > /home/ot
       expect((await press(sandbox, "Ada\n")).output).toMatch(/^got Ada\n.*\nnext\n$/);
     });
 
+    test("does not wait out a program that only typing can move on, and waits for one that reads as it works", async () => {
+      expect(await run(sandbox, "cat | sort", 3600)).toEqual({ output: "", running: true });
+      expect(await press(sandbox, "b\na\n\x04")).toEqual({ output: "a\nb\n", exitCode: 0 });
+      expect((await run(sandbox, "cat | { sleep 2.3; kill 0; }")).running).toBeUndefined();
+    });
+
     test("shows a full-screen program's screen, and gives it the arrow keys that it asked for", async () => {
       const draw = "tput smcup; tput smkx; tput cup 1 2; printf 'menu'";
       expect((await begin(sandbox, `${draw}; read -rn3 key; tput rmcup; printf '%q\\n' $key`)).output).toBe(
