@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { median } from "../kernel/support/collections.ts";
 import { messageOf } from "../kernel/support/errors.ts";
 import { converse, ScriptedAgent } from "./gateway/agent.ts";
 import { type Running, startGateway, startLiteLlm } from "./gateway/proxies.ts";
@@ -75,6 +76,5 @@ async function lateCalls(urls: Map<string, string>, steps: number, repeats: numb
       }
     }
   }
-  const median = (times: number[]): number => times.sort((a, b) => a - b)[Math.floor(times.length / 2)] ?? Number.NaN;
   return Object.fromEntries(ways.map(({ name, times }) => [name, median(times)]));
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { inspectImage } from "../adapters/sandbox/container/images.ts";
 import { type Engine, findEngine, mustCall, NO_ENGINE } from "../adapters/sandbox/engine.ts";
+import { median } from "../kernel/support/collections.ts";
 import { messageOf } from "../kernel/support/errors.ts";
 import { writeText } from "../kernel/support/files.ts";
 import { CONTENDERS, type Contender } from "./rollout/contenders.ts";
@@ -160,8 +161,4 @@ async function buildImage(engine: Engine, dir: string): Promise<void> {
 
 function byName(names: readonly string[], figureOf: (name: string) => number): Record<string, number> {
   return Object.fromEntries(names.map((name) => [name, Number(figureOf(name).toFixed(2))]));
-}
-
-function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }

@@ -7,6 +7,7 @@ import { embeddedSandbox } from "../adapters/sandbox/embedded/provider.ts";
 import { findEngine } from "../adapters/sandbox/engine.ts";
 import type { Sandbox, SandboxProvider } from "../kernel/sandbox/sandbox.ts";
 import { verify } from "../kernel/sandbox/verify.ts";
+import { median } from "../kernel/support/collections.ts";
 import { writeText } from "../kernel/support/files.ts";
 import { readTask } from "../kernel/task/read.ts";
 import type { Task } from "../kernel/task/task.ts";
@@ -60,8 +61,7 @@ async function timeRollouts(provider: SandboxProvider, task: Task, count: number
     await timed("verify", () => passes(task, sandbox));
     await sandbox.close();
   }
-  const median = (all: number[]): number => Number(all.sort((a, b) => a - b)[all.length >> 1]?.toFixed(2));
-  return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, median(all)]));
+  return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, Number(median(all).toFixed(2))]));
 }
 
 async function hold(provider: SandboxProvider, task: Task, count: number): Promise<Figures> {

@@ -7,7 +7,7 @@ import { MIB } from "../../kernel/support/files.ts";
 import { parsed } from "../../kernel/support/json.ts";
 import { type Endpoint, resolveEndpoint } from "../model/endpoint.ts";
 import { isProxied } from "../model/http.ts";
-import { SHORTEST_KEY } from "../model/secrets.ts";
+import { keyless } from "../model/secrets.ts";
 import type { ModelSettings } from "../model/settings.ts";
 import { Throttle } from "../model/throttle.ts";
 import { type Json, objectOf } from "../wire/json.ts";
@@ -140,6 +140,6 @@ function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
 }
 
 /** Some servers quote the key in an error. */
-function withoutKey({ endpoint: { key }, lendsKey }: Upstream, text: string): Buffer {
-  return Buffer.from(lendsKey && key && key.value.length >= SHORTEST_KEY ? text.replaceAll(key.value, "[key]") : text);
+function withoutKey({ endpoint, lendsKey }: Upstream, text: string): Buffer {
+  return Buffer.from(lendsKey ? keyless(text, endpoint) : text);
 }

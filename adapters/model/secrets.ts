@@ -4,12 +4,18 @@ import type { Endpoint } from "./endpoint.ts";
 
 const LONGEST_MESSAGE = 400;
 /** Anything shorter is a stand-in such as `EMPTY`, which a reply may hold by chance. */
-export const SHORTEST_KEY = 8;
+const SHORTEST_KEY = 8;
 
 export function withoutKeys(reply: Reply, endpoint: Endpoint): Reply {
+  if (keysOf(endpoint).length === 0) return reply;
+  return JSON.parse(JSON.stringify(reply), (_, value) =>
+    typeof value === "string" ? keyless(value, endpoint) : value,
+  );
+}
+
+export function keyless(text: string, endpoint: Endpoint): string {
   const keys = keysOf(endpoint).filter((key) => key.length >= SHORTEST_KEY);
-  if (keys.length === 0) return reply;
-  return JSON.parse(JSON.stringify(reply), (_, value) => (typeof value === "string" ? hidden(value, keys) : value));
+  return hidden(text, keys);
 }
 
 /** A server's words as one short line that is safe for a log or a terminal. */

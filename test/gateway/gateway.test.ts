@@ -307,15 +307,15 @@ test("dry replay ties an edit that changes nothing, and finds where another firs
 });
 
 test("it listens beyond loopback only with a token, which then stands in for the provider's key", async () => {
-  vi.stubEnv("PROVIDER_KEY", "the-providers-key");
+  vi.stubEnv("PROVIDER_KEY", "the/providers-key");
   onTestFinished(() => vi.unstubAllEnvs());
-  const provider = await inOrder({ text: "Done." }, { status: 401, text: "Bad key: the-providers-key" });
+  const provider = await inOrder({ text: "Done." }, { status: 401, text: "Bad key: the%2Fproviders-key" });
   await expect(gatewayTo(provider, undefined, { host: "0.0.0.0" })).rejects.toThrow(/set LORIMER_GATEWAY_TOKEN/);
   const gateway = await gatewayTo(provider, undefined, { token: TOKEN, solver: { api_key_env: "PROVIDER_KEY" } });
   await expect(agentOn("chat", gateway.url).tell("Work.").work()).rejects.toMatchObject({ status: 401 });
   expect(provider.requests).toEqual([]);
   await agentOn("chat", gateway.url, { apiKey: TOKEN }).tell("Work.").work();
-  expect(provider.requests[0].headers.authorization).toBe("Bearer the-providers-key");
+  expect(provider.requests[0].headers.authorization).toBe("Bearer the/providers-key");
   await expect(agentOn("chat", gateway.url, { apiKey: TOKEN }).tell("More.").work()).rejects.toThrow("Bad key: [key]");
 
   const open = await gatewayTo(provider);
