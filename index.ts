@@ -1,4 +1,4 @@
-// The library: what the commands do, as functions that return plain data. docs/library.md maps one to the other.
+// The library: what the commands do, as functions that return plain data. docs/reference.md maps one to the other.
 
 export type { ScreenReport } from "./corpus/review/screen.ts";
 export type { Funnel } from "./corpus/split/funnel.ts";

@@ -11,12 +11,13 @@ import { modelSettingsSchema } from "../adapters/model/settings.ts";
 import { buildProgram } from "../cli/program.ts";
 import { EXAMPLE_MODEL } from "../cli/terminal/options.ts";
 import { staticGate } from "../gates/static.ts";
+import * as library from "../index.ts";
 import { baselineHarness } from "../kernel/harness/harness.ts";
 import { declareRun } from "../release/runtime/main.ts";
 import { configSchema } from "../workspace/config.ts";
 
-/** Of Harbor, the model servers and the container engines. */
-const FOREIGN_FLAGS = ["--ak", "--parallel"];
+/** Of Harbor. */
+const FOREIGN_FLAGS = ["--ak"];
 const FENCE = /^```(\w*)\n(.*?)^```/gms;
 
 const read = (path: string) => readFileSync(path, "utf8");
@@ -96,6 +97,16 @@ test("every flag that stands alone exists, and every command and flag is in the 
   );
 });
 
+test("the help leads with the main commands, and has a heading for every other", () => {
+  const sections = program.helpInformation().split("\n\n");
+  const first = sections.find((section) => /^ {2}[a-z]/m.test(section));
+  expect(first.match(/^(\S.*| {2}\w+)/gm).map((line) => line.trim())).toEqual([
+    "Main commands:",
+    ...["demo", "init", "evolve", "merge", "eval", "report"],
+  ]);
+  expect(program.commands.filter((command) => !command.helpGroup()).map((command) => command.name())).toEqual([]);
+});
+
 test("every script, benchmark and test that the manual names exists", () => {
   const { scripts } = JSON.parse(read("package.json"));
   expect(after("npm", "run").filter(([name]) => !(name in scripts))).toEqual([]);
@@ -124,7 +135,7 @@ test("the tables of settings list what lorimer.toml takes, no more and no less",
     if (schema.oneOf || schema.properties?.name) return `[${key}]`;
     return schema.properties ? keysOf(schema).map((inner) => `${key}.${inner}`) : key;
   });
-  expect(firstColumn("docs/configuration.md", "Setting")).toEqual(settings.sort());
+  expect(firstColumn("docs/reference.md", "Setting")).toEqual(settings.sort());
   expect([...firstColumn("docs/models.md", "Key"), "name"].sort()).toEqual(
     Object.keys(modelSettingsSchema.shape).sort(),
   );
@@ -157,7 +168,7 @@ test("every relative link leads to a file, and to a heading if it names one, and
         .replace(/[^\w -]/g, "")
         .replaceAll(" ", "-"),
     );
-  const links = pages.flatMap((page) =>
+  const links = [...pages, "CHANGELOG.md"].flatMap((page) =>
     [...proseOf(page).matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g)].map(([, path, anchor]) => {
       return { page, target: path ? join(dirname(page), path) : page, anchor };
     }),
@@ -165,6 +176,23 @@ test("every relative link leads to a file, and to a heading if it names one, and
   expect(
     links.filter(({ target, anchor }) => !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor))),
   ).toEqual([]);
-  const linked = links.filter(({ page, target }) => page !== target).map(({ target }) => target);
+  const linked = links
+    .filter(({ page, target }) => page !== target && pages.includes(page))
+    .map(({ target }) => target);
   expect(globSync("docs/*.md").filter((page) => !linked.includes(page))).toEqual([]);
+});
+
+test("every page that the code names exists", () => {
+  const sources = globSync(["**/*.{ts,tsx}", ".ci/*"], { ignore: ["node_modules", "dist", "test/fixtures"] });
+  const named = sources.flatMap((path) => read(path).match(/\bdocs\/[\w-]+\.md/g) ?? []);
+  expect(named).toContain("docs/reference.md");
+  expect(named.filter((page) => !existsSync(page))).toEqual([]);
+});
+
+test("the reference names only what the library exports", () => {
+  const [commands, rest] = read("docs/reference.md").split("## Settings");
+  const lastColumn = commands.split("\n").map((row) => row.split("|")[4] ?? "");
+  const names = spansIn([...lastColumn, rest.split("The commands' parts")[1]].join("\n"));
+  expect(names.length).toBeGreaterThan(40);
+  expect(names.filter((name) => name !== "index.ts" && !(name in library))).toEqual([]);
 });

@@ -66,7 +66,7 @@ export const configSchema = z.strictObject({
       proposer_read: z.array(z.string().min(1)).default([]),
       /** The units that a round's candidates share for experiments. */
       experiments: z.int().nonnegative().default(12),
-      /** Warm-up rounds for each module that is being evolved. */
+      /** Warm-up rounds, which the modules being evolved share. */
       warm_up: z.int().nonnegative().optional(),
       idea: z.string().trim().min(1).optional(),
       blind: z.boolean().default(false),
@@ -99,7 +99,7 @@ export function readConfig(path: string, overrides: Overrides = {}): Config {
 export function configText(settings: Overrides): string {
   const table = merged({ format: 1 }, settings);
   checked(configSchema, table, "The options");
-  return `# Every setting is described in Lorimer's docs/configuration.md.\n# Flags override these for one command, but a cap given as a flag is kept here.\n${stringify(table)}\n`;
+  return `# Every setting is described in Lorimer's docs/reference.md.\n# Flags override these for one command, but a cap given as a flag is kept here.\n${stringify(table)}\n`;
 }
 
 /** The model for a role, if there is one that can do the job. `sim` only solves. */

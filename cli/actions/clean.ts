@@ -13,7 +13,7 @@ export async function clean(command: Command): Promise<void> {
   const { journals, images } = cleaned;
   const freed = (Math.max(0, journals.freedBytes) / 1e6).toFixed(1);
   show(command, cleaned, [
-    `Removed ${counted(journals.removed, "journal")} that no fork needs and packed ${journals.packed}, which frees ${freed} MB.`,
+    `Removed ${counted(journals.removed, "journal")} that nothing needs and compressed ${journals.packed}, which frees ${freed} MB.`,
     images
       ? `Removed ${counted(images.removed, "image")} of this workspace and kept ${images.kept}. One that another workspace uses stays for it.`
       : "No container engine answers, so no image was removed.",

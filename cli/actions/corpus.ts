@@ -131,7 +131,7 @@ function describeFunnel(funnel: Funnel, isMeasured: boolean): string[] {
   const columns = (["tasks", "families", "easy", "medium", "hard"] as const).slice(0, isMeasured ? undefined : 2);
   return [
     `${counted(found, "task")} found: ${found - valid} invalid, ${screenedOut} screened out, ` +
-      `${reviewedOut} rejected in review, ${mixedOut} left out of the mix, ${chosen} chosen.`,
+      `${reviewedOut} rejected in review, ${mixedOut} left out to balance difficulty, ${chosen} chosen.`,
     ...table([
       ["", ...columns],
       ...Object.entries(splits).map(([name, counts]) => [name, ...columns.map((key) => `${counts[key]}`)]),

@@ -108,7 +108,7 @@ function settingsOf(flags: Flags): Overrides["evolve"] {
   };
 }
 
-/** Prints what `evolve --all` did. A budget that could not probe every module stops it with exit status 3. */
+/** Prints what `evolve --all` did. A budget that could not give every module a turn stops it with exit status 3. */
 function showRace(command: Command, { result, spent }: { result: RaceResult; spent: Spend }, waiting: Waiting[]): void {
   show(command, { ...result, spent, waiting }, [
     ...describeRace(result),
@@ -143,7 +143,7 @@ export async function gate(command: Command, module?: ModuleName): Promise<void>
   });
   const more =
     result.verdict === "undecided"
-      ? ` ${edit ? "The same command" : "A larger --allowance"} buys more evidence, and --keep takes it on your word.`
+      ? ` ${edit ? "The same command" : "A larger --allowance"} tests it further, and --keep accepts it on your word.`
       : "";
   show(command, result, [
     ...events.flatMap((event) => describeEvent(event, true)),

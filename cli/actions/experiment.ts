@@ -55,7 +55,9 @@ export async function verify(command: Command, names: readonly string[]): Promis
   const hasCanary = results.some(({ role }) => role === "canary");
   show(command, { results, simulated }, [
     ...table(results.map(({ role, task, result, fired }) => [role, task, result, fired ? "fired" : "did not fire"])),
-    ...(hasCanary ? [] : ["There was no canary: no other training task has passed under the committed harness."]),
+    ...(hasCanary
+      ? []
+      : ["Nothing checked for harm (--canary), since no other training task has passed under the committed harness."]),
     ...(simulated ? [SIMULATED] : []),
     ...(hasPassed ? [next(command, withSameFlags(command, `gate ${module}`))] : []),
   ]);

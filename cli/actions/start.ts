@@ -46,10 +46,10 @@ export async function demo(command: Command, dir?: string): Promise<void> {
     ),
     "",
     heldOut
-      ? `On held-out families the pass rate went from ${percent(heldOut.before)} to ${percent(heldOut.after)}. Edits: ${accepted} accepted, ${rejected} rejected.`
-      : "Nothing was released, so the held-out families stay sealed.",
+      ? `On tasks that the search never saw, the pass rate went from ${percent(heldOut.before)} to ${percent(heldOut.after)}. Edits: ${accepted} accepted, ${rejected} rejected.`
+      : "Nothing was released, so the test tasks were not run.",
     evaluation?.verdict === "not shown" &&
-      `${evaluation.families} families are too few to prove that, so eval claims no gain on new tasks.`,
+      `${evaluation.families} families of tasks are too few to prove that, so eval claims no gain on new tasks.`,
     `${SIMULATED} It took ${describeSpend(spent)}.`,
     exported && `The release is in ${exported.path}.`,
     `Next: ${typed(command, "report", path)}`,

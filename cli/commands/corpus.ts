@@ -7,7 +7,9 @@ const SOLVER_FLAGS = ["--max-steps", "--max-rollouts"];
 const MODEL_FLAGS = ["--model", "--base-url", "--protocol", "--max-usd", "--max-tokens"];
 
 export default function declareCorpus(program: Command): void {
-  const corpus = program.command("corpus").description("build a corpus of tasks that is disjoint from a benchmark");
+  const corpus = program
+    .command("corpus")
+    .description("make and check tasks, and keep them apart from your benchmarks");
   addExample(corpus, "lorimer corpus screen tasks/ --against benchmark/ && lorimer corpus split tasks/");
 
   const list = corpus
@@ -18,7 +20,7 @@ export default function declareCorpus(program: Command): void {
 
   const screen = corpus
     .command("screen <path>")
-    .description("find tasks that overlap a benchmark, and near-duplicates; exits with 1 if any is flagged")
+    .description("find tasks that overlap a benchmark or each other; exits with 1 if any is flagged")
     .option("--against <path>", "a benchmark: task folders, or files of {id, instruction}; may be repeated", collect)
     .option(
       "--sentence-model <name>",
@@ -35,11 +37,7 @@ export default function declareCorpus(program: Command): void {
     .description("accept or reject each flagged or doubtful task beside its nearest match")
     .option("--export <file>", "write the questions to a TOML file to fill in")
     .option("--import <file>", "take the decisions from that file")
-    .option(
-      "--accept <repository>",
-      "keep its tasks, unless their instructions are alike too; may be repeated",
-      collect,
-    )
+    .option("--accept <repository>", "keep its tasks, except those worded like a benchmark's; may be repeated", collect)
     .option("--reject <repository>", "leave out all its tasks that are under review; may be repeated", collect)
     .option("--all", "ask again about tasks that are already decided")
     .action(async (path: string) => (await import("../actions/review.ts")).review(review, path));
@@ -52,11 +50,11 @@ export default function declareCorpus(program: Command): void {
 
   const split = corpus
     .command("split <path>")
-    .description("measure difficulty, choose a mix, and lock train, validation and test in splits.json")
+    .description("choose tasks by difficulty, and split them into train, validation and test")
     .option("-k, --attempts <count>", "rollouts of each task", attempts, 3)
-    .option("--no-measure", "split without rollouts")
+    .option("--no-measure", "do not run the tasks to measure their difficulty")
     .option("--size <count>", "how many tasks to choose", positiveInteger)
-    .option("--seed <number>", "a new seed deals all families anew; otherwise earlier tasks keep their split", seed)
+    .option("--seed <number>", "a new seed splits all tasks afresh; otherwise earlier tasks keep their split", seed)
     .option("--sentence-model <name>", "the model that finds reworded tasks, from Hugging Face or a folder")
     .option("--no-sentence-model", "split with no download; misses rewordings")
     .action(async (path: string) => (await import("../actions/corpus.ts")).split(split, path));
@@ -71,7 +69,7 @@ export default function declareCorpus(program: Command): void {
     .addOption(
       new Option(
         "--from <kind>",
-        "what to use; repairs are history and bugs, and need no model (default: by the source)",
+        "history (commits), bugs (injected) and repairs (both) need no model (default: by the source)",
       ).choices(kinds),
     )
     .option("--category <label>", "the kind of task for the model to write; may be repeated", collect)
@@ -109,7 +107,7 @@ function addValidationOptions(command: Command, hidden: readonly string[]): Comm
   command.option("-k, --attempts <count>", "how many times a reference solution must pass", attempts, 3);
   for (const option of addLabOptions(command).options) {
     option.hideHelp(hidden.includes(option.long ?? ""));
-    option.description = option.description.replace("the solver", "the writer");
+    option.description = option.description.replace(/solves tasks.*/, "writes tasks or tests: provider/model");
   }
   return command;
 }

@@ -20,7 +20,7 @@ export default function declareHistoryCommands(program: Command): void {
 
   const report = program
     .command("report")
-    .description("write the evidence as one HTML page that works offline")
+    .description("write the results as one HTML page")
     .option("-o, --out <file>", "where to write it (default: report.html in the workspace)")
     .addOption(new Option("--watch", "serve it on this machine instead, and keep it up to date").conflicts("out"))
     .addOption(
@@ -34,7 +34,7 @@ export default function declareHistoryCommands(program: Command): void {
 
   const ledger = program
     .command("ledger")
-    .description("show failure classes, scored predictions, observations and lessons")
+    .description("show the proposer's notes: what it saw, predicted and learnt")
     .argument("[module]", "only this module's", moduleName)
     .action(async (module?: ModuleName) => (await import("../actions/history.ts")).showLedger(ledger, module));
   addExample(ledger, "lorimer ledger observation");

@@ -13,8 +13,11 @@ import {
 export default function declareMiningCommands(program: Command): void {
   const run = program
     .command("run")
-    .description("roll a harness out on tasks")
-    .option("-a, --agent <name>", "base, a module, a release, a folder, oracle or nop (default: harness/ as it stands)")
+    .description("run a harness on tasks, and store the trials")
+    .option(
+      "-a, --agent <name>",
+      "base, a module, a release or a folder; oracle runs the solutions, and nop does nothing (default: harness/ as it stands)",
+    )
     .option("-k, --attempts <count>", "rollouts of each task", attempts, 1)
     .action(async () => (await import("../actions/traces.ts")).run(run));
   addLabOptions(addTaskOptions(run));
@@ -32,7 +35,7 @@ export default function declareMiningCommands(program: Command): void {
     .description("say why the stored trials fail, and which module to fix")
     .argument("[module]", "only what this module could cure", moduleName)
     .option("-a, --agent <text>", "only trials whose agent, harness hash or model has this in its name")
-    .option("--pair <names...>", "show a pair side by side: give a task, a trial, or two trials")
+    .option("--pair <names...>", "show a success beside a failure: give a task, a trial, or two trials")
     .option("--show <trial[:step]>", "print a trial and its tests' output, or one step, in full")
     .option("--detectors", "ask no model, even if one is set")
     .option("--cases <count>", "the most tasks to ask a model about (default: 20)", positiveInteger)
@@ -42,7 +45,7 @@ export default function declareMiningCommands(program: Command): void {
 
   const search = program
     .command("search")
-    .description("find steps and trials that are like a text")
+    .description("find stored steps and trials that resemble a text")
     .argument("<text...>", "words, a command or an error")
     .option("-l, --limit <count>", "the most steps, and the most trials, to show", positiveInteger, 10)
     .action(async (words: string[]) => (await import("../actions/traces.ts")).search(search, words.join(" ")));

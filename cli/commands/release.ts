@@ -1,11 +1,18 @@
 import type { Command } from "commander";
 import { attempts, positiveInteger } from "../../kernel/support/values.ts";
-import { addExample, addLabOptions, addProposerOptions, addTaskOptions, EXAMPLE_MODEL } from "../terminal/options.ts";
+import {
+  addDetails,
+  addExample,
+  addLabOptions,
+  addProposerOptions,
+  addTaskOptions,
+  EXAMPLE_MODEL,
+} from "../terminal/options.ts";
 
 export default function declareReleaseCommands(program: Command): void {
   const merge = program
     .command("merge")
-    .description("measure the modules' branches together, integrate them, and tag lite, medium and heavy")
+    .description("combine the accepted edits into releases: lite, medium and heavy")
     .option(
       "--allowance <count>",
       "rollouts to spend (default: what the budget covers once eval is paid for)",
@@ -17,7 +24,7 @@ export default function declareReleaseCommands(program: Command): void {
 
   const evaluate = program
     .command("eval")
-    .description("run a release beside its base on the sealed split, or on a benchmark given with -p")
+    .description("compare a release with its base on tasks that the search never saw")
     .argument("[release]", "lite, medium, heavy, a module, a tag or a folder (default: medium)")
     .option(
       "-k, --attempts <count>",
@@ -30,6 +37,7 @@ export default function declareReleaseCommands(program: Command): void {
     .option("--no-sentence-model", "screen a benchmark only by words, repositories and files; misses rewordings")
     .action(async (release?: string) => (await import("../actions/release.ts")).evalRelease(evaluate, release));
   addLabOptions(addTaskOptions(evaluate));
+  addDetails(evaluate, "It runs the workspace's test tasks, unless -p or -d names a benchmark.");
   addExample(
     evaluate,
     "lorimer eval heavy",
@@ -38,7 +46,7 @@ export default function declareReleaseCommands(program: Command): void {
 
   const exportFolder = program
     .command("export")
-    .description("write a release as a folder that runs with no workspace")
+    .description("write a release as a folder that runs without Lorimer")
     .argument("[release]", "lite, medium, heavy, a module or a tag (default: medium)")
     .option("-o, --out <dir>", "where (default: releases/TAG in the workspace)")
     .action(async (release?: string) => (await import("../actions/release.ts")).exportFolder(exportFolder, release));
@@ -46,7 +54,7 @@ export default function declareReleaseCommands(program: Command): void {
 
   const promote = program
     .command("promote")
-    .description("make a release the base of this workspace's next cycle")
+    .description("make a release the starting point of the next search")
     .argument("[release]", "lite, medium, heavy or a tag such as v1-heavy (default: medium)")
     .action(async (release?: string) => (await import("../actions/release.ts")).promoteRelease(promote, release));
   addExample(promote, "lorimer promote heavy");

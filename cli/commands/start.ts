@@ -5,18 +5,18 @@ import { addExample, addLabOptions, addProposerOptions, addTaskOptions, EXAMPLE_
 export default function declareStartCommands(program: Command): void {
   const demo = program
     .command("demo")
-    .description("evolve, merge, evaluate and export with a simulated model: no key, container or download")
+    .description("try it all with a simulated model: no key, container or download")
     .argument("[dir]", "where (default: lorimer-demo in the -C folder)")
-    .option("--seed <number>", "another split of the starter tasks, and other batches", seed)
+    .option("--seed <number>", "split and order the tasks another way", seed)
     .action(async (dir?: string) => (await import("../actions/start.ts")).demo(demo, dir));
   addExample(demo, "lorimer demo");
 
   const init = program
     .command("init")
-    .description("make a workspace with the baseline harness and a split of the tasks, or add tasks to one")
+    .description("make a workspace and split your tasks, or add tasks to one")
     .argument("[dir]", "where (default: the -C folder)")
     .option("--base <dir>", "start from this harness or exported release, not the baseline")
-    .option("--agent <name>", "improve this agent of Harbor's, or module:Class, from five empty modules")
+    .option("--agent <name>", "improve your own agent: its name in Harbor, or module:Class")
     .option("--agent-option <key=value>", "as Harbor's --ak; may be repeated", option)
     .option("--sentence-model <name>", "the model that finds reworded tasks, from Hugging Face or a folder")
     .option("--no-sentence-model", "split with no download; misses rewordings")
@@ -37,8 +37,12 @@ export default function declareStartCommands(program: Command): void {
 
   const plan = program
     .command("plan")
-    .description("from a small pilot: the cost, the time, and the smallest gain that could be shown")
-    .option("--pilot <tasks>", "tasks to roll out twice, within 5% of the budget (default: 5)", positiveInteger)
+    .description("estimate the cost, the time and the smallest gain that could be shown")
+    .option(
+      "--pilot <tasks>",
+      "tasks to run twice for the estimate, within 5% of the budget (default: 5)",
+      positiveInteger,
+    )
     .option("--no-pilot", "spend nothing: use stored trials, or assume a typical task")
     .action(async () => (await import("../actions/start.ts")).plan(plan));
   addLabOptions(addTaskOptions(plan));

@@ -5,7 +5,7 @@ import { addExample, collect, queueOption } from "../terminal/options.ts";
 export default function declareWorker(program: Command): void {
   const command = program
     .command("worker")
-    .description("take rollouts from a shared queue")
+    .description("run rollouts for other machines, from a shared queue")
     .addOption(queueOption("the Redis or Valkey server").makeOptionMandatory())
     .option("-n, --concurrency <count>", "jobs at once (default: 4)", positiveInteger)
     .addOption(new Option("-e, --env <engine>", "the container engine").choices(["docker", "podman"]))

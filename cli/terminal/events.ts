@@ -32,7 +32,7 @@ export function describePool(edits: readonly Waiting[]): Line[] {
   const rows = edits.map((edit) => [edit.id, describeStanding(edit), oneLine(edit.title)]);
   return [
     ...table([["waiting", "chance of a gain", "edit"], ...rows]),
-    "A larger budget tests them further. `gate --edit ID` buys one more evidence, and --keep takes it on your word.",
+    "A higher cap tests them all further. `gate --edit ID` tests one, and with --keep accepts it on your word.",
   ];
 }
 

@@ -27,7 +27,7 @@ export function describeFindings(command: Command, mined: WorkspaceFindings, ask
   const [closest] = pairs.toSorted((a, b) => b.closeness - a.closeness);
   return [
     `${counted(trials, "trial")} of ${agents.slice(0, SHOWN.agents).join("; ")}${more}${agents.length > 1 ? " (choose with --agent)" : ""}`,
-    `${passed} passed, ${failed} failed, ${unscored} unscored. Tasks: ${buckets.allSuccess} all-success, ${buckets.mixed} mixed, ${buckets.allFail} all-fail.`,
+    `${passed} passed, ${failed} failed, ${unscored} unscored. Tasks: ${buckets.allSuccess} always passed, ${buckets.mixed} sometimes, ${buckets.allFail} never.`,
     ...held,
     "",
     ...(losses.length > 0 ? [[styled("bold", "What did not pass")], ...losses.flatMap(describeLoss), ""] : []),
@@ -46,7 +46,7 @@ function describeAll(findings: readonly Finding[]): Line[] {
   if (findings.length === 0) return ["No findings."];
   const shown = findings.filter((finding, index) => index < SHOWN.findings || finding.kind === "cause");
   return [
-    [styled("bold", "Findings"), ": only a cause holds against shuffled outcomes"],
+    [styled("bold", "Findings"), ": only an observed cause goes with failure more than chance would allow"],
     ...shown.flatMap(describeFinding),
     ...(shown.length < findings.length ? [`${findings.length - shown.length} more with --json.`, ""] : []),
   ];

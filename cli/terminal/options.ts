@@ -14,6 +14,8 @@ const MODULE_NAMES = new Map<string, ModuleName>([
   ["task-completion-detection", "completion"],
 ]);
 
+export const PAPER_NAMES = [...MODULE_NAMES.keys()].slice(MODULES.length);
+
 /** The flags that many commands share. */
 export interface SharedFlags extends TaskChoice {
   workspace: string;
@@ -36,7 +38,7 @@ export interface SharedFlags extends TaskChoice {
 export function addTaskOptions(command: Command): Command {
   command
     .optionsGroup("Tasks:")
-    .option("-p, --path <tasks>", "a Harbor task, a folder of them, starter or primer")
+    .option("-p, --path <tasks>", "a Harbor task or a folder of them; starter and primer are bundled sets")
     .addOption(
       new Option(
         "-d, --dataset <name@version>",
@@ -58,22 +60,22 @@ export function addNameOptions(command: Command): Command {
 export function addLabOptions(command: Command): Command {
   return command
     .optionsGroup("Models:")
-    .option("-m, --model <name>", "the solver: provider/model, or sim")
-    .option("--base-url <url>", "the solver's OpenAI-compatible server")
-    .addOption(new Option("--protocol <kind>", "how the solver calls tools").choices(["native", "text"]))
+    .option("-m, --model <name>", "the model that solves tasks: provider/model, or sim for a simulated one")
+    .option("--base-url <url>", "that model's OpenAI-compatible server")
+    .addOption(new Option("--protocol <kind>", "how that model calls tools").choices(["native", "text"]))
     .optionsGroup("Rollouts:")
     .option(
       "-e, --env <sandbox>",
       "container, docker, podman, embedded, or Harbor's daytona, e2b, modal or harbor:NAME",
     )
-    .option("-n, --concurrency <count>", "rollouts at once (default: 4)", positiveInteger)
+    .option("-n, --concurrency <count>", "how many runs of the agent go at once (default: 4)", positiveInteger)
     .addOption(queueOption("run rollouts on the workers of this Redis or Valkey server"))
-    .option("--max-steps <count>", "the most steps in a rollout (default: 300)", positiveInteger)
+    .option("--max-steps <count>", "the most model turns in one run of the agent (default: 300)", positiveInteger)
     .option("--allow-env <name>", "let tasks read this host variable; may be repeated", collect)
     .optionsGroup("Budget:")
-    .option("--max-usd <dollars>", "cap on all that this workspace spends", money)
+    .option("--max-usd <dollars>", "the most that this workspace may ever spend; saved in lorimer.toml", money)
     .option("--max-tokens <count>", "the same in tokens, such as 20M", amount)
-    .option("--max-rollouts <count>", "the same in rollouts", amount)
+    .option("--max-rollouts <count>", "the same in runs of the agent", amount)
     .option("--deadline <when>", "start nothing after this: 8h, 90m, or 2027-03-01T08:00", moment)
     .optionsGroup("Options:");
 }
@@ -86,13 +88,18 @@ export function queueOption(description: string): Option {
 export function addProposerOptions(command: Command): Command {
   return command
     .optionsGroup("Models:")
-    .option("--proposer <name>", "the model that diagnoses, edits and reviews, or catalog (default: the solver)")
-    .option("--proposer-base-url <url>", "that model's OpenAI-compatible server")
+    .option("--proposer <name>", "the model that writes edits, or catalog for ready-made ones (default: as -m)")
+    .option("--proposer-base-url <url>", "the proposer's OpenAI-compatible server")
     .optionsGroup("Options:");
 }
 
 /** The model of every example. A test holds the README to it, and fails once it has been shut down. */
 export const EXAMPLE_MODEL = "openai/gpt-6.1-terra";
+
+/** Lines that follow the options in a command's help. */
+export function addDetails(command: Command, ...lines: string[]): Command {
+  return command.addHelpText("after", `\n${lines.join("\n")}`);
+}
 
 export function addExample(command: Command, ...lines: string[]): Command {
   return command.addHelpText("after", `\nExample:\n${lines.map((line) => `  ${line}`).join("\n")}`);

@@ -24,11 +24,11 @@ const RIVAL_VERDICTS = {
 };
 
 const RACE_ENDINGS: Record<string, string> = {
-  epochs: "raced through all epochs",
-  plateau: "raced to a plateau",
-  budget: "raced until the budget ran out",
-  probed: "probed only",
-  unprobed: "not probed: no budget",
+  epochs: "all epochs are done",
+  plateau: "nothing more to try",
+  budget: "the budget ran out",
+  probed: "had one turn; other modules looked more promising",
+  unprobed: "had no turn: the budget ran out",
 };
 
 export function describeMerge(merge: MergeEvent): Line[] {
@@ -42,7 +42,7 @@ export function describeMerge(merge: MergeEvent): Line[] {
     ...merge.integration.filter(({ accepted }) => accepted).map(({ title }) => `  integrated  ${title}`),
     ...describeFinalists(merge),
     releases.length > 0
-      ? `Tagged ${releases.map(({ tag }) => tag).join(", ")}. Validation chose them, so only eval can claim a gain.`
+      ? `Tagged ${releases.map(({ tag }) => tag).join(", ")}. Only eval can show whether they gain on unseen tasks.`
       : "Nothing beats the base, so nothing is released.",
   ];
 }
@@ -50,14 +50,14 @@ export function describeMerge(merge: MergeEvent): Line[] {
 function describeDesign({ design, effects, interactions }: MergeEvent): string[] {
   if (design.modules.length === 0) return [];
   if (design.blocks === 0)
-    return ["  too few rollouts to weigh or integrate the modules, so all went to the finalists"];
+    return ["  too few rollouts to try combinations of the modules, so only whole harnesses were measured"];
   const all = 2 ** design.modules.length;
-  const kind = design.cells < all ? `fractional factorial, ${design.cells} of ${all}` : `full factorial, ${all}`;
+  const kind = design.cells < all ? `${design.cells} of the ${all}` : `all ${all}`;
   const clear = interactions.filter(({ passRate }) => passRate.low > 0 || passRate.high < 0);
   const shown = interactions.length <= 3 ? interactions : clear;
   const others = interactions.length - shown.length;
   return [
-    `  ${kind} combinations in each of ${counted(design.blocks, "block")}`,
+    `  ${kind} combinations of the modules ran side by side on a task, ${counted(design.blocks, "time")}`,
     ...indented([
       ["effect of", "pass rate", "cost"],
       ...[...effects, ...shown].map(({ modules, passRate, cost }) => [
@@ -74,7 +74,7 @@ function describeFinalists({ base, finalists, releases }: MergeEvent): string[] 
   if (!base.score) return indented(releases.map((release) => [release.name, contentsOf(release)]));
   const tagsOf = (hash: string): string[] => releases.filter(({ harness }) => harness === hash).map(({ name }) => name);
   return indented([
-    ["measured afresh", "passed", "against the base", "cost", ""],
+    ["harness", "passed", "against the base", "cost", ""],
     ["base", passedOf(base.score), "", costOf(base.score), ""],
     ...finalists.map((finalist) => [
       contentsOf(finalist),
@@ -88,7 +88,7 @@ function describeFinalists({ base, finalists, releases }: MergeEvent): string[] 
 
 export function describeEval(evaluation: EvalEvent): Line[] {
   const { base, release, change, attempts, screening, validation, imported, looks } = evaluation;
-  const where = `${counted(evaluation.tasks, evaluation.sealed ? "sealed task" : "benchmark task")}`;
+  const where = `${counted(evaluation.tasks, evaluation.sealed ? "test task" : "benchmark task")}`;
   const sample = `${where} in ${counted(evaluation.families, "family", "families")}, ${counted(attempts, "attempt")} each`;
   const row = (name: string, cell: (score: Score) => string, compared: string): string[] => {
     return [name, cell(base.score), cell(release.score), compared];
@@ -97,7 +97,7 @@ export function describeEval(evaluation: EvalEvent): Line[] {
   const lines = [
     ...indented([
       ["", base.name, release.name, "change (95% interval by family)"],
-      row("accuracy", ({ passRate }) => percent(passRate), points(change.passRate)),
+      row("pass rate", ({ passRate }) => percent(passRate), points(change.passRate)),
       row(`pass^${attempts}`, ({ passAll }) => percent(passAll), points(change.passAll)),
       row("steps", ({ steps }) => steps.toFixed(1), times(change.steps)),
       row("tokens", ({ tokens }) => compact(tokens), times(change.tokens)),
@@ -109,9 +109,9 @@ export function describeEval(evaluation: EvalEvent): Line[] {
       `  On validation it passed ${percent(validation.passRate)} and gained ${signed(validation.gain)} points: a gap of ${signed(validation.gap)} points.`,
     imported &&
       `  ${imported.agent} with ${imported.model} passed ${percent(imported.passRate)} of ${counted(imported.tasks, "shared task")}. Against it: ${points(imported.change)}, ${RIVAL_VERDICTS[imported.verdict]}.`,
-    `  Screened against ${counted(screening.against, "evolution task")}${screening.byMeaning ? "" : " with no sentence model, so rewordings are missed"}.`,
-    screening.doubtful.length > 0 && `  Close to an evolution task, so worth a look: ${screening.doubtful.join(", ")}`,
-    `  Look ${looks} at these tasks.${looks > 1 ? " The intervals allow for one look only: picking the best of several inflates them." : ""}`,
+    `  Screened against ${counted(screening.against, "task")} that the search could use${screening.byMeaning ? "" : " with no sentence model, so rewordings are missed"}.`,
+    screening.doubtful.length > 0 && `  Close to one of those, so worth checking: ${screening.doubtful.join(", ")}`,
+    `  This is evaluation ${looks} on these tasks.${looks > 1 ? " The intervals allow for one only: the best of several looks better than it is." : ""}`,
     `${release.name} against ${base.name}${labels(evaluation)}:`,
     ...claimsOf(evaluation).map((claim) => `  ${claim}`),
   ];
@@ -147,7 +147,7 @@ export function describeRace({ modules }: RaceResult): string[] {
 export function describeSealing({ joined = [], byMeaning, repositories }: Sealing): string[] {
   return [
     ...joined.map(({ families, why }) => `The families ${families.join(", ")} count as one: ${why}.`),
-    ...(byMeaning ? [] : ["The split used no sentence model, so a reworded task may be on both sides of the seal."]),
+    ...(byMeaning ? [] : ["The split used no sentence model, so a test task may be a rewording of another task."]),
     ...describeScope(repositories),
   ];
 }
@@ -160,9 +160,9 @@ export function describeScope(repositories: Readonly<Sealing["repositories"]> = 
   const those = repositories.length > 1 ? "those repositories" : "that repository";
   return [
     repositories.length > 0 &&
-      `Tasks from ${namesOf(repositories)} are on both sides of the seal, so eval's claim is about ${those}, and no others.`,
-    ordered.length > 0 && `The latest commits of ${namesOf(ordered)} are the sealed ones.`,
+      `Tasks from ${namesOf(repositories)} are both in test and outside it, so eval's claim is about ${those}, and no others.`,
+    ordered.length > 0 && `The latest commits of ${namesOf(ordered)} are the test tasks.`,
     unordered.length > 0 &&
-      `The sealed tasks of ${namesOf(unordered)} are not known to be the latest commits, so a training image may hold a sealed fix.`,
+      `The test tasks of ${namesOf(unordered)} are not known to be the latest commits, so a training image may hold the fix for one.`,
   ].filter((line) => typeof line === "string");
 }

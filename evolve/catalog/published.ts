@@ -1,6 +1,12 @@
 /**
  * Where an entry's idea comes from, and the effect that its authors report, in points of Terminal-Bench 2.0.
  * Each figure is for their code and their model, and most are for more than the one mechanism.
+ *
+ * - ModularRSI: its paper's single-module table, and github.com/IQuestLab/ModularRSI. It evolved on other tasks.
+ * - Terminus-KIRA: github.com/krafton-ai/KIRA, with the figures of Table 7 of the Meta-Harness paper.
+ * - Meta-Harness: arXiv 2603.28052. It searched on the tasks that it reports, and its 74.7 is the leaderboard's.
+ * - AHE: arXiv 2604.25850, as third-party summaries give it. It too searched on the tasks that it reports.
+ * - LangChain: langchain.com/blog/improving-deep-agents-with-harness-engineering.
  */
 export const PUBLISHED = {
   modularLoop: "ModularRSI: 47.57 to 50.56 for its whole evolved loop module, with DeepSeek-V4-Flash-Preview.",

@@ -1,6 +1,6 @@
 import { PRICES } from "../prices.ts";
 
-/** Every constant of the rule. docs/statistics.md has the equations. Gains are shares of tasks, so 0.01 is one point. */
+/** Every constant of the rule. docs/judging.md has the equations. Gains are shares of tasks, so 0.01 is one point. */
 export const RULE = {
   /** A task's possible pass rates. At 0 no edit helps. How common each is starts as a guess worth `weight` tasks. */
   rates: [0, 0.004, 0.03, 0.2, 0.5, 0.8, 0.97],

@@ -9,7 +9,12 @@ import { putFolder } from "./files.ts";
 import { buildImage, type Image } from "./image.ts";
 import { EmbeddedSandbox } from "./sandbox.ts";
 
-/** Runs tasks that need only files and shell tools in a simulated shell, which cannot reach the host or a network. */
+/**
+ * Runs tasks that need only files and shell tools in a simulated shell, which cannot reach the host or a network.
+ * Unlike bash, it has no `trap`, `cmp` or `diff -r`, runs `&` in the foreground, barely waits in `sleep`, and keeps shell
+ * options and arrays for one command. `sed` and `awk` drop a literal backslash from a replacement, `wc` and `uniq -c`
+ * pad differently, and `ls -l` shows no modes.
+ */
 export function embeddedSandbox({ allowEnv }: { allowEnv?: readonly string[] } = {}): SandboxProvider {
   const allowed = allowedVariables(allowEnv);
   const images = new WeakMap<Task, Image>();

@@ -40,7 +40,7 @@ describe("the catalog", () => {
   });
 
   test("is in the manual, each entry with its symptoms", () => {
-    const rows = readText(packagePath("docs/catalog.md")).split("\n");
+    const rows = readText(packagePath("docs/mechanisms.md")).split("\n");
     const isListed = ({ path, targets }) =>
       rows.some((row) => row.includes(`\`${path.slice(0, -3)}\``) && row.includes(`| ${targets.join(", ")} `));
     expect(ENTRIES.filter((entry) => !isListed(entry))).toEqual([]);
