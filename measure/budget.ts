@@ -1,7 +1,7 @@
 import { metered } from "../kernel/model/meter.ts";
 import type { Cost, Model, ModelInfo, Paid, Spender, Usage } from "../kernel/model/model.ts";
 import { InputError, StoppedError } from "../kernel/support/errors.ts";
-import { counted, dollars } from "../kernel/support/format.ts";
+import { counted, dollars, percent } from "../kernel/support/format.ts";
 import { awaitOnInterrupt, checkInterrupt } from "../kernel/support/interrupt.ts";
 import { Account, type Role, type Spend } from "./account.ts";
 import { costIn, totalCost, UNITS, unitOver } from "./cost.ts";
@@ -83,7 +83,9 @@ export class Budget {
       rollouts: rollouts && Math.min(mostRollouts, Math.floor(rollouts * share)),
       deadline: deadline && Math.min(deadline, Date.now() + (deadline - Date.now()) * share),
     };
-    return new Budget(this.account, caps, this.advise);
+    const held =
+      share < 1 ? `This step may use ${percent(share)} of each cap, and leaves the rest for later ones.\n` : "";
+    return new Budget(this.account, caps, (cap) => `${cap ? held : ""}${this.advise(cap)}`);
   }
 
   /** Counts rollouts as they start, all or none. One that was counted before and is being resumed is free. */

@@ -8,14 +8,14 @@ export const UNMEASURED = "Unmeasured: the budget that is left is eval's, so the
 const FINDINGS = { better: "it is better", worse: "it is worse", "not shown": "no difference in pass rate is shown" };
 
 /** What an evaluation shows, in sentences. The terminal, the report and an export's notes all use these. */
-export function claimsOf({ verdict, change, onTheseTasks, cheaper, transfer }: Evaluation): string[] {
+export function claimsOf({ verdict, change, onTheseTasks, cheaper, transfer, validation }: Evaluation): string[] {
   if (verdict === "withheld") return [`${WITHHELD}.`];
   return [
     onTheseTasks && `On these tasks ${FINDINGS[sideOf(onTheseTasks)]}: ${points(onTheseTasks)}.`,
     `On new tasks like them ${FINDINGS[verdict]}: ${points(change.passRate)}.`,
     cheaper && `It is cheaper, at no clear loss: ${times(change.cost)} the cost.`,
     transfer &&
-      `Of the ${signed(transfer.expected)} points that it gained on validation, ${transfer.share > 0 ? `about ${percent(transfer.share)}` : "none"} transferred.`,
+      `Of the ${signed(transfer.expected)} points that ${validation ? "it gained on validation" : "the gates' estimates of its edits add up to"}, ${transfer.share > 0 ? `about ${percent(transfer.share)}` : "none"} transferred.`,
   ].filter((sentence) => typeof sentence === "string");
 }
 

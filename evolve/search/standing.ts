@@ -1,4 +1,5 @@
 import { chanceOf } from "../../gates/benefit/describe.ts";
+import { groupBy } from "../../kernel/support/collections.ts";
 import { counted } from "../../kernel/support/format.ts";
 import { idsIn } from "../../measure/decide/pool.ts";
 import { MODULES, type ModuleName } from "../../modules/contract.ts";
@@ -20,10 +21,13 @@ const NAMED = 4;
 export function waitingEdits(workspace: Workspace): Waiting[] {
   const searches = searchesFor(workspace, MODULES);
   // The seeds of a finished warm-up wait in the searches that follow it.
-  return searches
-    .filter(({ name, settled }) => name !== WARM_UP || !settled)
-    .flatMap(waitingIn)
-    .sort(byChance);
+  const all = searches.filter(({ name, settled }) => name !== WARM_UP || !settled).flatMap(waitingIn);
+  // One edit can wait in its module's search and in that of all five. It stands once, with the most evidence.
+  const copies = groupBy(
+    all.toSorted((a, b) => b.pairs - a.pairs),
+    ({ module, title }) => `${module} ${title}`,
+  );
+  return [...copies.values()].flatMap((same) => same.slice(0, 1)).sort(byChance);
 }
 
 export function waitingIn({ pool, verdicts }: Search): Waiting[] {

@@ -12,7 +12,7 @@ export const GROUNDS: Record<Ground, string> = {
   cheaper: "it costs less at no clear loss",
   simpler: "it shrinks the code and replays identically",
   trusted: "kept on the user's word, not by evidence",
-  hurts: "it passes fewer tasks",
+  hurts: "it is expected to pass fewer tasks",
   costly: "it costs more than it earns",
   useless: "it was well tested and showed no gain",
   swaps: "it loses nearly every task that passed without it",
@@ -25,7 +25,7 @@ export const GROUNDS: Record<Ground, string> = {
 const METHODS: Record<Evidence["method"], string> = {
   replay: "dry replay",
   forks: "forks",
-  multiplexed: "multiplexed rollouts",
+  multiplexed: "rollouts shared with other edits",
   whole: "whole rollouts",
 };
 

@@ -97,7 +97,7 @@ test("a child stops at its share, draws on its parent's account, and leaves the 
   const budget = new Budget(newPath(), { rollouts: 10, tokens: 1000 });
   const child = budget.child(0.5, 3);
   child.admit(["a", "b", "c"]);
-  expect(() => child.admit(["d"])).toThrow(/--max-rollouts/);
+  expect(() => child.admit(["d"])).toThrow(/--max-rollouts.*may use 50% of each cap/s);
   const call = async () => ({ result: "done" });
   await expect(child.guard({ usd: 0, tokens: 600 }, call)).rejects.toThrow(/--max-tokens/);
   budget.admit(["d"]);

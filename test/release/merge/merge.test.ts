@@ -147,7 +147,9 @@ describe("merging planted branches with sim", () => {
     const { attempts, change, transfer } = await inSetting(workspace, (setting) => evaluate(setting));
     expect([attempts, transfer]).toEqual([1, { expected: 0.2, share: change.passRate.mean / 0.2 }]);
     const { path } = await exportRelease(workspace);
-    expect(readFileSync(join(path, "README.md"), "utf8")).toMatch(/On these tasks.*On new tasks.*Unmeasured/s);
+    expect(readFileSync(join(path, "README.md"), "utf8")).toMatch(
+      /On these tasks.*On new tasks.*estimates of its edits.*Unmeasured/s,
+    );
     expect((await merge(workspace)).releases).toMatchObject(first.releases.map(({ tag }) => ({ tag })));
 
     workspace.config.budget.max_rollouts = 64;
