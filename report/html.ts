@@ -6,9 +6,11 @@ import { readText, writeText } from "../kernel/support/files.ts";
 import type { Progress } from "../kernel/support/format.ts";
 import { packagePath } from "../kernel/support/package.ts";
 import { inert } from "../kernel/support/text.ts";
+import { storeOf } from "../workspace/mine.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { headlineOf } from "./data/headline.ts";
 import { gatherReport, type Report } from "./data/report.ts";
+import { packTrials } from "./data/transcripts.ts";
 
 /** Writes the page to `out`, or to `report.html` in the workspace. */
 export async function writeReport(
@@ -19,13 +21,15 @@ export async function writeReport(
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
     throw new InputError(`${path} is a folder. Give -o a file, such as ${join(path, "report.html")}.`);
   }
-  const report = await gatherReport(workspace, progress);
-  writeText(path, pageOf(report));
+  const trials = storeOf(workspace).list();
+  const report = await gatherReport(workspace, progress, trials);
+  writeText(path, pageOf(report, packTrials(workspace, report, trials)));
   return { path, report, headline: headlineOf(report) };
 }
 
-/** The whole page in one file. Its policy runs no script but the page's own, and loads nothing. */
-export function pageOf(report: Report, { live = false } = {}): string {
+/** The whole page in one file. Its policy runs no script but its own, and loads nothing unless its trials are `served`. */
+export function pageOf(report: Report, trials: ReturnType<typeof packTrials> | "served"): string {
+  const live = trials === "served";
   const bundled = (file: string): string => readText(packagePath("dist/report/page", file));
   const script = bundled("main.js");
   const policy = [
@@ -49,6 +53,7 @@ export function pageOf(report: Report, { live = false } = {}): string {
 <noscript>This report needs JavaScript. lorimer status and lorimer log give its results as text.</noscript>
 <div id="page"></div>
 <script type="application/json" id="report">${jsonOf(report)}</script>
+<script type="application/json" id="trials">${jsonOf(live ? [] : trials)}</script>
 <!-- Bundles Observable Plot and D3 (ISC licence) and Preact (MIT licence). -->
 <script>${script}</script>
 </body>
@@ -57,7 +62,7 @@ export function pageOf(report: Report, { live = false } = {}): string {
 }
 
 /** With no `<` and no control character, so that no trace can end the element or reorder the text around it. */
-export function jsonOf(report: Report): string {
-  const json = JSON.stringify(report, (_, value: unknown) => (typeof value === "string" ? inert(value) : value));
+export function jsonOf(data: object): string {
+  const json = JSON.stringify(data, (_, value: unknown) => (typeof value === "string" ? inert(value) : value));
   return json.replaceAll("<", "\\u003c");
 }

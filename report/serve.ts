@@ -2,8 +2,10 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { InputError, messageOf } from "../kernel/support/errors.ts";
+import { readTrace } from "../workspace/mine.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import { gatherReport, type Report, stampOf } from "./data/report.ts";
+import { transcriptJson } from "./data/transcripts.ts";
 import { jsonOf, pageOf } from "./html.ts";
 
 /** A page on another site can point a name of its own at this address, but cannot send these names. */
@@ -18,7 +20,7 @@ export async function serveReport(dir: string, port = 0): Promise<{ url: string;
   const current = freshReports(dir);
   await current();
   const server = createServer(async (request, response) => {
-    const [status, type, body] = await answer(request, current).catch(
+    const [status, type, body] = await answer(request, dir, current).catch(
       (error): Answer => [500, "text/plain", messageOf(error)],
     );
     const headers = { "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY" };
@@ -32,13 +34,25 @@ export async function serveReport(dir: string, port = 0): Promise<{ url: string;
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`, server };
 }
 
-async function answer({ headers, url = "" }: IncomingMessage, current: () => Promise<Report>): Promise<Answer> {
+async function answer(
+  { headers, url = "" }: IncomingMessage,
+  dir: string,
+  current: () => Promise<Report>,
+): Promise<Answer> {
   if (!OWN_HOST.test(headers.host ?? "")) return [403, "text/plain", "Open this report as localhost or 127.0.0.1."];
   const { pathname, searchParams } = new URL(url, "http://localhost");
-  if (pathname === "/") return [200, "text/html", pageOf(await current(), { live: true })];
+  if (pathname === "/") return [200, "text/html", pageOf(await current(), "served")];
+  if (pathname === "/trial.json") return trialAnswer(dir, await current(), searchParams.get("name") ?? "");
   if (pathname !== "/report.json") return [404, "text/plain", "Not found."];
   const report = await current();
   return searchParams.get("after") === report.at ? [204, "text/plain", ""] : [200, "application/json", jsonOf(report)];
+}
+
+/** The report may be older than the split, so `readTrace` has the last word. It also notes the task as read. */
+async function trialAnswer(dir: string, { grid }: Report, name: string): Promise<Answer> {
+  if (!grid.readable.some((trial) => trial.name === name))
+    return [404, "text/plain", "No trial that may be shown has that name."];
+  return [200, "application/json", transcriptJson(readTrace(await openWorkspace(dir), name))];
 }
 
 /** Gathers again only when asked, and only if the workspace has changed. */

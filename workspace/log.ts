@@ -19,6 +19,7 @@ const common = {
 };
 
 const findingSchema = z.object({ symptom: z.string(), hook: z.string(), summary: z.string(), tasks: z.number() });
+const citationSchema = z.object({ trial: z.string(), task: z.string(), step: z.number(), quote: z.string() });
 
 const roundEvent = z.object({
   ...common,
@@ -46,7 +47,8 @@ export const editEventSchema = z.object({
   proposer: z.string(),
   title: z.string(),
   rationale: z.string(),
-  finding: findingSchema.optional(),
+  /** Its citations name trials and tasks by opaque ids. Older logs have none. */
+  finding: findingSchema.extend({ citations: z.array(citationSchema).optional() }).optional(),
   diff: z.string(),
   verdict: z.enum(["accepted", "rejected", "undecided", "pruned"]),
   /** The gates that it met, in order. Unless it was accepted, the last one stopped it. */

@@ -4,6 +4,8 @@ import type { Evaluation, Finalist } from "./outcomes.ts";
 
 export const WITHHELD = "There is no verdict: the two harnesses' unscored trials differ in number by more than chance";
 export const UNMEASURED = "Unmeasured: the budget that is left is eval's, so the releases are what the search accepted";
+/** Begins the title of merge's trial of a harness without an edit. Stored logs know those trials only by it. */
+export const TAKE_BACK = "Take back the change to";
 
 const FINDINGS = { better: "it is better", worse: "it is worse", "not shown": "no difference in pass rate is shown" };
 

@@ -104,6 +104,7 @@ export async function report(command: Command): Promise<void> {
   const { unsplit } = report.traces;
   show(command, { path, simulated: report.simulated }, [
     `${headline.answer}. ${addressed(command, headline.detail)}`,
+    headline.claims,
     unsplit > 0 &&
       `It read the traces of ${counted(unsplit, "task")} in no split. A later split keeps those out of test.`,
     `Next: open ${pathToFileURL(path).href} in a browser`,

@@ -156,7 +156,11 @@ function notesOn(
   { module, edit, targets }: Proposal,
 ): Pick<EditEvent, "round" | "diff" | "finding"> {
   const finding = inquiries.get(module)?.brief.findings.find(({ symptom }) => symptom === targets);
-  return { round: search.round + 1, diff: diffOf(harness, edit), finding: finding && summaryOf(finding) };
+  return {
+    round: search.round + 1,
+    diff: diffOf(harness, edit),
+    finding: finding && { ...summaryOf(finding), citations: finding.citations },
+  };
 }
 
 function summaryOf({ symptom, hook, summary, tasks }: Finding): RoundEvent["findings"][number] {

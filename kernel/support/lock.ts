@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "./errors.ts";
 import { hashOf } from "./hash.ts";
@@ -31,6 +31,12 @@ export function tryLock(dir: string): Lock {
     rmSync(join(dir, other), { force: true, recursive: true });
   }
   return { release };
+}
+
+/** The living process that has the lock, if any. It changes nothing. */
+export function holderOf(dir: string): number | undefined {
+  const names = existsSync(dir) ? readdirSync(dir) : [];
+  return names.map((name) => Number.parseInt(name, 10)).find((pid, index) => names[index] === entryOf(dir, pid));
 }
 
 /** The file that a process would hold the lock by, if it lives. Its id may be used again, and the folder copied. */

@@ -8,6 +8,7 @@ import { percent } from "../../kernel/support/format.ts";
 import { attemptLabels } from "../../measure/lab.ts";
 import { mineBatch } from "../../workspace/mine.ts";
 import type { Setting } from "../../workspace/setting.ts";
+import { TAKE_BACK } from "../../workspace/wording.ts";
 import { type Branches, type Piece, undoing } from "./branches.ts";
 import { type Dossier, JOBS, modelProposal } from "./model.ts";
 import { narrowing } from "./narrow.ts";
@@ -54,7 +55,7 @@ export async function integrationProposals(
 }
 
 export function removal(branches: Branches, piece: Piece): Proposal {
-  const title = `Take back the change to ${Object.keys(piece.edit).join(", ")}`;
+  const title = `${TAKE_BACK} ${Object.keys(piece.edit).join(", ")}`;
   const rationale = "It earned its place alone. This asks whether the merged harness needs it.";
   return { ...BY_RULE, title, rationale, edit: undoing(branches, piece), restoresBase: true };
 }

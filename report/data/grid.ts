@@ -1,13 +1,15 @@
 import type { Split } from "../../corpus/manifest.ts";
 import { groupBy, unique } from "../../kernel/support/collections.ts";
-import { type Tally, tally } from "../../kernel/trial/trial.ts";
+import { type Outcome, type Tally, tally } from "../../kernel/trial/trial.ts";
 import type { Interval } from "../../measure/stats/paired.ts";
-import { type Labels, labelsOf, passRateOf, type Row } from "./rows.ts";
+import { type Labels, labelsOf, passRateOf, type Row, readableOf } from "./rows.ts";
 
 /** Tasks against harnesses. */
 export interface Grid {
   columns: Column[];
   tasks: { name: string; split?: Split; cells: Cell[] }[];
+  /** Every trial whose steps may be shown, failures first. One that has no column ran under a mixture of edits. */
+  readable: { name: string; task: string; outcome: Outcome; column?: number }[];
 }
 
 /** A harness or an imported agent, under one model. */
@@ -44,6 +46,14 @@ export function gridOf(rows: readonly Row[], names: ReadonlyMap<string, string>)
   return {
     columns: groups.map((group) => describeColumn(group, names)),
     tasks: tasks.sort((a, b) => (a.name < b.name ? -1 : 1)),
+    readable: readableOf(rows)
+      .sort((a, b) => Number(b.outcome === "failed") - Number(a.outcome === "failed"))
+      .map((row) => ({
+        name: row.summary.name,
+        task: row.summary.task,
+        outcome: row.outcome,
+        column: columnOf.get(row),
+      })),
   };
 }
 

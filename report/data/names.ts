@@ -2,6 +2,7 @@ import { groupBy } from "../../kernel/support/collections.ts";
 import { MODULES } from "../../modules/contract.ts";
 import type { LogEvent, RoundEvent } from "../../workspace/log.ts";
 import { BASE_BRANCH, branchOf, type Repository } from "../../workspace/repository.ts";
+import { shortPath } from "./evaluations.ts";
 
 /** What to call each harness, by hash: the base first, and the releases last. */
 export async function harnessNames(events: readonly LogEvent[], repository: Repository): Promise<Map<string, string>> {
@@ -17,7 +18,7 @@ export async function harnessNames(events: readonly LogEvent[], repository: Repo
   for (const event of events) {
     if (event.type === "round" && batches.has(event)) name(event.harness, batches.get(event) as string);
     if (event.type === "merge") for (const { harness, modules } of event.finalists) name(harness, modules.join(" + "));
-    if (event.type === "eval") for (const side of [event.base, event.release]) name(side.harness, side.name);
+    if (event.type === "eval") for (const side of [event.base, event.release]) name(side.harness, shortPath(side.name));
   }
   const released = merges.flatMap(({ releases }) => releases);
   for (const [hash, same] of groupBy(released, ({ harness }) => harness)) {

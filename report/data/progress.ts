@@ -2,6 +2,7 @@ import type { Spend } from "../../measure/account.ts";
 import type { Interval } from "../../measure/stats/paired.ts";
 import type { LogEvent } from "../../workspace/log.ts";
 import type { Change, Score } from "../../workspace/outcomes.ts";
+import { shortPath } from "./evaluations.ts";
 import { batchesOf } from "./names.ts";
 import { costOf, passRateOf, type Row } from "./rows.ts";
 
@@ -64,7 +65,7 @@ export function progressOf(
     const releases =
       event.type === "merge"
         ? event.releases.flatMap(({ tag, score, change }) => (score && change ? point(tag, score, change) : []))
-        : [point(event.release.name, event.release.score, event.change)];
+        : [point(shortPath(event.release.name), event.release.score, event.change)];
     return [point("base", base, NO_CHANGE), ...releases];
   });
 }

@@ -45,6 +45,12 @@ export function rowsOf(workspace: Workspace, summaries: readonly TrialSummary[],
   });
 }
 
+/** Whoever reads a trace may go on to edit the harness, so none is shown of a task that measures edits. */
+export function readableOf(rows: readonly Row[]): Row[] {
+  const measuring = new Set(rows.filter(({ measured }) => measured).map(({ summary }) => summary.task));
+  return rows.filter(({ split, summary }) => (split ? split === "train" : !measuring.has(summary.task)));
+}
+
 export function labelsOf(things: readonly Partial<Labels>[]): Labels {
   return {
     simulated: things.some(({ simulated }) => simulated),

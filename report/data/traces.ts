@@ -10,7 +10,7 @@ import { markMined } from "../../mining/store/mined.ts";
 import type { Store } from "../../mining/store/store.ts";
 import type { TrialSummary } from "../../mining/store/summary.ts";
 import { actionOf, excerpt, type Step } from "../../mining/trace/trace.ts";
-import { type Labels, labelsOf, type Row } from "./rows.ts";
+import { type Labels, labelsOf, type Row, readableOf } from "./rows.ts";
 
 /** Reading traces is the slow part of a report, so it reads about this many. */
 const MAX_TRIALS = 500;
@@ -26,9 +26,14 @@ export interface Traces extends Labels {
   readable: number;
   /** The tasks that were read though they are in no split. No later split can seal them. */
   unsplit: number;
-  findings: RankedFinding[];
+  findings: ReportedFinding[];
   losses: Loss[];
   pairs: Parting[];
+}
+
+export interface ReportedFinding extends RankedFinding {
+  /** The same from one report to the next, though a summary's counts change. */
+  id: string;
 }
 
 /** The rows of a pair around its parting point. */
@@ -44,10 +49,8 @@ export interface Excerpt {
   exitCode?: number;
 }
 
-/** Whoever reads a trace may go on to edit the harness, so none is read of a task that measures edits. */
 export async function tracesOf(store: Store, rows: readonly Row[], progress?: Progress): Promise<Traces> {
-  const measuring = new Set(rows.filter(({ measured }) => measured).map(({ summary }) => summary.task));
-  const readable = rows.filter(({ split, summary }) => (split ? split === "train" : !measuring.has(summary.task)));
+  const readable = readableOf(rows);
   const read = sample(readable);
   const trials = read.map(({ summary }) => summary);
   markMined(store.dir, trials);
@@ -58,12 +61,16 @@ export async function tracesOf(store: Store, rows: readonly Row[], progress?: Pr
     read: read.length,
     readable: readable.length,
     unsplit: unique(read.flatMap(({ split, summary }) => (split ? [] : summary.task))).length,
-    findings,
+    findings: findings.map((finding) => ({ ...finding, id: idOf(finding) })),
     losses,
     pairs: firstOfEachTask(closest)
       .slice(0, MAX_PAIRS)
       .map((pair) => partingOf(store, trials, pair)),
   };
+}
+
+function idOf({ hook, symptom, summary, contrast }: RankedFinding): string {
+  return `${symptom}-${hashOf(hook, summary.replace(/\d+/g, ""), !contrast).slice(0, 6)}`;
 }
 
 /** The latest trials of whole tasks, which are drawn without a look at their outcomes. */

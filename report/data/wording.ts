@@ -5,6 +5,7 @@ import type { Caps } from "../../measure/budget.ts";
 // Words that the terminal and the page share.
 
 export const SIMULATED = "Simulated: the solver was sim, not a real model.";
+export const STARTING_HARNESS = "the starting harness";
 export const STANDINGS = {
   front: "on the front",
   dominated: "dominated",

@@ -1,11 +1,16 @@
 import "./styles/page.css";
 import "./styles/answers.css";
 import "./styles/sections.css";
+import "./styles/reader.css";
+import "./styles/narrow.css";
 import { type JSX, render } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import type { Report } from "../data/report.ts";
+import { Activity } from "./answers/activity.tsx";
 import { Answers } from "./answers/answers.tsx";
+import { useReport } from "./parts/source.ts";
 import { LabelTags } from "./parts/text.tsx";
+import { Reader } from "./reader/reader.tsx";
 import { Corpus } from "./sections/corpus.tsx";
 import { Edits } from "./sections/edits.tsx";
 import { Effects } from "./sections/effects.tsx";
@@ -16,8 +21,6 @@ import { Pairs } from "./sections/pairs.tsx";
 import { Progress } from "./sections/progress.tsx";
 import { Releases } from "./sections/releases.tsx";
 import { Spending } from "./sections/spend.tsx";
-
-const POLL_MS = 2000;
 
 /** A section with nothing to show is left out. */
 const SECTIONS: [name: string, View: (props: { report: Report }) => JSX.Element, has: (report: Report) => unknown][] = [
@@ -36,7 +39,7 @@ const SECTIONS: [name: string, View: (props: { report: Report }) => JSX.Element,
 render(<Page />, document.getElementById("page") as HTMLElement);
 
 function Page(): JSX.Element {
-  const { report, state } = useReport();
+  const { report, isStale } = useReport();
   const sections = SECTIONS.filter(([, , has]) => has(report));
   useEffect(() => {
     document.title = `${report.name}: Lorimer report`;
@@ -55,12 +58,12 @@ function Page(): JSX.Element {
             </a>
           ))}
         </nav>
-        {state && <output class="tag">{state}</output>}
         <button type="button" onClick={switchTheme} aria-label="Switch between light and dark">
           ◐
         </button>
       </header>
       <main>
+        <Activity report={report} isStale={isStale} />
         <Answers report={report} />
         {sections.map(([name, View]) => (
           <section key={name} id={name.toLowerCase()} aria-label={name}>
@@ -68,33 +71,14 @@ function Page(): JSX.Element {
           </section>
         ))}
       </main>
+      <Reader report={report} />
       <footer>
-        As of {new Date(report.at).toLocaleString()}. Intervals are 95%, with the task family as the unit of evidence.
-        Unscored trials count against no harness.
+        As of {new Date(report.at).toLocaleString()}. A harness is the code and prompts around the model, and a trial or
+        rollout is one attempt at one task. Ranges in brackets are 95% intervals, for which a family of like tasks
+        counts as one. A trial that an outside fault spoiled is unscored, and counts against no harness.
       </footer>
     </>
   );
-}
-
-/** The report in the page, and under `--watch` each newer one. */
-function useReport(): { report: Report; state?: string } {
-  const [report, setReport] = useState<Report>(() => JSON.parse(document.getElementById("report")?.textContent ?? ""));
-  const [asked, setAsked] = useState({ answered: true });
-  const isLive = document.body.hasAttribute("data-live");
-  useEffect(() => {
-    if (!isLive) return;
-    const timer = setTimeout(async () => {
-      try {
-        const response = await fetch(`report.json?after=${report.at}`);
-        if (response.status === 200) setReport(await response.json());
-        setAsked({ answered: response.ok });
-      } catch {
-        setAsked({ answered: false });
-      }
-    }, POLL_MS);
-    return () => clearTimeout(timer);
-  }, [asked]);
-  return { report, state: isLive ? (asked.answered ? "live" : "not updating") : undefined };
 }
 
 function switchTheme(): void {

@@ -1,20 +1,35 @@
+import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { findManifest, writeManifest } from "../../corpus/manifest.ts";
+import { describeBar, GROUNDS } from "../../gates/benefit/describe.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
 import { NO_USAGE } from "../../kernel/model/model.ts";
+import { sum } from "../../kernel/support/collections.ts";
 import { recordWriter } from "../../kernel/support/files.ts";
 import type { Task } from "../../kernel/task/task.ts";
 import { minedTasks } from "../../mining/store/mined.ts";
+import { taskKey } from "../../mining/store/summary.ts";
 import { headlineOf } from "../../report/data/headline.ts";
 import { batchesOf } from "../../report/data/names.ts";
 import { gatherReport } from "../../report/data/report.ts";
+import { packTrials, transcriptJson } from "../../report/data/transcripts.ts";
+import { statusOf } from "../../report/status.ts";
 import { spendPath } from "../../workspace/caps.ts";
 import { withLab } from "../../workspace/lab.ts";
-import { importJobs } from "../../workspace/mine.ts";
+import { importJobs, readTrace } from "../../workspace/mine.ts";
 import { ensureWorkspace } from "../../workspace/workspace.ts";
 import { CLEAN, writeJob } from "../mining/fixtures.ts";
 import { scratchDir, starterTasks } from "../support/lab.ts";
-import { evolvedWorkspace, importedWorkspace, jobOf, logEdit, logEval } from "./fixture.ts";
+import {
+  evolvedWorkspace,
+  HUMANEVAL,
+  importedWorkspace,
+  jobOf,
+  logEdit,
+  logEval,
+  putUnderTest,
+  SCORE,
+} from "./fixture.ts";
 
 test("a test task is nowhere before eval, and no held-out step is ever shown", async () => {
   const { workspace, release } = await evolvedWorkspace();
@@ -80,12 +95,71 @@ test("an edit has its last verdict, and is in a release only if its files are", 
   const { edits, evaluations, progress } = await gatherReport(workspace);
   expect(edits.map(({ id, verdict, releases }) => [id, verdict, ...releases].join(" "))).toEqual([
     "loop-1 accepted v1-heavy",
-    "tools-1 accepted",
+    "tools-1 dropped",
     "context-1 rejected",
     "loop-2 pruned",
   ]);
+  expect(edits[1]?.why).toBe(
+    "Accepted, and then left out by merge: without it, the harness costs less at no clear loss.",
+  );
   expect(evaluations[0]?.tag).toBe("v1-heavy");
   expect(progress.at(-1)).toMatchObject({ stage: "held-out", spent: 12.5, passRate: { low: 0.45, high: 0.75 } });
+});
+
+test("an edit says why it has its verdict, and the edits are those that status counts", async () => {
+  const { workspace } = await evolvedWorkspace();
+  const reasons = [`undecided: ${GROUNDS.unproven}`, ...describeBar("unproven", { chanceOfGain: 0.88, pairs: 9 })];
+  const gates = [{ gate: "benefit", passed: false, reasons }];
+  await logEdit(workspace, "loop-2", "rejected", undefined, undefined, { verdict: "undecided", gates });
+  putUnderTest(workspace, "loop-3");
+  const { edits } = await gatherReport(workspace);
+  expect(edits[3]?.why).toMatch(/^Not enough evidence. Chance of a gain 88%: short of 95%, and .* the risk.$/);
+  const { modules } = await statusOf(workspace);
+  const counted = sum(modules.map((row) => row.accepted + row.rejected + row.undecided + row.pruned + row.pending));
+  expect([edits.length, counted]).toEqual([5, 5]);
+});
+
+test("the answer is of the search's own latest evaluation, and names what was measured on what", async () => {
+  const { workspace, release } = await evolvedWorkspace();
+  const detail = async () => headlineOf(await gatherReport(workspace)).detail;
+  const score = { ...SCORE, passRate: 0.1 };
+  const folder = { release: { name: "/home/someone/gepa/best", harness: "elsewhere", score } };
+  logEval(workspace, release, undefined, folder);
+  expect(await detail()).toMatch(/^With the harness in gepa\/best, the pass rate fell from 40% to 10% on 20 tasks/);
+
+  logEval(workspace, release, undefined, HUMANEVAL);
+  logEval(workspace, release, undefined, { ...HUMANEVAL, ...folder });
+  logEval(workspace, release, { mean: 0.1, low: 0, high: 0.2 }, { model: "p/other" });
+  expect(await detail()).toBe(
+    "With the evolved harness (v1-heavy), the pass rate rose from 40% to 60% on 164 humaneval tasks that the search never saw.",
+  );
+
+  const byFamily = ["regex-log", "chess-2"].map((family) => ({ family, tasks: 1, base: 0, release: 0 }));
+  const base = { name: "base", harness: release, score };
+  logEval(workspace, release, undefined, {
+    sealed: false,
+    byFamily,
+    base,
+    release: { name: "loop", harness: "later", score },
+  });
+  expect(await detail()).toMatch(
+    /^With the loop branch in place of release v1-heavy, .* stayed at 10% on 20 outside tasks/,
+  );
+});
+
+test("a file holds only trials that may be shown, whole and without their secrets", async () => {
+  const { workspace, release } = await evolvedWorkspace();
+  logEval(workspace, release);
+  const packed = packTrials(workspace, await gatherReport(workspace));
+  expect(packed.map(([name]) => name).sort()).toEqual(["sorting__0", "sorting__1", "sorting__2"]);
+  const { steps, tests } = JSON.parse(
+    gunzipSync(Buffer.from(new Map(packed).get("sorting__1") ?? "", "base64")).toString(),
+  );
+  expect([steps.length, tests.output]).toEqual([8, expect.stringContaining("the tests of sorting")]);
+
+  const trace = readTrace(workspace, "sorting__1");
+  const leaky = transcriptJson({ ...trace, tests: { output: "API_KEY=hunter2hunter2", failed: [] } });
+  expect(JSON.parse(leaky).tests.output).toBe("API_KEY=[secret]");
 });
 
 test("a pass rate is a mean over tasks, and leaves unscored trials out", async () => {
@@ -119,6 +193,8 @@ test("the workspace's own trials are labelled, and those that measure an edit ar
     grid: { columns: [{ name: "base", trials: 3, tasks: 2, simulated: true }] },
     traces: { read: 2, simulated: true },
   });
+  const { readable } = (await gatherReport(workspace)).grid;
+  expect(readable.map(({ task }) => task)).toEqual([plain.name, plain.name].map(taskKey));
 });
 
 test("a free solver's rollouts are costed in tokens, though the proposer is paid in dollars", async () => {

@@ -1,52 +1,59 @@
 import type { JSX } from "preact";
-import { counted, percent } from "../../../kernel/support/format.ts";
-import type { EvalEvent, MergeEvent } from "../../../workspace/log.ts";
+import { compact, counted, percent } from "../../../kernel/support/format.ts";
+import type { MergeEvent } from "../../../workspace/log.ts";
 import { points, signed, times } from "../../../workspace/wording.ts";
-import type { Column } from "../../data/grid.ts";
+import type { ReportedEvaluation } from "../../data/evaluations.ts";
+import type { Cell, Column, Grid } from "../../data/grid.ts";
 import type { Report } from "../../data/report.ts";
-import { Chart, forest } from "../parts/chart.tsx";
-import { rate, Table } from "../parts/text.tsx";
+import { STARTING_HARNESS } from "../../data/wording.ts";
+import { Chart, forest, spoken } from "../parts/chart.tsx";
+import { amount, rate, Table } from "../parts/text.tsx";
 
-const MAX_COLUMNS = 3;
+const MAX_OTHERS = 3;
 
 /** The best evidence that there is on the size of the change: an evaluation, a merge, or else plain pass rates. */
-export function Size({ report: { evaluations, merge, grid } }: { report: Report }): JSX.Element {
-  const evaluation = evaluations.at(-1);
+export function Size({ report, evaluation }: { report: Report; evaluation?: ReportedEvaluation }): JSX.Element {
+  const { merge, grid } = report;
   if (evaluation) return <HeldOut evaluation={evaluation} />;
-  return merge?.releases.length && !merge.unmeasured ? (
-    <Validated merge={merge} />
-  ) : (
-    <Standing columns={grid.columns} />
-  );
+  return merge?.releases.length && !merge.unmeasured ? <Validated merge={merge} /> : <Standing grid={grid} />;
 }
 
-function HeldOut({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
-  const { base, release, change, attempts, onTheseTasks } = evaluation;
-  const estimate = { ...change.passRate, name: release.name, text: points(change.passRate) };
+function HeldOut({ evaluation }: { evaluation: ReportedEvaluation }): JSX.Element {
+  const { base, release, called, change, attempts, onTheseTasks } = evaluation;
+  const estimates = Object.entries({ "these tasks": onTheseTasks, "others like them": change.passRate }).flatMap(
+    ([name, interval]) => (interval ? { ...interval, name, text: `${name}: ${points(interval)}` } : []),
+  );
   const [before, after] = [base.score, release.score];
+  const unit = before.usd > 0 ? "usd" : "tokens";
   return (
     <div class="size">
       <div>
-        <p class="figure">
-          {percent(before.passRate)} → {percent(after.passRate)}
-        </p>
+        <p>Pass rate with {evaluation.model}</p>
+        <div class="rates">
+          <p>
+            <span class="figure">{percent(before.passRate)}</span> <small>{called.base}</small>
+          </p>
+          <span class="figure">→</span>
+          <p>
+            <span class="figure">{percent(after.passRate)}</span> <small>{called.release}</small>
+          </p>
+        </div>
         <p>
-          <b>{signed(estimate.mean)} points</b>, 95% interval {signed(estimate.low)} to {signed(estimate.high)} on new
-          tasks
+          <b>{signed(change.passRate.mean)} points</b>, and its 95% interval on:
         </p>
-        <Chart label={estimate.text} of={evaluation} plot={() => forest([estimate], "points", 12)} />
+        <Chart label={spoken(estimates)} of={evaluation.key} plot={(width) => forest(estimates, "points", width)} />
       </div>
       <dl>
-        {onTheseTasks && (
-          <>
-            <dt>On these tasks</dt>
-            <dd>{points(onTheseTasks)}</dd>
-          </>
-        )}
-        <dt>Cost of a rollout</dt>
-        <dd>{times(change.cost)}</dd>
-        <dt>Steps</dt>
-        <dd>{times(change.steps)}</dd>
+        <dt>Cost of an attempt</dt>
+        <dd>
+          {unit === "usd" ? amount(before.usd, unit) : compact(before.tokens)} → {amount(after[unit], unit)}
+          <small>{times(change.cost)}</small>
+        </dd>
+        <dt>Steps in an attempt</dt>
+        <dd>
+          {before.steps.toFixed(1)} → {after.steps.toFixed(1)}
+          <small>{times(change.steps)}</small>
+        </dd>
         {attempts > 1 && (
           <>
             <dt>Tasks that pass all {attempts} attempts</dt>
@@ -63,7 +70,7 @@ function Validated({ merge }: { merge: MergeEvent }): JSX.Element {
     <>
       <p>On the validation tasks that chose them, so these figures lean high.</p>
       <Table
-        head={["Release", "Pass rate", "Against the base", "Cost"]}
+        head={["Release", "Pass rate", "Change", "Cost"]}
         rows={merge.releases.flatMap(({ tag, score, change }) =>
           score && change ? [[tag, percent(score.passRate), points(change.passRate), times(change.cost)]] : [],
         )}
@@ -72,34 +79,31 @@ function Validated({ merge }: { merge: MergeEvent }): JSX.Element {
   );
 }
 
-function Standing({ columns }: { columns: Column[] }): JSX.Element {
-  const largest = columns.toSorted((a, b) => b.trials - a.trials).slice(0, MAX_COLUMNS);
-  const [only] = largest;
-  if (!only?.passRate) return <p class="muted">No change has been measured yet.</p>;
-  if (largest.length === 1) {
-    const { passRate, name, model, tasks } = only;
-    return (
-      <>
-        <p class="figure">{percent(passRate.mean)} to start from</p>
-        <p>
-          The pass rate of <b>{name}</b> with {model}, as a mean over {counted(tasks, "task")}. Its 95% interval is{" "}
-          {percent(passRate.low)} to {percent(passRate.high)}.
-        </p>
-      </>
-    );
-  }
+/** Pass rates stand side by side only if they are of the very same tasks. */
+function Standing({ grid: { columns, tasks } }: { grid: Grid }): JSX.Element {
+  const largest = columns.filter(({ passRate }) => passRate).toSorted((a, b) => b.trials - a.trials);
+  const first = largest.find(({ name }) => name === "base") ?? largest[0];
+  if (!first?.passRate) return <p class="muted">No change has been measured yet.</p>;
+  const hasScore = (cells: Cell[], of: Column): boolean =>
+    cells.some(([column, passed, failed]) => columns[column] === of && passed + failed > 0);
+  const others = largest
+    .filter((other) => other !== first && tasks.every(({ cells }) => hasScore(cells, other) === hasScore(cells, first)))
+    .slice(0, MAX_OTHERS);
+  const { passRate, name, model } = first;
   return (
     <>
-      <p>No change has been measured yet. These have run most, each on its own tasks.</p>
-      <Table
-        head={["Harness", "Model", "Tasks", "Pass rate"]}
-        rows={largest.map(({ name, model, tasks, passRate }) => [
-          name,
-          model,
-          tasks,
-          passRate ? rate(passRate) : "unscored",
-        ])}
-      />
+      <p class="figure">{percent(passRate.mean)} to start from</p>
+      <p>
+        The pass rate of <b>{name === "base" ? STARTING_HARNESS : name}</b> with {model}, as a mean over{" "}
+        {counted(first.tasks, "task")}. Its 95% interval is {percent(passRate.low)} to {percent(passRate.high)}. No
+        change has been measured yet.
+      </p>
+      {others.length > 0 && (
+        <Table
+          head={["On the same tasks", "Model", "Pass rate"]}
+          rows={others.map((other) => [other.name, other.model, other.passRate && rate(other.passRate)])}
+        />
+      )}
     </>
   );
 }

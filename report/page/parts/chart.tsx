@@ -7,14 +7,16 @@ import { signed } from "../../../workspace/wording.ts";
 import type { Unit } from "../../data/progress.ts";
 import { toneOf } from "./text.tsx";
 
-const MIN_WIDTH = 300;
+const MIN_WIDTH = 240;
+/** The width of one character of a label. */
+const CHARACTER = 7;
 
 interface ChartProps {
   /** What a screen reader hears. */
   label: string;
   /** The chart is drawn again only when this or its width changes. */
   of: unknown;
-  plot(): Plot.PlotOptions;
+  plot(width: number): Plot.PlotOptions;
 }
 
 export function Chart({ label, of, plot }: ChartProps): JSX.Element {
@@ -25,9 +27,8 @@ export function Chart({ label, of, plot }: ChartProps): JSX.Element {
     const draw = (): void => {
       if (element.clientWidth === drawnAt) return;
       drawnAt = element.clientWidth;
-      element.replaceChildren(
-        Plot.plot({ width: Math.max(MIN_WIDTH, drawnAt), style: { font: "inherit", overflow: "visible" }, ...plot() }),
-      );
+      const width = Math.max(MIN_WIDTH, drawnAt);
+      element.replaceChildren(Plot.plot({ width, style: { font: "inherit", overflow: "visible" }, ...plot(width) }));
     };
     draw();
     addEventListener("resize", draw);
@@ -57,17 +58,20 @@ export interface Estimate extends Interval {
 const RATIO_AXIS = {
   type: "log",
   inset: 12,
-  ticks: [0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 4, 10],
   tickFormat: (ratio: number) => `${ratio}x`,
 } satisfies Plot.ScaleOptions;
 const POINTS_AXIS = {
   nice: true,
-  ticks: 6,
+  tickSpacing: 60,
   tickFormat: (share: number) => (share === 0 ? "0" : signed(share).replace(/\.0$/, "")),
 };
 
 /** Estimates with their intervals against a line of no change. A cost is a ratio, and is good when it falls. */
-export function forest(estimates: readonly Estimate[], kind: "points" | "cost", marginLeft: number): Plot.PlotOptions {
+export function forest(estimates: readonly Estimate[], kind: "points" | "cost", width: number): Plot.PlotOptions {
+  const { marginLeft, axis: names } = namesAxis(
+    estimates.map(({ name }) => name),
+    width,
+  );
   const zero = kind === "cost" ? 1 : 0;
   const colour = ({ mean, low, high }: Interval): string =>
     `var(--${toneOf(kind === "cost" ? { mean, low: 1 - high, high: 1 - low } : { mean, low, high })})`;
@@ -75,18 +79,20 @@ export function forest(estimates: readonly Estimate[], kind: "points" | "cost", 
     Math.min(0.8, ...estimates.map(({ low }) => low)),
     Math.max(1.25, ...estimates.map(({ high }) => high)),
   ];
-  const ticks = RATIO_AXIS.ticks.filter(
-    (ratio) => ratio >= least && ratio <= most && (most / least < 6 || ![0.8, 1.25].includes(ratio)),
+  const isRoomy = (width - marginLeft) / Math.log(most / least) > 180;
+  const ticks = (isRoomy ? [0.25, 0.5, 0.8, 1, 1.25, 2, 4] : [0.1, 0.5, 1, 2, 10]).filter(
+    (ratio) => ratio >= least && ratio <= most,
   );
   const axis = kind === "cost" ? { ...RATIO_AXIS, ticks, domain: [least, most] } : POINTS_AXIS;
   return {
-    height: 28 * estimates.length + 30,
+    height: (marginLeft > width / 3 ? 30 : 24) * estimates.length + 30,
     marginLeft,
     marginTop: 4,
     marginBottom: 26,
     x: { ...axis, grid: true, label: null },
-    y: { domain: estimates.map(({ name }) => name), label: null, tickSize: 0, axis: marginLeft > 20 ? "left" : null },
+    y: { domain: estimates.map(({ name }) => name) },
     marks: [
+      names,
       Plot.ruleX([zero], { strokeOpacity: 0.6 }),
       Plot.ruleY(estimates, {
         y: "name",
@@ -109,11 +115,25 @@ export function forest(estimates: readonly Estimate[], kind: "points" | "cost", 
   };
 }
 
+export function spoken(estimates: readonly Estimate[]): string {
+  return estimates.map(({ text }) => text).join("; ");
+}
+
+/** Names down the left side. They get at most two fifths of the width, and wrap or end in an ellipsis beyond it. */
+export function namesAxis(names: readonly string[], width: number): { marginLeft: number; axis: Plot.Markish } {
+  const room = Math.min(0.4 * width, CHARACTER * Math.max(...names.map((name) => name.length)));
+  const most = Math.floor(room / CHARACTER);
+  const shortened = (line: string): string => (line.length > most ? `${line.slice(0, most - 1)}…` : line);
+  const tickFormat = (name: string): string =>
+    name.length > most ? name.replace(" × ", " ×\n").split("\n").map(shortened).join("\n") : name;
+  return { marginLeft: room + 14, axis: Plot.axisY({ label: null, tickSize: 0, tickFormat }) };
+}
+
 export function bars(rows: readonly { name: string; value: number; text: string }[]): Plot.PlotOptions {
   return {
     height: 32 * rows.length + 8,
-    marginLeft: 130,
-    marginRight: 130,
+    marginLeft: 12 + CHARACTER * Math.max(...rows.map(({ name }) => name.length)),
+    marginRight: 12 + CHARACTER * Math.max(...rows.map(({ text }) => text.length)),
     marginTop: 4,
     marginBottom: 4,
     x: { axis: null },
@@ -130,7 +150,7 @@ export function costAxis(unit: Unit, label: string): Plot.ScaleOptions {
   return {
     label: unit === "usd" ? label : `${label}, in tokens`,
     tickFormat,
-    ticks: 6,
+    tickSpacing: 70,
     nice: true,
     labelArrow: "none",
   };

@@ -50,7 +50,9 @@ export function Table({ head, rows }: { head: string[]; rows: ComponentChildren[
           {rows.map((cells, row) => (
             <tr key={row}>
               {cells.map((cell, column) => (
-                <td key={column}>{cell}</td>
+                <td key={column} data-label={head[column]}>
+                  {cell}
+                </td>
               ))}
             </tr>
           ))}

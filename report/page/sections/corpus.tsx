@@ -21,8 +21,11 @@ export function Corpus({ report }: { report: Report }): JSX.Element {
   const benchmarks = screenedAgainst.map(({ name }) => name).join(", ");
   return (
     <>
-      <Heading title="The corpus funnel" labels={{ simulated: difficulty?.simulated }}>
-        {benchmarks ? `Screened against ${benchmarks}.` : "Screened against no benchmark."}
+      <Heading title="The tasks, and how they were split" labels={{ simulated: difficulty?.simulated }}>
+        Edits are written from train, chosen on validation and judged on test.{" "}
+        {benchmarks
+          ? `Screened for overlap with ${benchmarks}.`
+          : "The tasks were not screened for overlap with a benchmark."}
         {unvalidated > 0 && ` lorimer corpus validate has not seen ${counted(unvalidated, "task")}.`}
         {difficulty && ` Difficulty is from ${counted(difficulty.attempts, "attempt")} by ${difficulty.model}.`}
       </Heading>

@@ -1,93 +1,96 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { counted } from "../../../kernel/support/format.ts";
+import { chanceOf } from "../../../gates/benefit/describe.ts";
+import { counted, percent } from "../../../kernel/support/format.ts";
+import { RULE } from "../../../measure/decide/constants.ts";
 import type { Interval } from "../../../measure/stats/paired.ts";
 import { points } from "../../../workspace/wording.ts";
 import type { ReportedEdit } from "../../data/edits.ts";
 import type { Report } from "../../data/report.ts";
+import { anchorOf, Row, taskAddress } from "../parts/address.tsx";
+import { FindingLink, findingOf, Quotes, quotesOf, VerdictTag } from "../parts/links.tsx";
 import { Heading, LabelTags, toneOf } from "../parts/text.tsx";
 
-const VERDICTS = ["accepted", "pruned", "rejected", "undecided"];
+const VERDICTS = ["pending", "accepted", "dropped", "pruned", "undecided", "rejected"];
+
+interface EditProps {
+  edit: ReportedEdit;
+  report: Report;
+}
 
 export function Edits({ report }: { report: Report }): JSX.Element {
   const edits = report.edits.toSorted((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
   const ends = edits.flatMap(({ evidence }) => [evidence?.passRate?.low ?? 0, evidence?.passRate?.high ?? 0]);
   const widest = Math.max(0.01, ...ends.map(Math.abs));
+  const byMerge = edits.filter(({ module }) => module === "integration").length;
   return (
     <>
       <Heading title="Every edit" labels={report}>
-        Open one for its finding, gates, flipped tasks and diff. The gates pick edits by these same estimates, so those
-        of accepted edits lean high.
+        The search tried {counted(edits.length - byMerge, "edit")}
+        {byMerge > 0 && `, and merging ${byMerge} more`}. One is accepted once its chance of a gain reaches{" "}
+        {percent(RULE.acceptAt)}. When the search ends, one short of that is still accepted if it stands to gain more
+        than it risks, so a safe edit can be accepted at a lower chance than a risky one that stays undecided. Edits are
+        picked by these estimates, so those of accepted edits lean high.
       </Heading>
       <div class="card list">
-        <div class="edit-row muted" aria-hidden="true">
+        <div class="row edit-row muted" aria-hidden="true">
           <span>Verdict</span>
           <span>Module</span>
-          <span>Edit</span>
-          <span>Trials reached</span>
-          <span>Pass rate on validation</span>
+          <span>Edit, and the reason for its verdict</span>
+          <span>Acts in</span>
+          <span>Change in pass rate during the search</span>
         </div>
         {edits.map((edit) => (
-          <Edit key={edit.id} edit={edit} widest={widest} />
+          <Row
+            key={edit.id}
+            id={anchorOf("edit", edit.id)}
+            kind="edit-row"
+            summary={<Summary edit={edit} widest={widest} />}
+          >
+            <Evidence edit={edit} report={report} />
+          </Row>
         ))}
       </div>
     </>
   );
 }
 
-export function EditLink({ edit }: { edit: ReportedEdit }): JSX.Element {
-  const open = (): void => document.getElementById(anchorOf(edit))?.closest("details")?.setAttribute("open", "");
+function Summary({ edit, widest }: { edit: ReportedEdit; widest: number }): JSX.Element {
+  const { module, title, why, evidence } = edit;
+  const isChanceUntold = evidence && evidence.pairs > 0 && !why.includes("Chance of a gain");
   return (
-    <a href={`#${anchorOf(edit)}`} onClick={open} title={edit.title}>
-      {edit.title}
-    </a>
+    <>
+      <VerdictTag edit={edit} />
+      <span class="module">{module === "integration" ? "by merge" : module}</span>
+      <span class="main">
+        {title}
+        <small>
+          {why} {isChanceUntold && edit.verdict !== "dropped" && `Chance of a gain ${chanceOf(evidence)}.`}
+        </small>
+      </span>
+      <span data-label="Acts in">{evidence && `${evidence.reach.reached} of ${evidence.reach.trials} trials`}</span>
+      {evidence?.passRate ? (
+        <span class="estimate">
+          <Range of={evidence.passRate} widest={widest} />
+          {points(evidence.passRate)}
+        </span>
+      ) : (
+        <span class="muted">not measured</span>
+      )}
+    </>
   );
 }
 
-function Edit({ edit, widest }: { edit: ReportedEdit; widest: number }): JSX.Element {
-  const [isOpen, setOpen] = useState(false);
-  const { verdict, module, title, evidence, gates } = edit;
-  return (
-    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary id={anchorOf(edit)} class="edit-row">
-        <span class={`tag ${verdict}`}>{verdict}</span>
-        <span class="module">{module}</span>
-        <span>{title}</span>
-        <span>{evidence && `${evidence.reach.reached} of ${evidence.reach.trials}`}</span>
-        {evidence?.passRate ? (
-          <span class="estimate">
-            <Range of={evidence.passRate} widest={widest} />
-            {points(evidence.passRate)}
-          </span>
-        ) : (
-          <span class="muted">
-            {evidence || verdict === "accepted"
-              ? "decided by replay, for free"
-              : `ended at the ${gates.at(-1)?.gate ?? "first"} gate`}
-          </span>
-        )}
-      </summary>
-      {isOpen && <Evidence edit={edit} />}
-    </details>
-  );
-}
-
-function Evidence({ edit }: { edit: ReportedEdit }): JSX.Element {
-  const { finding, rationale, gates, evidence, diff, round, proposer, id } = edit;
+function Evidence({ edit, report }: EditProps): JSX.Element {
+  const { rationale, gates, evidence, without, releases, diff, round, proposer, id } = edit;
   const flipped = Object.entries(evidence?.flipped ?? {}).filter(([, tasks]) => tasks.length > 0);
   return (
     <div class="halves evidence">
       <div>
-        <h3>Finding</h3>
-        <p>
-          {finding
-            ? `${finding.summary} (${finding.hook}, ${counted(finding.tasks, "task")})`
-            : "It answers no finding."}
-        </p>
-        <h3>Rationale</h3>
+        <Origin edit={edit} report={report} />
+        <h3>Why it should help</h3>
         <p>{rationale}</p>
         <h3>
-          Gates <LabelTags of={edit} />
+          What the gates said <LabelTags of={edit} />
         </h3>
         <dl class="gates">
           {gates.flatMap(({ gate, passed, reasons }) => [
@@ -95,14 +98,23 @@ function Evidence({ edit }: { edit: ReportedEdit }): JSX.Element {
             <dd key={`${gate} reasons`}>{reasons.join("\n") || (passed ? "passed" : "not passed")}</dd>,
           ])}
         </dl>
-        {evidence && <h3>Flipped tasks</h3>}
+        {evidence && <h3>Tasks that it flipped</h3>}
         {flipped.map(([way, tasks]) => (
           <p key={way}>
-            <b class={way === "fixed" ? "good" : "bad"}>{way}</b> {tasks.join(", ")}
+            <b class={way === "fixed" ? "good" : "bad"}>{way}</b>
+            {tasks.flatMap((task, index) => [
+              index > 0 ? ", " : " ",
+              <a key={task} href={taskAddress(task)}>
+                {task}
+              </a>,
+            ])}
           </p>
         ))}
         {evidence && flipped.length === 0 && <p>None with enough support.</p>}
-        <p class="muted">
+        {(without || releases.length > 0) && <h3>At the merge</h3>}
+        {without?.passRate && <p>Taking it out changed the pass rate by {points(without.passRate)}.</p>}
+        {releases.length > 0 && <p>It was kept, and is in {releases.join(", ")}.</p>}
+        <p class="muted byline">
           {[id, round !== undefined && `round ${round}`, `proposed by ${proposer}`].filter(Boolean).join(" · ")}
         </p>
       </div>
@@ -115,6 +127,34 @@ function Evidence({ edit }: { edit: ReportedEdit }): JSX.Element {
           ))}
       </pre>
     </div>
+  );
+}
+
+function Origin({ edit, report }: EditProps): JSX.Element {
+  const { finding } = edit;
+  const listed = findingOf(edit, report);
+  const isSame = listed?.summary === finding?.summary;
+  return (
+    <>
+      <h3>The finding that it answers</h3>
+      {finding ? (
+        <p>
+          {listed && isSame ? <FindingLink finding={listed} /> : finding.summary} (seen in{" "}
+          {counted(finding.tasks, "task")} when it was written)
+        </p>
+      ) : (
+        <p>None.</p>
+      )}
+      {listed && !isSame && (
+        <p>
+          Of the same kind: <FindingLink finding={listed} />
+        </p>
+      )}
+      {listed && !finding?.citations?.length && (
+        <small>The log does not hold the steps that its author saw. These show the same trouble.</small>
+      )}
+      <Quotes citations={quotesOf(edit, report)} />
+    </>
   );
 }
 
@@ -133,8 +173,4 @@ function Range({ of, widest }: { of: Interval; widest: number }): JSX.Element {
 function kindOf(line: string): string | undefined {
   if (/^(---|\+\+\+|@@) /.test(line)) return "muted";
   return { "+": "added", "-": "removed" }[line.charAt(0)];
-}
-
-function anchorOf({ id }: ReportedEdit): string {
-  return `edit-${encodeURIComponent(id)}`;
 }

@@ -4,7 +4,7 @@ import type { MergeEvent } from "../../../workspace/log.ts";
 import type { ModuleEffect } from "../../../workspace/outcomes.ts";
 import { points, times } from "../../../workspace/wording.ts";
 import type { Report } from "../../data/report.ts";
-import { Chart, type Estimate, forest } from "../parts/chart.tsx";
+import { Chart, type Estimate, forest, spoken } from "../parts/chart.tsx";
 import { Heading, Table } from "../parts/text.tsx";
 
 export function Effects({ report }: { report: Report }): JSX.Element {
@@ -19,19 +19,20 @@ export function Effects({ report }: { report: Report }): JSX.Element {
   ];
   return (
     <>
-      <Heading title="Main effects and interactions" labels={merge}>
-        From {design.cells} of the {2 ** design.modules.length} combinations, on {counted(tasks, "validation task")}. An
-        interaction (×) is how much one module's effect changes when the other is on. Grey intervals include no change.
+      <Heading title="What each module adds" labels={merge}>
+        Merging ran {design.cells} of the {2 ** design.modules.length} ways to switch the modules' edits on and off, on{" "}
+        {counted(tasks, "validation task")}. A row with × is how much one module's effect changes when the other is on.
+        Grey intervals include no change.
       </Heading>
       <div class="card">
-        <div class="halves wide-left">
+        <div class="halves">
           <div>
             <h3>Pass rate, in points</h3>
-            <Chart label={spoken(passRates)} of={merge} plot={() => forest(passRates, "points", 180)} />
+            <Chart label={spoken(passRates)} of={merge} plot={(width) => forest(passRates, "points", width)} />
           </div>
           <div>
-            <h3>Cost of a rollout, as a ratio</h3>
-            <Chart label={spoken(costs)} of={merge} plot={() => forest(costs, "cost", 16)} />
+            <h3>Cost of a rollout, as a multiple</h3>
+            <Chart label={spoken(costs)} of={merge} plot={(width) => forest(costs, "cost", width)} />
           </div>
         </div>
         {rulings.length > 0 && <Table head={["In the merge", "Files", "Why"]} rows={rulings} />}
@@ -43,8 +44,4 @@ export function Effects({ report }: { report: Report }): JSX.Element {
 function estimateOf(effect: ModuleEffect, measure: "passRate" | "cost"): Estimate {
   const name = effect.modules.join(" × ");
   return { ...effect[measure], name, text: `${name}: ${(measure === "cost" ? times : points)(effect[measure])}` };
-}
-
-function spoken(estimates: readonly Estimate[]): string {
-  return estimates.map(({ text }) => text).join("; ");
 }

@@ -2,22 +2,22 @@ import type { JSX } from "preact";
 import { MODULES } from "../../../modules/contract.ts";
 import type { ReportedEdit } from "../../data/edits.ts";
 import type { Report } from "../../data/report.ts";
+import { EditLink } from "../parts/links.tsx";
 import { Heading } from "../parts/text.tsx";
-import { EditLink } from "./edits.tsx";
 
 export function Lineage({ report }: { report: Report }): JSX.Element {
   const of = (module: string): ReportedEdit[] => report.edits.filter((edit) => edit.module === module);
   const modules = [...MODULES, ...(of("integration").length > 0 ? ["integration"] : [])];
   return (
     <>
-      <Heading title="Each module's lineage" labels={report}>
-        Every branch starts from the base. Accepted edits are on the line. Those beside it were rejected (✕), left
-        undecided (?), or accepted and later pruned (↩).
+      <Heading title="The edits to each module" labels={report}>
+        A harness has five modules. Accepted edits are on a module's line. Those beside it were rejected (✕), left
+        undecided (?), accepted and later taken out (↩), or are under test (…).
       </Heading>
       <div class="card lineage">
         {modules.map((module) => (
           <div key={module}>
-            <h3>{module}</h3>
+            <h3>{module === "integration" ? "by merge" : module}</h3>
             <ol>
               <li class="base">{of(module).length > 0 ? "base" : "base, with no edit tried"}</li>
               {of(module).map((edit) => (
@@ -25,6 +25,7 @@ export function Lineage({ report }: { report: Report }): JSX.Element {
                   <EditLink edit={edit} />
                   <span class="unseen">{edit.verdict}</span>
                   {edit.verdict === "accepted" && <small>{whereIs(edit)}</small>}
+                  {edit.verdict === "dropped" && <small>dropped by merge</small>}
                 </li>
               ))}
             </ol>
@@ -35,10 +36,7 @@ export function Lineage({ report }: { report: Report }): JSX.Element {
   );
 }
 
-function whereIs({ commit, releases, module }: ReportedEdit): string {
-  const place =
-    releases.length > 0
-      ? `in ${releases.join(", ").replaceAll("-", "\u2011")}`
-      : module !== "integration" && "in no release";
+function whereIs({ commit, releases }: ReportedEdit): string {
+  const place = releases.length > 0 && `in ${releases.join(", ").replaceAll("-", "\u2011")}`;
   return [commit?.slice(0, 7), place].filter(Boolean).join(" · ");
 }

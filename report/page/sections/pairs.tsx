@@ -4,27 +4,29 @@ import { useState } from "preact/hooks";
 import { counted, percent } from "../../../kernel/support/format.ts";
 import type { Report } from "../../data/report.ts";
 import type { Excerpt, Parting } from "../../data/traces.ts";
+import { trialAddress } from "../parts/address.tsx";
 import { Heading } from "../parts/text.tsx";
 
 /** Texts that differ in more words than this are not alike, and marks would only clutter them. */
 const MAX_EDITS = 16;
 
 export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
-  const [task, setTask] = useState<string>();
-  const pair = traces.pairs.find((one) => one.task === task) ?? (traces.pairs[0] as Parting);
-  const { rows, omitted, success, failure, borrowed } = pair;
+  // The pair itself is kept, since a newer report may have another for its task, or none.
+  const [pair, setPair] = useState(traces.pairs[0] as Parting);
+  const pairs = [...new Map([...traces.pairs, pair].map((one) => [one.task, one])).values()];
+  const { rows, omitted, success, failure, borrowed, parting } = pair;
   return (
     <>
       <Heading title="Where success and failure part" labels={traces}>
-        The two rollouts of a task that are most alike, step against step. Small differences are marked. No step of a
-        validation or test task is ever shown.
+        The two rollouts of a task that are most alike, step against step. Small differences are marked, and a step's
+        number opens its whole trial there. No step of a validation or test task is ever shown.
       </Heading>
       <div class="card">
         <div class="controls">
-          <label class="controls">
+          <label>
             Task
-            <select onChange={(event) => setTask(traces.pairs[event.currentTarget.selectedIndex]?.task)}>
-              {traces.pairs.map((one) => (
+            <select onChange={(event) => setPair(pairs[event.currentTarget.selectedIndex] as Parting)}>
+              {pairs.map((one) => (
                 <option
                   key={one.task}
                   selected={one === pair}
@@ -38,10 +40,11 @@ export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
         </div>
         <div class="pair">
           <h3>
-            <span class="tag accepted">passed</span> {success} {borrowed && "(under another harness)"}
+            <span class="tag passed">passed</span> <a href={trialAddress(success, parting?.success)}>{success}</a>{" "}
+            {borrowed && "(under another harness)"}
           </h3>
           <h3>
-            <span class="tag rejected">failed</span> {failure}
+            <span class="tag failed">failed</span> <a href={trialAddress(failure, parting?.failure)}>{failure}</a>
           </h3>
           {omitted.before > 0 && <p class="across muted">{counted(omitted.before, "earlier step")}</p>}
           {rows.flatMap((row, index) => [
@@ -50,25 +53,23 @@ export function Pairs({ report: { traces } }: { report: Report }): JSX.Element {
                 They part here
               </p>
             ),
-            <Step key={`${index} success`} step={row.success} other={row.failure} />,
-            <Step key={`${index} failure`} step={row.failure} other={row.success} />,
+            <Step key={`${index} success`} trial={success} step={row.success} other={row.failure} />,
+            <Step key={`${index} failure`} trial={failure} step={row.failure} other={row.success} />,
           ])}
-          <p class="across muted">
-            {omitted.after > 0 && `${counted(omitted.after, "later step")}. `}In full:{" "}
-            <code>lorimer mine --pair TASK</code>
-          </p>
+          {omitted.after > 0 && <p class="across muted">{counted(omitted.after, "later step")}</p>}
         </div>
       </div>
     </>
   );
 }
 
-function Step({ step, other }: { step?: Excerpt; other?: Excerpt }): JSX.Element {
+function Step({ trial, step, other }: { trial: string; step?: Excerpt; other?: Excerpt }): JSX.Element {
   if (!step) return <div class="step absent">no matching step</div>;
   return (
     <div class="step">
       <small>
-        step {step.id} {step.exitCode ? <b class="bad">exit {step.exitCode}</b> : undefined}
+        <a href={trialAddress(trial, step.id)}>step {step.id}</a>{" "}
+        {step.exitCode ? <b class="bad">exit {step.exitCode}</b> : undefined}
       </small>
       <pre>{marked(step.action, other?.action)}</pre>
       {step.output && <pre class="muted">{marked(step.output, other?.output)}</pre>}

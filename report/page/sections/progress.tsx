@@ -17,8 +17,8 @@ export function Progress({ report }: { report: Report }): JSX.Element {
   return (
     <>
       <Heading title="Pass rate and cost against spend" labels={report}>
-        Each training batch has its own tasks, so batches differ by luck too. A ring is the base, and the line through a
-        release is the interval of its difference from that base.
+        Each training batch has its own tasks, so batches differ by luck too. A ring is the harness that a release was
+        compared with, on the same tasks. Lines are 95% intervals.
       </Heading>
       <div class="card">
         <Legend entries={{ ...Object.fromEntries(stages), "edit accepted": "var(--good)" }} />
@@ -40,17 +40,12 @@ function plotOf({ progress, units, edits }: Report, measure: "passRate" | "cost"
     return { ...point, ...value, title, colour: COLOURS[point.stage] };
   });
   const accepted = edits.filter(({ verdict }) => verdict === "accepted");
-  const named = points
-    .filter(({ stage }) => stage === "held-out")
-    .slice(-2)
-    .sort((a, b) => a.mean - b.mean);
   const at = { x: "spent", y: "mean" };
-  const caption = { ...at, text: "name", dx: 9, textAnchor: "start", fill: "colour" } as const;
   const fill = ({ isBase, colour }: (typeof points)[number]): string => (isBase ? "var(--card)" : colour);
   return {
     height: 280,
     marginLeft: 52,
-    marginRight: 44,
+    marginRight: 24,
     marginTop: 28,
     marginBottom: 40,
     x: { ...costAxis(units.spend, "Spent so far"), zero: true },
@@ -60,12 +55,11 @@ function plotOf({ progress, units, edits }: Report, measure: "passRate" | "cost"
         : { ...RATE_AXIS, domain: [0, 1] },
     marks: [
       Plot.ruleX(accepted, {
-        x: ({ spent }) => spent[units.spend],
+        x: ({ spent }) => spent?.[units.spend],
         stroke: "var(--good)",
         strokeDasharray: "2 4",
         title: "title",
       }),
-      ...named.map((point, rank) => Plot.text([point], { ...caption, dy: rank === 0 ? 4 : -4 })),
       Plot.ruleX(points, { x: "spent", y1: "low", y2: "high", stroke: "colour", strokeWidth: 2, strokeOpacity: 0.45 }),
       Plot.dot(points, { ...at, r: 4, fill, stroke: "colour", strokeWidth: 2, title: "title", tip: true }),
     ],

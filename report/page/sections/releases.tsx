@@ -1,23 +1,26 @@
 import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
-import { percent } from "../../../kernel/support/format.ts";
-import type { EvalEvent, MergeEvent } from "../../../workspace/log.ts";
+import type { MergeEvent } from "../../../workspace/log.ts";
 import type { Finalist, Score } from "../../../workspace/outcomes.ts";
-import { contentsOf, labels, points, sideOf, times, UNMEASURED } from "../../../workspace/wording.ts";
+import { contentsOf, points, times, UNMEASURED } from "../../../workspace/wording.ts";
+import type { ReportedEvaluation } from "../../data/evaluations.ts";
+import { leadOf } from "../../data/headline.ts";
 import type { Unit } from "../../data/progress.ts";
 import type { Report } from "../../data/report.ts";
 import { STANDINGS } from "../../data/wording.ts";
-import { Chart, costAxis, RATE_AXIS } from "../parts/chart.tsx";
+import { Chart, costAxis, namesAxis, RATE_AXIS } from "../parts/chart.tsx";
 import { Heading, Table } from "../parts/text.tsx";
 
 export function Releases({ report }: { report: Report }): JSX.Element {
-  const { merge, evaluations, units } = report;
+  const { merge, units } = report;
+  const evaluation = leadOf(report);
   const baseScore = merge?.base.score;
   return (
     <>
-      <Heading title="The Pareto front and the releases" labels={report}>
-        The merge's finalists on fresh validation rollouts. Those on the front are blue: no other one both costs less
-        and passes more.
+      <Heading title="The releases" labels={report}>
+        Merging compares its best harnesses on the validation tasks, and releases three: lite for cost, medium for
+        balance and heavy for pass rate. They may be the same one. A blue harness is one that no other beats on both
+        cost and pass rate.
       </Heading>
       {merge?.unmeasured && (
         <div class="card">
@@ -35,7 +38,13 @@ export function Releases({ report }: { report: Report }): JSX.Element {
           <Table
             head={["Release", "Modules", "Against the base", "Cost"]}
             rows={merge.finalists.map((finalist) => [
-              namesOf(finalist, merge) ? <b>{namesOf(finalist, merge)}</b> : STANDINGS[finalist.standing],
+              namesOf(finalist, merge) ? (
+                <b>{namesOf(finalist, merge)}</b>
+              ) : finalist.standing === "lopsided" ? (
+                STANDINGS.lopsided
+              ) : (
+                "not released"
+              ),
               contentsOf(finalist),
               points(finalist.change.passRate),
               times(finalist.change.cost),
@@ -43,31 +52,28 @@ export function Releases({ report }: { report: Report }): JSX.Element {
           />
         </div>
       )}
-      {evaluations.length > 0 && (
+      {evaluation && (
         <div class="card">
-          <h3>Every evaluation on held-out tasks</h3>
-          <Table
-            head={["Harness", "Against", "Model", "Tasks", "Look", "Pass rate", "Change", "On new tasks", "On these"]}
-            rows={evaluations.flatMap(rowsOf)}
-          />
-          <Families evaluation={evaluations.at(-1) as EvalEvent} />
+          <Families evaluation={evaluation} />
         </div>
       )}
     </>
   );
 }
 
-function Families({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
+function Families({ evaluation }: { evaluation: ReportedEvaluation }): JSX.Element {
   const families = evaluation.byFamily.toSorted((a, b) => b.release - b.base - (a.release - a.base));
   const stroke = ({ base, release }: (typeof families)[number]): string =>
     `var(--${release < base ? "bad" : "accent"})`;
-  const plot = (): Plot.PlotOptions => ({
+  const names = families.map(({ family }) => family);
+  const plot = (width: number): Plot.PlotOptions => ({
     height: 22 * families.length + 36,
-    marginLeft: 200,
+    marginLeft: namesAxis(names, width).marginLeft,
     marginTop: 30,
-    x: { ...RATE_AXIS, label: null, domain: [0, 1], axis: "top", inset: 8 },
-    y: { domain: families.map(({ family }) => family), label: null, tickSize: 0 },
+    x: { ...RATE_AXIS, label: null, domain: [0, 1], axis: "top", inset: 8, ticks: [0, 0.5, 1] },
+    y: { domain: names },
     marks: [
+      namesAxis(names, width).axis,
       Plot.ruleY(families, { y: "family", x1: "base", x2: "release", stroke, strokeWidth: 2 }),
       Plot.dot(families, {
         y: "family",
@@ -80,7 +86,7 @@ function Families({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
       Plot.dot(families, { y: "family", x: "release", r: 4, fill: stroke }),
     ],
   });
-  const title = `By family: from ${evaluation.base.name} (ring) to ${evaluation.release.name} (dot)`;
+  const title = `Pass rate in each family of unseen tasks, from ${evaluation.called.base} (ring) to ${evaluation.called.release} (dot)`;
   return (
     <>
       <h3>{title}</h3>
@@ -89,21 +95,6 @@ function Families({ evaluation }: { evaluation: EvalEvent }): JSX.Element {
       </div>
     </>
   );
-}
-
-function rowsOf(evaluation: EvalEvent): (string | number)[][] {
-  const { release, base, model, tasks, looks, change, verdict, onTheseTasks, imported } = evaluation;
-  const here = verdict === "withheld" ? verdict : onTheseTasks ? sideOf(onTheseTasks) : "";
-  const rates = `${percent(base.score.passRate)} → ${percent(release.score.passRate)}`;
-  const solver = model + labels(evaluation);
-  const own = [release.name, base.name, solver, tasks, looks, rates, points(change.passRate), verdict, here];
-  if (!imported) return [own];
-  const rival = `${imported.agent} with ${imported.model}`;
-  const theirs = `${percent(imported.passRate)} for that job`;
-  return [
-    own,
-    [release.name, rival, solver, imported.tasks, looks, theirs, points(imported.change), imported.verdict, ""],
-  ];
 }
 
 function frontOf(merge: MergeEvent, score: Score, unit: Unit): Plot.PlotOptions {

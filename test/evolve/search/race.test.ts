@@ -6,6 +6,9 @@ import { ALL, readSearch } from "../../../evolve/search/state.ts";
 import { moduleOf } from "../../../kernel/harness/harness.ts";
 import { unique } from "../../../kernel/support/collections.ts";
 import { readTrials } from "../../../kernel/trial/read.ts";
+import { opaqueId } from "../../../mining/blind.ts";
+import { ownTrace } from "../../../mining/store/store.ts";
+import { textOf } from "../../../mining/trace/trace.ts";
 import { MODULES } from "../../../modules/contract.ts";
 import { demoWorkspace } from "../../../release/demo.ts";
 import { withLab } from "../../../workspace/lab.ts";
@@ -79,6 +82,16 @@ describe("one search for all modules", async () => {
   it("gates the catalog's edits beside the command's", () => {
     const edits = log.filter(({ type }) => type === "edit");
     expect(unique(edits.map(({ proposer }) => proposer)).sort()).toEqual(["catalog", "command"]);
+  });
+
+  it("logs the steps that an edit's finding quoted", () => {
+    const cited = log.flatMap(({ finding }) => finding?.citations ?? []);
+    expect(cited.length).toBeGreaterThan(0);
+    for (const { trial, step, quote } of cited) {
+      const name = readdirSync(workspace.trialsDir).find((stored) => opaqueId("trial", stored) === trial);
+      const quoted = ownTrace(join(workspace.trialsDir, name)).find(({ id }) => id === step);
+      expect(textOf(quoted)).toContain(quote);
+    }
   });
 
   it("holds budget back, and reruns for free", async () => {
