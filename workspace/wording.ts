@@ -12,13 +12,19 @@ const FINDINGS = { better: "it is better", worse: "it is worse", "not shown": "n
 /** What an evaluation shows, in sentences. The terminal, the report and an export's notes all use these. */
 export function claimsOf({ verdict, change, onTheseTasks, cheaper, transfer, validation }: Evaluation): string[] {
   if (verdict === "withheld") return [`${WITHHELD}.`];
+  const isShown = (onTheseTasks ?? change.passRate).low > 0 || (transfer?.share ?? 0) <= 0;
   return [
     onTheseTasks && `On these tasks ${FINDINGS[sideOf(onTheseTasks)]}: ${points(onTheseTasks)}.`,
     `On new tasks like them ${FINDINGS[verdict]}: ${points(change.passRate)}.`,
     cheaper && `It is cheaper, at no clear loss: ${times(change.cost)} the cost.`,
     transfer &&
-      `Of the ${signed(transfer.expected)} points that ${validation ? "it gained on validation" : "the gates' estimates of its edits add up to"}, ${transfer.share > 0 ? `about ${percent(transfer.share)}` : "none"} transferred.`,
+      `Of the ${signed(transfer.expected)} points that ${validation ? "it gained on validation" : "the gates' estimates of its edits add up to"}, ${shareOf(transfer.share)} ${isShown ? "transferred" : "may have transferred"}.`,
   ].filter((sentence) => typeof sentence === "string");
+}
+
+function shareOf(share: number): string {
+  if (share <= 0) return "none";
+  return share >= 1 ? "all" : `about ${percent(share)}`;
 }
 
 /** What an interval for a change in pass rate shows. */

@@ -17,6 +17,12 @@ import { flagsOf, overridesOf, type SharedFlags } from "../terminal/options.ts";
 import { type Line, show, styled } from "../terminal/output.ts";
 import { listening } from "../terminal/progress.ts";
 
+/** These are dropped without a line that gives the reason. */
+const PLAINLY: Record<string, string> = {
+  unnoticed: "that broke no test",
+  "breaks-too-much": "that broke too many tests",
+};
+
 const PROOFS = {
   reference: "the reference solution passes them",
   writer: "a solution of the writer's own passes them",
@@ -35,7 +41,9 @@ export async function generate(command: Command, addresses: string[]): Promise<v
     }),
   );
   const { sources, spent, tasks, kept, dropped, stopped } = result;
-  const flaws = [...groupBy(dropped, ({ flaw }) => flaw)].map(([flaw, same]) => `${same.length} ${flaw}`);
+  const flaws = [...groupBy(dropped, ({ flaw }) => flaw)].map(
+    ([flaw, same]) => `${same.length} ${PLAINLY[flaw] ?? flaw}`,
+  );
   const hasBarren = sources.some((source) => source.tasks.length === 0);
   const isBroken = hasBarren && dropped.some(({ flaw }) => flaw === "broken-environment" || flaw === "solution-fails");
   show(command, { output, ...result }, [

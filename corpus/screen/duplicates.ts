@@ -31,8 +31,7 @@ export function describesTask(instruction: string): boolean {
 /** The one rule for what is too alike within a corpus. `byMeaning` are the pairs that a sentence model found. */
 export function findAlike(entries: readonly Entry[], byMeaning: readonly Link[] = []): Alike[] {
   const positions = [...entries.keys()];
-  // An injected bug's instruction is a test runner's report, and all of those mean much the same.
-  const links = byMeaning.filter((link) => link.some((index) => entries[index]?.metadata.generator !== "injected"));
+  const links = byMeaning.filter((link) => !link.every((index) => isRunnersReport(entries[index] as Entry)));
   const meant = linkedGroups(positions, links).filter((group) => !isTemplate(group, entries.length));
   const kinds: [string, number[][]][] = [
     ["the same files", [...groupBy(positions, (index) => entries[index]?.hash ?? index).values()]],
@@ -55,6 +54,11 @@ export function mergedGroups<T>(items: readonly T[], sets: readonly (readonly T[
     return members.map((member): Link => [members[0] ?? member, member]);
   });
   return linkedGroups(items, links);
+}
+
+/** A repair task that no model described has a test runner's report for its instruction. All of those mean much the same. */
+function isRunnersReport({ metadata: { generator, reported_by } }: Entry): boolean {
+  return generator === "injected" || (generator === "history" && !reported_by);
 }
 
 /** The positions of instructions that are nearly the same, apart from a template and their numbers. */

@@ -49,12 +49,15 @@ function grown(old: Task[], fresh: (earlier: Manifest) => Task[], mined: string[
 }
 
 describe("what is alike", () => {
-  it("is not two injected bugs whose reports mean the same", () => {
+  it("is not two repair tasks whose tests' reports mean the same", () => {
     const entries = [task("a", { generator: "injected" }), task("b", { generator: "injected" }), task("c")].map(
       entryOf,
     );
     expect(findAlike(entries, [[0, 1]])).toEqual([]);
     expect(findAlike(entries, [[0, 2]])).toMatchObject([{ ids: ["a", "c"] }]);
+    const commit = (metadata) => entryOf(task("d", { generator: "history", ...metadata }));
+    expect(findAlike([entries[0], commit({})], [[0, 1]])).toEqual([]);
+    expect(findAlike([entries[0], commit({ reported_by: "a model" })], [[0, 1]])).toHaveLength(1);
   });
 
   it("is not a template, even one that runs through a sentence, while a copy within it still is", () => {
