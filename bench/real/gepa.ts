@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
+import { wordsView } from "../../evolve/propose/views.ts";
 import { applyEdits, baselineHarness, type Harness } from "../../kernel/harness/harness.ts";
 import { allFinished } from "../../kernel/support/collections.ts";
 import { InputError, StoppedError } from "../../kernel/support/errors.ts";
@@ -11,7 +12,6 @@ import type { Task } from "../../kernel/task/task.ts";
 import type { Lab } from "../../measure/lab.ts";
 import { gradingOf } from "../../mining/grading/grading.ts";
 import { ownTrace } from "../../mining/store/store.ts";
-import { textOf } from "../../mining/trace/trace.ts";
 import prompt from "../../modules/context/prompt.ts";
 import type { Tool } from "../../modules/contract.ts";
 import taskComplete from "../../modules/tools/task-complete.ts";
@@ -122,13 +122,13 @@ export default mechanism("${module}", {
   });
 }
 
-/** GEPA reads the whole trace, and what Lorimer's proposer may see of the tests. */
+/** GEPA reads the whole trace and the tests' output, both as Lorimer's proposer does. */
 async function rollOut(lab: Lab, harness: Harness, task: Task): Promise<unknown> {
   const trial = await lab.trial(harness, task, "1");
   const steps = ownTrace(lab.dirOf(trial));
   const record = {
     Inputs: task.instruction,
-    "Generated Outputs": steps.map((step) => `${step.source}: ${textOf(step)}`).join("\n\n"),
+    "Generated Outputs": steps.map((step) => `${step.source}: ${wordsView(step)}`).join("\n\n"),
     Feedback: gradingOf(task, trial, lab.dirOf(trial), GRADING_CHARACTERS),
   };
   return { score: Number(trial.outcome === "passed"), record };
