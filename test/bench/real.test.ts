@@ -6,7 +6,8 @@ import { describe, expect, test } from "vitest";
 import { baselineTexts, harnessWith } from "../../bench/real/gepa.ts";
 import { readHumanEval, readMbpp } from "../../bench/real/problems.ts";
 import { writeTasks } from "../../bench/real/tasks.ts";
-import { baselineHarness } from "../../kernel/harness/harness.ts";
+import { staticGate } from "../../gates/static.ts";
+import { baselineHarness, editBetween, readHarness } from "../../kernel/harness/harness.ts";
 import { jsonLines } from "../../kernel/support/files.ts";
 import { findTasks } from "../../kernel/task/read.ts";
 import { withSetting } from "../../workspace/listeners.ts";
@@ -26,6 +27,13 @@ test("GEPA starts from the baseline's own words, and its candidates change nothi
       expect(reach?.crash).toBeUndefined();
     }
   });
+});
+
+test("the committed release is the one that was measured, and still passes the static gate", async () => {
+  const release = readHarness("bench/real/release");
+  expect(release.hash).toBe("bef3fd120c552250");
+  const parent = baselineHarness();
+  expect(await staticGate({ parent, edit: editBetween(parent, release), tasks: [] })).toMatchObject({ passed: true });
 });
 
 describe("public problems as tasks", () => {
