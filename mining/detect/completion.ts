@@ -55,7 +55,7 @@ export const COMPLETION_DETECTORS: Detector[] = [
     advice: "Check that the files which the task names exist, and say which is missing.",
     find(rollout) {
       const end = finalClaim(rollout)?.turn ?? rollout.turns.slice(-2).find(speaksOnly);
-      return end && lacksAskedFile(rollout) ? [sightingOf(end)] : [];
+      return end && !isTakenOver(rollout) && lacksAskedFile(rollout) ? [sightingOf(end)] : [];
     },
   },
   {
@@ -106,6 +106,11 @@ function onlyLooks({ calls }: Turn): boolean {
 
 function speaksOnly({ only, prose }: Turn): boolean {
   return only === "claim" || prose;
+}
+
+/** A mechanism that stops a rollout may have done the work itself, which no step shows. */
+function isTakenOver({ turns, ending }: Rollout): boolean {
+  return ending?.type === "stop" && Boolean(turns.at(-1)?.fired.length);
 }
 
 function lacksAskedFile({ instruction, turns }: Rollout): boolean {

@@ -41,6 +41,8 @@ type Diagnosis = z.infer<typeof diagnosisSchema>;
 
 const AT_ONCE = 4;
 const SIMILAR = 3;
+/** A success of fewer steps has too little to save to pay for a diagnosis. */
+const FEWEST_TO_WASTE = 3;
 /** What one diagnosis says is at stake in its task, on the scale of the detectors' scores. */
 const TASK_SHARE = { failure: 0.5, waste: 0.1 };
 
@@ -153,7 +155,7 @@ function failureCase({ bucket, evidence }: Survey): Case[] {
 function wasteCase({ bucket, evidence }: Survey): Case[] {
   if (bucket.failed.length > 0) return [];
   const [longest, ...others] = evidence.successes.toSorted((a, b) => b.turns - a.turns);
-  if (!longest?.turns) return [];
+  if (!longest || longest.turns < FEWEST_TO_WASTE) return [];
   const wasteful =
     [...longest.signals.keys()].some(({ waste }) => waste) || others.some(({ turns }) => 2 * turns < longest.turns);
   return wasteful ? [{ task: bucket.task, subject: "success", rollouts: { success: longest.trial } }] : [];

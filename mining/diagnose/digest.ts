@@ -43,7 +43,8 @@ export function digestOf(one: Case, traces: Traces, similar: readonly string[], 
 function questionOf({ rollouts, parting, subject }: Case): string {
   if (subject === "success") return "Every rollout passed. Where did this one waste steps?";
   if (!rollouts.success) return "Every rollout failed. Why did this one?";
-  const other = rollouts.success.agent === rollouts.failure?.agent ? "" : " The success ran under an earlier harness.";
+  const other =
+    rollouts.success.agent === rollouts.failure?.agent ? "" : " The success ran under a harness with other edits.";
   const where = parting
     ? ` They part at step ${parting.failure} of the failure and step ${parting.success} of the success.`
     : "";

@@ -114,6 +114,12 @@ describe("in Lorimer's own steps", () => {
   const claim = own("task_complete", {});
   const thrice = (steps: RawStep[]) => [...steps, ...steps, ...steps];
 
+  test("a file is not said to be missing when a mechanism stopped the rollout, and may have written it", () => {
+    const stopped = (fired: string[]) => seen([ask, ...says("It is 7.", { fired })], { type: "stop" });
+    expect(stopped([])).toContain("completion early-claim 3");
+    expect(stopped(["write-it"])).not.toContain("completion early-claim 3");
+  });
+
   test.each([
     ["words", says("It is done."), ["loop malformed-call 2"]],
     ["words beside a call that was not read", says("It is done.", { unread_calls: [{}] }), ["tools malformed-call 2"]],

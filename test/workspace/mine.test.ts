@@ -105,7 +105,7 @@ export default mechanism("observation", { id: "fragile", purpose: "Throws.", hoo
   const model = silent();
   const findings = await mineBatch(workspace, { batch, train, model, harness: broken });
   expect(findings[0]).toMatchObject({ module: "observation", mechanism: "fragile", symptom: "harness-crash" });
-  expect(model.requests[0]?.messages[1]?.text).toContain("The success ran under an earlier harness");
+  expect(model.requests[0]?.messages[1]?.text).toContain("The success ran under a harness with other edits");
 
   await Promise.all([rollOut(baselineHarness(), ["5", "6"]), rollOut(broken, ["3"])]);
   expect(await mineBatch(workspace, { batch, train, model, harness: broken })).toEqual(findings);
