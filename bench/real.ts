@@ -13,6 +13,7 @@ const OPTIONS = {
   convert: { type: "string" },
   weights: { type: "string" },
   "transfer-weights": { type: "string" },
+  release: { type: "string" },
   proposer: { type: "string" },
   "proposer-base-url": { type: "string" },
   dir: { type: "string", default: "real-model" },
@@ -42,6 +43,7 @@ export async function run(args: string[]): Promise<void> {
     port: port(values.port),
     proposer: { name: proposer, base_url: values["proposer-base-url"] },
     rollouts: positiveInteger(values.rollouts),
+    release: values.release && resolve(values.release),
   };
   writeTasks(join(experiment.dir, "mbpp"), training);
   writeTasks(join(experiment.dir, "humaneval"), benchmark);

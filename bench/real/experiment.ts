@@ -6,16 +6,17 @@ import type { ScreenReport } from "../../corpus/review/screen.ts";
 import { StoppedError } from "../../kernel/support/errors.ts";
 import { readJson, writeJson } from "../../kernel/support/files.ts";
 import { packagePath } from "../../kernel/support/package.ts";
+import { initWorkspace } from "../../release/start.ts";
 import { openBudget } from "../../workspace/caps.ts";
 import type { Overrides } from "../../workspace/config.ts";
 import { spentBeforeCycle } from "../../workspace/cycle.ts";
 import { storedSplits } from "../../workspace/tasks.ts";
-import { ensureWorkspace, openWorkspace } from "../../workspace/workspace.ts";
+import { openWorkspace } from "../../workspace/workspace.ts";
 import { runGepa } from "./gepa.ts";
 import { CONCURRENCY, urlOf, withServer } from "./server.ts";
 
 export interface Experiment {
-  /** Holds the tasks, the two workspaces, and what each finished stage printed. */
+  /** Holds the tasks, the workspaces, and what each finished stage printed. */
   dir: string;
   weights: string;
   transferWeights?: string;
@@ -23,29 +24,37 @@ export interface Experiment {
   proposer: { name: string; base_url?: string };
   /** The most that one search and its merge may spend. */
   rollouts: number;
+  /** The folder of a first cycle's release. It takes the place of the first search and merge. */
+  release?: string;
 }
 
-/** Gives what its command printed, or `undefined` if it is left out. */
+const FIRST = "lorimer";
+
+/** Gives what its command printed, or nothing if it is left out. */
 type Stage = (experiment: Experiment) => Promise<unknown>;
 
 /** In order. Each is one of the product's commands, apart from GEPA's search. */
 export const STAGES: Record<string, Stage> = {
-  init,
-  evolve,
-  merge,
-  humaneval: (experiment) => onHumanEval(experiment, "v1-medium"),
-  primer: (experiment) => onPrimer(experiment, "v1-medium"),
+  init: (experiment) => init(experiment, FIRST),
+  evolve: async (experiment) => !experiment.release && evolve(experiment, FIRST),
+  merge: async (experiment) => !experiment.release && merge(experiment, FIRST),
+  humaneval: (experiment) => onHumanEval(experiment, FIRST, firstRelease(experiment)),
+  primer: (experiment) => onPrimer(experiment, FIRST, firstRelease(experiment)),
   gepa: (experiment) => runGepa(experiment.dir, settingsOf(experiment), experiment.rollouts),
-  "gepa-humaneval": (experiment) => onHumanEval(experiment, join(experiment.dir, "gepa/best")),
-  "gepa-primer": (experiment) => onPrimer(experiment, join(experiment.dir, "gepa/best")),
-  transfer: async (experiment) =>
-    experiment.transferWeights &&
-    onHumanEval(experiment, "v1-medium", "-m", "llamacpp/other", "--base-url", urlOf(experiment.port)),
-  promote: (experiment) => lorimer(experiment, ["promote", "v1-medium"]),
-  "evolve-2": evolve,
-  "merge-2": merge,
-  "humaneval-2": (experiment) => onHumanEval(experiment, "v2-medium"),
-  "primer-2": (experiment) => onPrimer(experiment, "v2-medium"),
+  "gepa-humaneval": (experiment) => onHumanEval(experiment, FIRST, join(experiment.dir, "gepa/best")),
+  "gepa-primer": (experiment) => onPrimer(experiment, FIRST, join(experiment.dir, "gepa/best")),
+  transfer: async (experiment) => {
+    const model = ["-m", "llamacpp/other", "--base-url", urlOf(experiment.port)];
+    return experiment.transferWeights && onHumanEval(experiment, FIRST, firstRelease(experiment), ...model);
+  },
+  promote: (experiment) =>
+    experiment.release
+      ? init(experiment, secondWorkspace(experiment), experiment.release)
+      : lorimer(experiment, FIRST, ["promote", firstRelease(experiment)]),
+  "evolve-2": (experiment) => evolve(experiment, secondWorkspace(experiment)),
+  "merge-2": (experiment) => merge(experiment, secondWorkspace(experiment)),
+  "humaneval-2": (experiment) => onHumanEval(experiment, secondWorkspace(experiment), "medium"),
+  "primer-2": (experiment) => onPrimer(experiment, secondWorkspace(experiment), "medium"),
 };
 
 /** Runs those of the named stages that have not finished. */
@@ -63,6 +72,15 @@ export function resultPath(dir: string, stage: string): string {
   return join(dir, "results", `${stage}.json`);
 }
 
+function firstRelease({ release }: Experiment): string {
+  return release ?? "v1-medium";
+}
+
+/** `promote` takes only a release that its workspace made. */
+function secondWorkspace({ release }: Experiment): string {
+  return release ? "lorimer-2" : FIRST;
+}
+
 function settingsOf({ port, proposer }: Experiment): Overrides {
   return {
     concurrency: CONCURRENCY,
@@ -73,28 +91,38 @@ function settingsOf({ port, proposer }: Experiment): Overrides {
 }
 
 /** MBPP's problems that are like one of HumanEval's stay out, so that all of HumanEval can be looked at. */
-async function init(experiment: Experiment): Promise<unknown> {
+async function init(experiment: Experiment, workspace: string, base?: string): Promise<unknown> {
   const { dir } = experiment;
-  await ensureWorkspace(join(dir, "lorimer"), settingsOf(experiment));
+  await initWorkspace(join(dir, workspace), settingsOf(experiment), { base });
   const words = ["corpus", "screen", join(dir, "mbpp"), "--against", join(dir, "humaneval")];
-  const { flagged } = (await lorimer(experiment, words, [0, 1])) as ScreenReport;
+  const { flagged } = (await lorimer(experiment, workspace, words, [0, 1])) as ScreenReport;
   const alike = flagged.map(({ id }) => id);
-  await lorimer(experiment, ["init", "-p", "primer"]);
-  const added = await lorimer(experiment, ["init", "-p", join(dir, "mbpp"), ...alike.flatMap((id) => ["-x", id])]);
+  await lorimer(experiment, workspace, ["init", "-p", "primer"]);
+  const added = await lorimer(experiment, workspace, [
+    "init",
+    "-p",
+    join(dir, "mbpp"),
+    ...alike.flatMap((id) => ["-x", id]),
+  ]);
   return { ...(added as object), alike };
 }
 
 /** The search has its default share of the rollouts, and the merge the rest. */
-async function evolve(experiment: Experiment): Promise<unknown> {
-  return lorimer(experiment, ["evolve", "--all", "--max-rollouts", `${await capOfCycle(experiment)}`]);
+async function evolve(experiment: Experiment, workspace: string): Promise<unknown> {
+  return lorimer(experiment, workspace, [
+    "evolve",
+    "--all",
+    "--max-rollouts",
+    `${await capOfCycle(experiment, workspace)}`,
+  ]);
 }
 
-async function merge(experiment: Experiment): Promise<unknown> {
-  const searched = openBudget(await openWorkspace(join(experiment.dir, "lorimer"))).spent.rollouts;
-  const cap = await capOfCycle(experiment);
+async function merge(experiment: Experiment, workspace: string): Promise<unknown> {
+  const searched = openBudget(await openWorkspace(join(experiment.dir, workspace))).spent.rollouts;
+  const cap = await capOfCycle(experiment, workspace);
   // A resumed merge must ask for the same allowance, though it has spent some of it.
-  const allowance = remembered(resultPath(experiment.dir, `allowance-${cap}`), cap - searched);
-  return lorimer(experiment, ["merge", "--allowance", `${allowance}`, "--max-rollouts", `${cap}`]);
+  const allowance = remembered(resultPath(experiment.dir, `allowance-${workspace}-${cap}`), cap - searched);
+  return lorimer(experiment, workspace, ["merge", "--allowance", `${allowance}`, "--max-rollouts", `${cap}`]);
 }
 
 function remembered(path: string, value: number): number {
@@ -102,27 +130,27 @@ function remembered(path: string, value: number): number {
   return readJson(path, z.number());
 }
 
-async function capOfCycle({ dir, rollouts }: Experiment): Promise<number> {
-  return spentBeforeCycle(await openWorkspace(join(dir, "lorimer"))).rollouts + rollouts;
+async function capOfCycle({ dir, rollouts }: Experiment, workspace: string): Promise<number> {
+  return spentBeforeCycle(await openWorkspace(join(dir, workspace))).rollouts + rollouts;
 }
 
-function onHumanEval(experiment: Experiment, release: string, ...more: string[]): Promise<unknown> {
-  return evaluate(experiment, [release, "-p", join(experiment.dir, "humaneval"), "-k", "1", ...more]);
+function onHumanEval(experiment: Experiment, workspace: string, release: string, ...more: string[]): Promise<unknown> {
+  return evaluate(experiment, workspace, [release, "-p", join(experiment.dir, "humaneval"), "-k", "1", ...more]);
 }
 
-async function onPrimer(experiment: Experiment, release: string): Promise<unknown> {
-  const { test = [] } = storedSplits(await openWorkspace(join(experiment.dir, "lorimer"))) ?? {};
+async function onPrimer(experiment: Experiment, workspace: string, release: string): Promise<unknown> {
+  const { test = [] } = storedSplits(await openWorkspace(join(experiment.dir, workspace))) ?? {};
   const sealed = test.filter(({ name }) => !name.startsWith("mbpp-")).flatMap(({ name }) => ["-i", name]);
-  return evaluate(experiment, [release, "-p", "primer", "-k", "2", ...sealed]);
+  return evaluate(experiment, workspace, [release, "-p", "primer", "-k", "2", ...sealed]);
 }
 
 /** A look has a fixed size, so no cap need bind it. */
-function evaluate(experiment: Experiment, words: readonly string[]): Promise<unknown> {
-  return lorimer(experiment, ["eval", ...words, "--max-rollouts", "1000000"]);
+function evaluate(experiment: Experiment, workspace: string, words: readonly string[]): Promise<unknown> {
+  return lorimer(experiment, workspace, ["eval", ...words, "--max-rollouts", "1000000"]);
 }
 
-async function lorimer({ dir }: Experiment, words: readonly string[], fine = [0]): Promise<unknown> {
-  const all = ["-C", join(dir, "lorimer"), "--json", ...words];
+async function lorimer({ dir }: Experiment, workspace: string, words: readonly string[], fine = [0]): Promise<unknown> {
+  const all = ["-C", join(dir, workspace), "--json", ...words];
   const { exitCode = 3, stdout } = await execaNode(packagePath("dist/cli/main.js"), all, {
     stderr: "inherit",
     reject: false,
