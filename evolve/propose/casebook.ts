@@ -98,7 +98,7 @@ export class Casebook {
     const works = kinds.some((kind) => kind !== "claim" && kind !== "note");
     const written = this.source.blind ? undefined : readOutputs(this.source.dirOf(trial)).written;
     const course = [
-      works ? "used the sandbox" : "never used the sandbox",
+      works ? "the model used the sandbox" : "the model never used the sandbox",
       2 * turns.filter(({ calls }) => calls.length === 0).length > turns.length && "most replies held no call",
       turns.some(({ cut }) => cut) && "a reply was cut at the length limit",
       written !== undefined && (written ? "wrote files" : "wrote no file in its directory"),

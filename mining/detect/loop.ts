@@ -84,7 +84,7 @@ export const LOOP_DETECTORS: Detector[] = [
       const last = turns.at(-1);
       // After one refused claim the agent has been sent back to work. After two in a row it has none left to do.
       const insists = turns.slice(-2).every(({ only }) => only === "claim");
-      if (ending?.type !== "stop" || !last || last.malformed !== undefined || insists) return [];
+      if (ending?.type !== "stop" || !last?.calls.length || last.malformed !== undefined || insists) return [];
       return [{ ...sightingOf(last), suspects: ending.mechanism ? [ending.mechanism] : [], grave: true }];
     },
   },

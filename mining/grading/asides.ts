@@ -1,4 +1,5 @@
 import { type Effect, journalPath, readJournal } from "../../kernel/driver/journal.ts";
+import { groupBy } from "../../kernel/support/collections.ts";
 import { excerpt, type Step } from "../trace/trace.ts";
 
 /** Fewer characters than this say nothing of a reply or a command. */
@@ -9,10 +10,14 @@ export function asidesOf(trialDir: string, steps: readonly Step[], characters: n
   const turns = new Set([0, ...steps.flatMap(({ turn }) => turn ?? [])]);
   const called = new Set(steps.flatMap(({ calls }) => calls.map(({ text }) => text)));
   const { effects = [] } = readJournal(journalPath(trialDir)) ?? {};
-  const lines = effects.flatMap(({ by, step, request, answer }) => {
+  const all = effects.flatMap(({ by, step, request, answer }) => {
     const what = by && turns.has(step) ? requestView(request, called) : undefined;
-    return what ? `- ${by}, in turn ${step}, ${what}${answerView(answer)}` : [];
+    return what ? `${by}, in turn ${step}, ${what}${answerView(answer)}` : [];
   });
+  // A mechanism that draws many replies often gets the same one, and the count is what its author needs to see.
+  const lines = [...groupBy(all, (line) => line)].map(
+    ([line, { length }]) => `- ${length > 1 ? `${length} times: ` : ""}${line}`,
+  );
   const most = fairShare(
     lines.map(({ length }) => length),
     characters,

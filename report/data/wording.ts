@@ -7,8 +7,8 @@ import type { Caps } from "../../measure/budget.ts";
 export const SIMULATED = "Simulated: the solver was sim, not a real model.";
 export const STARTING_HARNESS = "the starting harness";
 export const STANDINGS = {
-  front: "on the front",
-  dominated: "dominated",
+  front: "the best for its cost",
+  dominated: "outdone at its cost",
   "below-base": "below the base",
   lopsided: "no verdict: unscored trials differ by more than chance",
 };

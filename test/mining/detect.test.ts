@@ -118,6 +118,7 @@ describe("in Lorimer's own steps", () => {
     const stopped = (fired: string[]) => seen([ask, ...says("It is 7.", { fired })], { type: "stop" });
     expect(stopped([])).toContain("completion early-claim 3");
     expect(stopped(["write-it"])).not.toContain("completion early-claim 3");
+    expect(stopped(["write-it"])).not.toContain("loop other 3");
   });
 
   test.each([

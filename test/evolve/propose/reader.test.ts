@@ -46,7 +46,7 @@ const unread = tasks.find(({ name }) => !shown.includes(name));
 
 test("failures alone make a brief of a few cases, the same in whatever order they come", () => {
   const { text } = openBrief(briefOf(failures));
-  expect(text).toContain("Loss 1, in 6 of them: used the sandbox; wrote files; ended by claim.");
+  expect(text).toContain("Loss 1, in 6 of them: the model used the sandbox; wrote files; ended by claim.");
   expect(text).toMatch(/==> \.\/other.*no out for WORD/s);
   expect(wordsIn(text)).toEqual(shown);
   expect(shown).toHaveLength(2);
@@ -57,7 +57,7 @@ test("an author sees what its draft did outside the history, and which steps are
   const draft = applyEdits(harness, {
     "loop/aside.ts": `import { mechanism } from "../contract.ts";
 export default mechanism("loop", { id: "aside", purpose: "Looks.", hooks: { async stepEnd(_, { step, ask, inspect }) {
-  if (step === 1) await inspect("echo SEEN-$((1 + 1))").then(() => ask("Well?"));
+  if (step === 1) await inspect("echo SEEN-$((1 + 1))").then(() => ask("Well?")).then(() => ask("Well?"));
   return undefined;
 } } });`,
   });
@@ -66,7 +66,7 @@ export default mechanism("loop", { id: "aside", purpose: "Looks.", hooks: { asyn
   brief.casebook.add([trial]);
   const glance = openBrief(brief).reader.glance(trial);
   expect(glance).toMatch(
-    /aside, in turn 1, inspected: .*\n\[exit code 0\] SEEN-2.*aside, in turn 1, asked the model\n\[it said\]/s,
+    /aside, in turn 1, inspected: .*\n\[exit code 0\] SEEN-2.*2 times: aside, in turn 1, asked the model\n\[it said\]/s,
   );
   expect(glance).not.toMatch(/with other edits|ran: ls/);
   const steps = brief.casebook.steps(trial);
