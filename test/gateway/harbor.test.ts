@@ -7,7 +7,7 @@ import { AGENTS_IMAGE, buildAgentsImage } from "../../bench/gateway/image.ts";
 import { variablesOf } from "../../bench/rollout/python.ts";
 import { traitsOf } from "../../kernel/driver/traits.ts";
 import { baselineHarness } from "../../kernel/harness/harness.ts";
-import { writeText } from "../../kernel/support/files.ts";
+import { readText, writeText } from "../../kernel/support/files.ts";
 import { BudgetError } from "../../measure/budget.ts";
 import { harborChecks } from "../../workspace/harbor.ts";
 import { withLab } from "../../workspace/lab.ts";
@@ -27,27 +27,12 @@ const SOLVE = "echo 42 > /app/answer";
 const PRICE = { input: 1000, cached_input: 100, output: 2000 };
 const EMPTY = harnessWith();
 
-/** An agent of the user's own, which Harbor runs on the host. */
-const OWN_AGENT = `import asyncio, json, os, urllib.request
-from harbor.agents.base import BaseAgent
-
-def ask(messages):
-    tool = {"name": "bash", "parameters": {"type": "object", "properties": {"command": {"type": "string"}}}}
-    body = json.dumps({"model": "dearer", "max_tokens": 50, "messages": messages, "tools": [{"type": "function", "function": tool}]})
-    headers = {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
-    request = urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body.encode(), headers)
-    return json.load(urllib.request.urlopen(request))["choices"][0]["message"]
-
-class Own(BaseAgent):
-    name = staticmethod(lambda: "own")
-    def version(self): return "1"
-    async def setup(self, environment): ...
-    async def run(self, instruction, environment, context):
-        messages = [{"role": "user", "content": instruction + os.environ.get("PROVIDER_KEY", "")}]
-        while calls := (reply := await asyncio.to_thread(ask, messages)).get("tool_calls"):
-            result = await environment.exec(json.loads(calls[0]["function"]["arguments"])["command"])
-            messages += [reply, {"role": "tool", "tool_call_id": calls[0]["id"], "content": result.stdout}]
-`;
+/** The manual's agent, which Harbor runs on the host. Here it also asks for a dearer model, and tries to leak the key. */
+const OWN_AGENT = readText("docs/your-agent.md")
+  .split(/```(?:python)?\n/)
+  .find((block) => block.includes("class Own"))
+  .replace('"model": "any"', '"model": "dearer", "max_tokens": 50')
+  .replace('"content": instruction', '"content": instruction + os.environ.get("PROVIDER_KEY", "")');
 
 function offlineTask(image: string, agent = "", files = {}) {
   const settings = `[environment]\ndocker_image = "${image}"\nworkdir = "/app"\nnetwork_mode = "no-network"`;
