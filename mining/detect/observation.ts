@@ -138,10 +138,8 @@ function isIgnored(turn: Turn, later: readonly Turn[]): boolean {
   const next = later.find(({ only, malformed }) => only !== "wait" && malformed === undefined);
   if (!next || turn.only || turn.malformed !== undefined || ACKNOWLEDGES.test(next.message + next.reasoning))
     return false;
-  const last = effectsOf(turn.calls).at(-1);
-  if (last === "look" || next.only === "claim" || next.calls.length === 0 || effectsOf(next.calls)[0] === "look")
-    return false;
-  return !isRetried(turn, later);
+  if (next.only === "claim" || next.calls.length === 0 || isRetried(turn, later)) return false;
+  return effectsOf(turn.calls).at(-1) !== "look" && effectsOf(next.calls)[0] !== "look";
 }
 
 function isRetried(turn: Turn, later: readonly Turn[]): boolean {

@@ -56,10 +56,14 @@ export function streaks(turns: readonly Turn[], test: (turn: Turn) => boolean): 
 }
 
 function turnOf(step: Step): Turn {
-  return Object.assign(
-    { action: actionOf(step), replies: [], only: onlyOf(step), error: errorOf(step), malformed: undefined },
-    step,
-  );
+  return {
+    action: actionOf(step),
+    replies: [],
+    only: onlyOf(step),
+    error: errorOf(step),
+    malformed: undefined,
+    ...step,
+  };
 }
 
 function onlyOf({ calls }: Step): Turn["only"] {

@@ -38,6 +38,13 @@ export function shellLinesOf(script: string): ShellLine[] {
   return lines;
 }
 
+export function withoutHeredocs(script: string): string {
+  if (!script.includes("<<")) return script;
+  return shellLinesOf(script)
+    .map(({ line }) => line)
+    .join("\n");
+}
+
 export function withoutEscapes(text: string): string {
   return text.replaceAll("\\\n", " ").replace(/\\./g, "_");
 }
@@ -47,8 +54,7 @@ function effectsOfCall({ kind, text }: Call): Effect[] {
   if (kind === "read") return ["look"];
   if (kind === "keys" || kind === "other") return ["run"];
   if (kind !== "command") return [];
-  const commands = shellLinesOf(text).map(({ line }) => line);
-  const bare = withoutEscapes(commands.join("\n")).replace(QUOTED, "_");
+  const bare = withoutEscapes(withoutHeredocs(text)).replace(QUOTED, "_");
   return bare.split(/&&|\|\||[;\n]/).map((piece) => effectOf(piece.trim()));
 }
 

@@ -1,6 +1,6 @@
 import { basename } from "node:path/posix";
 import type { Call } from "../trace/trace.ts";
-import { shellLinesOf } from "./shell.ts";
+import { withoutHeredocs } from "./shell.ts";
 
 const PATH = String.raw`["']?([\w./~-]{1,200})`;
 /** How a command names a file that it writes. */
@@ -28,10 +28,12 @@ export function filesWrittenBy(calls: readonly Call[]): string[] {
 }
 
 function pathsWrittenBy({ kind, text }: Call): string[] {
+  // Most patterns match nowhere, and `matchAll` would copy each to find that out.
   const matching = (patterns: RegExp[], within: string): string[] =>
-    patterns.flatMap((pattern) => [...within.matchAll(pattern)].map(([, path = ""]) => path));
+    patterns
+      .filter((pattern) => within.search(pattern) >= 0)
+      .flatMap((pattern) => [...within.matchAll(pattern)].map(([, path = ""]) => path));
   if (kind === "write" && !text.startsWith("***")) return FIRST_PATH.exec(text)?.slice(1) ?? [];
   if (kind !== "write" && kind !== "command") return [];
-  const commands = kind === "command" ? shellLinesOf(text).map(({ line }) => line) : [];
-  return [...matching(BY_SHELL, commands.join("\n")), ...matching(BY_SCRIPT, text)];
+  return [...matching(BY_SHELL, kind === "command" ? withoutHeredocs(text) : ""), ...matching(BY_SCRIPT, text)];
 }

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { z } from "zod";
 import { groupBy } from "../../kernel/support/collections.ts";
 import { InputError } from "../../kernel/support/errors.ts";
@@ -26,7 +26,7 @@ const bundleSchema = z.tuple(
 );
 const TESTS_OPEN = ',[-1,"tests",';
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
-const head = Buffer.allocUnsafe(2048);
+const USUAL_RECORD_BYTES = 2048;
 
 /**
  * Keeps the documents as they were written but for their secrets, so that a better reader can read them again. What a
@@ -54,17 +54,16 @@ export function writeBundle(path: string, { record, parts, tests }: Bundle): voi
 
 /** Reads only the first line. */
 export function readRecord(path: string): TrialRecord {
-  const file = openSync(path, "r");
-  const start = head.subarray(0, readSync(file, head));
-  closeSync(file);
+  const start = firstBytes(path, USUAL_RECORD_BYTES);
   const bytes = start.includes("\n") ? start : readFileSync(path);
   const record = checked(recordSchema, undamaged(bytes.toString("utf8", 1, bytes.indexOf("\n")), path), path);
   if (!record.masked && record.ending?.reason) record.ending.reason = withoutSecrets(record.ending.reason);
   return record;
 }
 
-export function readTests(path: string): Tests | undefined {
-  const { tests } = sectionsOf(readFileSync(path));
+/** Reads none of the trace, which is most of the file. */
+export function readTests(path: string, { traceBytes }: TrialRecord): Tests | undefined {
+  const { tests } = sectionsOf(firstBytes(path, Math.max(0, statSync(path).size - traceBytes)));
   if (tests.length === 0) return undefined;
   return checked(testsSchema, undamaged(tests.toString("utf8", TESTS_OPEN.length, tests.length - 2), path), path);
 }
@@ -75,6 +74,13 @@ export function readBundle(path: string, { masked }: TrialRecord): Step[] {
   const documents = files.filter(([part]) => part >= 0);
   const parts = [...groupBy(documents, ([part]) => part).values()];
   return stepsOfParts(parts.map((part) => part.map(([, reference, document]) => ({ reference, document }))));
+}
+
+function firstBytes(path: string, most: number): Buffer {
+  const [file, bytes] = [openSync(path, "r"), Buffer.allocUnsafe(most)];
+  const length = readSync(file, bytes);
+  closeSync(file);
+  return bytes.subarray(0, length);
 }
 
 function sectionsOf(bundle: Buffer): { tests: Buffer; trace: Buffer } {

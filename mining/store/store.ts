@@ -43,8 +43,10 @@ export function openStore(dir: string, scoring: Scoring = { key: "reward", thres
       trial.origin === "imported"
         ? readBundle(bundlePath(dir, trial.id), trial)
         : ownTrace(join(dir, "trials", trial.name)),
-    tests: ({ origin, id, name }) =>
-      origin === "imported" ? readTests(bundlePath(dir, id)) : ownTests(join(dir, "trials", name)),
+    tests: (trial) =>
+      trial.origin === "imported"
+        ? readTests(bundlePath(dir, trial.id), trial)
+        : ownTests(join(dir, "trials", trial.name)),
   };
 }
 

@@ -30,14 +30,15 @@ export function similarity(a: Print, b: Print): number {
 
 /** The usual count of set bits without branches: this is the inner loop of alignment. */
 function sharedBits(a: Print, b: Print): number {
-  let count = 0;
+  // Four counts, a byte each. None overflows, since a print has at most `WORDS` bits set.
+  let counts = 0;
   for (let i = 0; i < INTS; i++) {
     let bits = (a[i] as number) & (b[i] as number);
-    bits -= (bits >>> 1) & 0x55555555;
-    bits = (bits & 0x33333333) + ((bits >>> 2) & 0x33333333);
-    count += Math.imul((bits + (bits >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+    bits = (bits - ((bits >>> 1) & 0x55555555)) | 0;
+    bits = ((bits & 0x33333333) + ((bits >>> 2) & 0x33333333)) | 0;
+    counts = (counts + ((bits + (bits >>> 4)) & 0x0f0f0f0f)) | 0;
   }
-  return count;
+  return Math.imul(counts, 0x01010101) >>> 24;
 }
 
 function isWordCharacter(code: number): boolean {
