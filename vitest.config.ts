@@ -8,7 +8,11 @@ const maxWorkers = availableParallelism() + 1;
 const LONG = [
   "test/bench/**/*.test.ts",
   "test/adapters/queue/kills.test.ts",
+  "test/cli/evolve.test.ts",
+  "test/evolve/search/{inquiry,race}.test.ts",
+  "test/gates/benefit/gate.test.ts",
   "test/release/merge/merge.test.ts",
+  "test/release/release.test.ts",
   "test/taskgen/repair.test.ts",
 ];
 
