@@ -1,5 +1,6 @@
 import type {
   LanguageModelV3Content,
+  LanguageModelV3Prompt,
   LanguageModelV3Reasoning,
   LanguageModelV3StreamPart,
   LanguageModelV3Text,
@@ -10,6 +11,9 @@ import { type Fetch, MAX_ANSWER_BYTES, type Received, receive, responseOf, tooLa
 
 type Prose = LanguageModelV3Text | LanguageModelV3Reasoning;
 type ProsePart = Extract<LanguageModelV3StreamPart, { type: `${Prose["type"]}-${string}` }>;
+
+/** Stands for the history where nothing is sent, since the SDK would encode all of it again. */
+const UNSENT_PROMPT: LanguageModelV3Prompt = [{ role: "user", content: [{ type: "text", text: "-" }] }];
 
 /** One request. The reply is asked for as a stream, since providers and proxies close a connection that stays quiet. */
 export async function generate(dialect: Dialect, call: Call, sending: Omit<Sending, "fetch">): Promise<Generated> {
@@ -32,7 +36,7 @@ export async function generate(dialect: Dialect, call: Call, sending: Omit<Sendi
       unread = received;
     }
   }
-  const whole = await model.doGenerate(options);
+  const whole = await model.doGenerate(unread ? { ...options, prompt: UNSENT_PROMPT } : options);
   return { ...whole, events: [whole.response?.body] };
 }
 
