@@ -117,23 +117,9 @@ export class Lab {
   }
 
   /**
-   * Fresh continuations of both harnesses from where the first of them departs from the trial. Gives `undefined`,
-   * before any model call, if the sandbox cannot be rebuilt there. If neither departs, the trial stands for both.
+   * Fresh continuations of both harnesses, which must replay the trial up to `at`, and may be the same one. Gives
+   * `undefined`, before any model call, if the sandbox cannot be rebuilt there.
    */
-  async fork(
-    trial: Trial,
-    task: Task,
-    arms: readonly [Harness, Harness],
-    attempt: string,
-  ): Promise<[Trial, Trial] | undefined> {
-    const reaches = (await Promise.all(arms.map((harness) => this.reach(trial, harness)))).flatMap(
-      (reach) => reach ?? [],
-    );
-    const [first] = reaches.sort((a, b) => a.effects - b.effects);
-    return first ? this.forkAt(trial, task, arms, attempt, first) : [trial, trial];
-  }
-
-  /** As `fork`, from a chosen point. Both harnesses must replay the trial up to it; they may be the same one. */
   async forkAt(
     trial: Trial,
     task: Task,

@@ -172,7 +172,8 @@ if (isAsked)
       });
       const random = await byStep(bash("echo $RANDOM$RANDOM"), bash(`${SOLVE}; echo 42`), { text: "Done." });
       await withLab(await workspaceOf(random, own), { tasks: [task] }, async (lab) => {
-        expect(await lab.fork(await lab.trial(EMPTY, task, "1"), task, [EMPTY, edit], "1")).toBeUndefined();
+        const trial = await lab.trial(EMPTY, task, "1");
+        expect(await lab.forkAt(trial, task, [EMPTY, edit], "1", await lab.reach(trial, edit))).toBeUndefined();
         expect(random.requests).toHaveLength(3);
       });
     });

@@ -31,6 +31,10 @@ function faulty(kinds: string[]): SandboxProvider {
   };
 }
 
+async function forked(lab, trial, task) {
+  return lab.forkAt(trial, task, [base, onErrors], "f", await lab.reach(trial, onErrors));
+}
+
 describe("trials", () => {
   test("a stored trial is not run again, and a new attempt is", async () => {
     const [model, dir] = [commandsModel("echo 42 > answer"), scratchDir()];
@@ -86,7 +90,7 @@ describe("trials", () => {
     const trial = await lab.trial(base, stepped, "1");
     expect(trial).toMatchObject({ outcome: "passed", steps: 6 });
     expect([0, 3].map((call) => model.requests[call]?.messages[1]?.text.split("\n")[0])).toEqual(["First.", "Second."]);
-    expect(await lab.fork(trial, stepped, [base, onErrors], "f")).toBeUndefined();
+    expect(await forked(lab, trial, stepped)).toBeUndefined();
   });
 });
 
@@ -129,7 +133,7 @@ describe("forks", () => {
     const model = commandsModel("echo 4 > part; date > stamp", "false", "echo $(cat part)2 > answer");
     const lab = testLab(model);
     const trial = await lab.trial(base, task, "1");
-    const arms = await lab.fork(trial, task, [base, onErrors], "f");
+    const arms = await forked(lab, trial, task);
     const continuation = {
       outcome: "passed",
       steps: 5,
@@ -147,9 +151,9 @@ describe("forks", () => {
     const lab = testLab(commandsModel("false"), { sandbox: faulty(faults) });
     const trial = await lab.trial(base, task, "1");
     faults.push(ENGINE_DOWN);
-    await expect(lab.fork(trial, task, [base, onErrors], "f")).rejects.toThrow(StoppedError);
+    await expect(forked(lab, trial, task)).rejects.toThrow(StoppedError);
     faults.push("RuntimeError");
-    expect(await lab.fork(trial, task, [base, onErrors], "f")).toHaveLength(2);
+    expect(await forked(lab, trial, task)).toHaveLength(2);
   });
 
   test.each([
@@ -159,7 +163,7 @@ describe("forks", () => {
     const model = commandsModel(command, "false");
     const lab = testLab(model);
     const trial = await lab.trial(base, task, "1");
-    expect(await lab.fork(trial, task, [base, onErrors], "f")).toBeUndefined();
+    expect(await forked(lab, trial, task)).toBeUndefined();
     expect(model.requests).toHaveLength(4);
     expect(await lab.renew(trial, task, onErrors, "r")).toMatchObject({ harness: onErrors.hash, fork: undefined });
   });
