@@ -3,11 +3,9 @@ import { type Draft, textOf } from "../draft.ts";
 import { byExitStatus, words } from "./commands.ts";
 import type { Recipe } from "./recipe.ts";
 
-const INSTALLS: [lock: string, command: string][] = [
-  ["pnpm-lock.yaml", "corepack pnpm install --frozen-lockfile"],
-  ["yarn.lock", "corepack yarn install --frozen-lockfile"],
-  ["package-lock.json", "npm ci --no-audit --no-fund"],
-];
+/** By the major version of its lock file, a pnpm that reads it. */
+const PNPM_FOR_LOCK: Record<string, string> = { 5: "7", 6: "8" };
+const USUAL_PNPM = "10";
 /** How the test script calls each runner, and how to have it name its tests. */
 const RUNNERS: [call: RegExp, program: string, flags: string][] = [
   [/\bvitest\b/, "vitest run", "--reporter=tap-flat --coverage.enabled=false"],
@@ -26,8 +24,9 @@ const SCRIPT = /(?<!\.d|\.test-d)\.[cm]?[jt]sx?$/;
 const NAMED_AS_TEST = /\.(test|spec)\.[cm]?[jt]sx?$/;
 
 export function nodeRecipe(files: Draft): Recipe {
-  const script = scriptOf(Object(Object(parsed(textOf(files.get("package.json")))).scripts), "test");
-  const install = INSTALLS.find(([lock]) => files.has(lock))?.[1] ?? "npm install --no-audit --no-fund";
+  const { scripts, packageManager } = Object(parsed(textOf(files.get("package.json"))));
+  const script = scriptOf(Object(scripts), "test");
+  const install = installOf(files, `${packageManager}`);
   const runner = runnerIn(script);
   return {
     baseImage: "node:22-bookworm",
@@ -38,6 +37,17 @@ export function nodeRecipe(files: Draft): Recipe {
     testCommand: (paths) => (runner ? `${runner} ${words(paths)}` : unnamedTests(paths)),
     delegatesTo: runner ? undefined : script,
   };
+}
+
+function installOf(files: Draft, packageManager: string): string {
+  if (files.has("pnpm-lock.yaml")) {
+    const [, lock = ""] = /^lockfileVersion: \W?(\d+)/m.exec(textOf(files.get("pnpm-lock.yaml"))) ?? [];
+    const version = /^pnpm@([\d.]+)/.exec(packageManager)?.[1] ?? PNPM_FOR_LOCK[lock] ?? USUAL_PNPM;
+    // Corepack needs the registry's signatures, which many mirrors do not pass on.
+    return `npm install --global pnpm@${version} && pnpm install --frozen-lockfile`;
+  }
+  if (files.has("yarn.lock")) return "corepack yarn install --frozen-lockfile";
+  return `npm ${files.has("package-lock.json") ? "ci" : "install"} --no-audit --no-fund`;
 }
 
 /** A script of `package.json`, with those that it calls written out. */

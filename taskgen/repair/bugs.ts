@@ -48,7 +48,8 @@ export async function bugCandidates(
     const repair = { environment, broken, fixed: base, restorer, testFiles: testsFor(path, owner.code) };
     const before = await runTests(repair, broken);
     // Most bugs end here, without the second run.
-    const difference = differenceOf(before, before.failed.length > 0 ? await runTests(repair, base) : before);
+    const difference =
+      before.failed.length > 0 ? await differenceOf(repair, before) : { before, failToPass: [], passToPass: [] };
     const flaw = flawOf(difference);
     if (flaw) return flaw;
     const changed = addedIn(diffOf(base, broken) + diffOf(broken, base)).match(/\S.{8,}\S/g) ?? [];

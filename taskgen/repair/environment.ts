@@ -31,7 +31,9 @@ export class RecipeError extends InputError {
   }
 }
 
-const LOCK_FILE = /^([^/]*[.-]lock(\.json|\.yaml)?|go\.(mod|sum)|Cargo\.toml|[^/]*requirements.*\.txt)$/;
+/** The files that say what a project depends on. Many projects have no lock file. */
+const DEPENDENCY_FILE =
+  /^([^/]*[.-]lock(\.json|\.yaml)?|go\.(mod|sum)|(Cargo|pyproject)\.toml|setup\.(py|cfg)|package\.json|[^/]*requirements.*\.txt)$/;
 const TRIAL_FILES = 24;
 const TRIAL_SECONDS = 900;
 /** A later run shares the processor with others, so it gets this many times as long as the trial took, and some. */
@@ -61,8 +63,8 @@ export async function openEnvironment(validator: Validator, recipe: Recipe, base
 
 /** Commits with one key can share an image. */
 export function environmentKey(recipe: Recipe, tree: Draft): string {
-  const locks = partOf(tree, (path) => LOCK_FILE.test(path));
-  return hashOf(setupLines(recipe, "base"), commandOf(recipe), hashDraft(locks));
+  const dependencies = partOf(tree, (path) => DEPENDENCY_FILE.test(path));
+  return hashOf(setupLines(recipe, "base"), commandOf(recipe), hashDraft(dependencies));
 }
 
 function failureOf({ passed, failed, hasEnded, log }: Report): string {

@@ -53,7 +53,7 @@ export async function commitCandidates(history: History): Promise<Candidate[]> {
       const repair = { environment, broken, fixed, restorer: await restorerOf(recipe, fixed, broken), testFiles };
       const after = await runTests(repair, fixed);
       if (after.passed.length <= after.failed.length) continue;
-      const difference = differenceOf(await runTests(repair, broken), after);
+      const difference = await differenceOf(repair, await runTests(repair, broken));
       if (!difference.before.hasEnded) return unusable("Its tests hang without the fix.");
       if (difference.failToPass.length === 0) return { flaw: "passes-untouched", reason: "It makes no test pass." };
       return commitTask(history, commit, dir, repair, difference);

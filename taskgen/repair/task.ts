@@ -27,18 +27,26 @@ export interface Difference extends Expected {
 const TELLING_CHARACTERS = 30;
 const APPLY_CHANGES = "bash /tmp/changes/apply.sh && rm -r /tmp/changes";
 
-export function runTests({ environment, restorer, testFiles }: Repair, tree: Draft): Promise<Report> {
+export function runTests({ environment, restorer, testFiles }: Repair, tree: Draft, first = ""): Promise<Report> {
   const { workbench, recipe, patience } = environment;
-  return workbench.report(tree, graderOf(restorer, recipe.testCommand(testFiles)), patience);
+  return workbench.report(tree, graderOf(restorer, first + recipe.testCommand(testFiles)), patience);
 }
 
-/** A test that fails with the fix too is in neither list. */
-export function differenceOf(before: Report, after: Report): Difference {
+/** A test that fails with the fix too is in neither list, and nor is one whose name will be another next time. */
+export async function differenceOf(repair: Repair, before: Report): Promise<Difference> {
+  const after = await runTests(repair, repair.fixed);
   const passed = new Set(before.passed);
+  const known = new Set([...passed, ...before.failed, ...before.parents]);
+  // A name that only the fix's run has may hold the time or a random value. A later run shows that, but not for a date.
+  const again = after.passed.every((name) => known.has(name))
+    ? after
+    : await runTests(repair, repair.fixed, "sleep 1\n");
+  const [lasting, year] = [new Set(again.passed), `${new Date().getFullYear()}`];
+  const names = after.passed.filter((name) => lasting.has(name) && !name.includes(year));
   return {
     before,
-    failToPass: after.passed.filter((name) => !passed.has(name) && !before.parents.includes(name)),
-    passToPass: after.passed.filter((name) => passed.has(name)),
+    failToPass: names.filter((name) => !passed.has(name) && !before.parents.includes(name)),
+    passToPass: names.filter((name) => passed.has(name)),
   };
 }
 

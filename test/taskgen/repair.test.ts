@@ -11,6 +11,7 @@ import { generateTasks } from "../../taskgen/generate.ts";
 import { recipeFor, runnableTests } from "../../taskgen/recipes/recipe.ts";
 import { bugsIn } from "../../taskgen/repair/bugs.ts";
 import { repairCandidates } from "../../taskgen/repair/candidates.ts";
+import { environmentKey } from "../../taskgen/repair/environment.ts";
 import { dictates, fairSubject, unguessable } from "../../taskgen/repair/fairness.ts";
 import { restorerOf } from "../../taskgen/repair/grader.ts";
 import { mutated, mutationsOf } from "../../taskgen/repair/mutations.ts";
@@ -136,6 +137,28 @@ describe("a recipe", () => {
   });
 
   it.each([
+    ["pnpm@9.1.0+sha512.0f", "'6.0'", "9.1.0"],
+    [undefined, "'6.0'", "8"],
+    [undefined, "5.4", "7"],
+    ["pnpm@; reboot", "'9.0'", "10"],
+  ])("installs the pnpm for %s and a lock file of version %s", (packageManager, lock, version) => {
+    const tree = treeOf({
+      "package.json": JSON.stringify({ scripts: { test: "vitest" }, packageManager }),
+      "pnpm-lock.yaml": `lockfileVersion: ${lock}\n`,
+    });
+    expect(recipeFor(tree, {}).setup).toContain(` pnpm@${version} && pnpm install --frozen-lockfile`);
+  });
+
+  it("has another image for other dependencies, though there is no lock file", () => {
+    const keyOf = (needs: string, code: string) => {
+      const tree = treeOf({ "pyproject.toml": `[project]\ndependencies = ["${needs}"]`, "a.py": code });
+      return environmentKey(recipeFor(tree, {}), tree);
+    };
+    expect(keyOf("a", "new")).toBe(keyOf("a", "old"));
+    expect(keyOf("a", "new")).not.toBe(keyOf("b", "new"));
+  });
+
+  it.each([
     ["npm run lint && npm run unit", / TZ=UTC mocha --require \.\/env\.js --reporter=tap --exit t\.js$/],
     ["node --test && tsc", / node --test --test-reporter=tap t\.js$/],
     ["sh run.sh", /npm test &&/],
@@ -214,7 +237,7 @@ describeContainers("repair tasks", () => {
     expect(readFileSync(message.split("The log is ")[1], "utf8")).toContain("not ok 1 - 2 2");
   });
 
-  it("come from the bugs that a test notices", { timeout: 240_000 }, async () => {
+  it("come from the bugs that a test notices, and need no test whose name changes", { timeout: 240_000 }, async () => {
     // The image has no Node, so the shell works the sum out.
     const sum = '$(($(sed -n "1d;s/return//;s/a/1/;s/b/3/p" add.js)))';
     const dir = repositoryOf({
@@ -222,6 +245,7 @@ describeContainers("repair tasks", () => {
         "add.js": "function add(a, b) {\n  return a + b\n}\n",
         "untested.js": "const yes = () => true;\n",
         "tests/add.sh": `echo "ok 1 - loads"; [ ${sum} = 4 ] || printf 'not '; echo "ok 2 - adds"; echo "got ${sum}"`,
+        "tests/names.sh": 'echo "ok 1 - at $(date +%T)"; echo "ok 2 - on $(date +%F)"; echo "ok 3 - with $RANDOM"',
       },
     });
     const validator = { ...testValidator({ sandbox: containerSandbox() }), attempts: 1 };
@@ -234,6 +258,8 @@ describeContainers("repair tasks", () => {
     const { tasks, dropped } = await generateTasks(validator, candidates, 2);
     expect(dropped).toMatchObject([{ flaw: "unnoticed" }]);
     const { instruction, metadata } = readTask(join(validator.corpus, tasks[0]));
+    const needed = readFileSync(join(validator.corpus, tasks[0], "tests/pass-to-pass.txt"), "utf8");
+    expect(needed.match(/^(loads|(at|on|with) .*)$/gm)).toEqual(["loads"]);
     expect(instruction).toMatch(/- adds\s+got -2\s+Find the cause/);
     expect(metadata).toMatchObject({ generator: "injected", source_date: expect.stringMatching(/^2020-01-01T/) });
   });
