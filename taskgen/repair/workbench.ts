@@ -9,8 +9,9 @@ import { VERIFIER_DIR } from "../../kernel/sandbox/rewards.ts";
 import type { Sandbox } from "../../kernel/sandbox/sandbox.ts";
 import { MIB, readJsonIfSound, writeText } from "../../kernel/support/files.ts";
 import { hashOf } from "../../kernel/support/hash.ts";
+import { parsed } from "../../kernel/support/json.ts";
 import type { Task } from "../../kernel/task/task.ts";
-import { below, type Draft, hashDraft, textFile, writeFiles } from "../draft.ts";
+import { below, type Draft, hashDraft, textFile, textOf, writeFiles } from "../draft.ts";
 import { INLINE } from "./grader.ts";
 import { patchFolder } from "./patch.ts";
 
@@ -88,11 +89,16 @@ export class Workbench {
     return { passed: named("PASSED"), failed: named("FAILED"), parents: named("PARENT"), log, seconds, hasEnded };
   }
 
-  /** A file that the set-up put in the image, such as a release of the project, with this file's name and this line. */
+  /**
+   * A file that the set-up put in the image, and that has this line. It has this file's name, or is in a release of
+   * the project that a dependency brought in, where it may be bundled under any name.
+   */
   async copyOf(path: string, line: string): Promise<string | undefined> {
     const seat = await this.seat();
-    const name = shellWord(`${posix.parse(path).name}.*`);
-    const finding = `find / -xdev \\( -path /tests -o -path ${STAGE} \\) -prune -o -type f -name ${name}`;
+    const project = Object(parsed(textOf(this.base.get("package.json")))).name;
+    const inRelease = project ? `-o -path ${shellWord(`*/node_modules/${project}/*.*js`)}` : "";
+    const named = `\\( -name ${shellWord(`${posix.parse(path).name}.*`)} ${inRelease} \\)`;
+    const finding = `find / -xdev \\( -path /tests -o -path ${STAGE} \\) -prune -o -type f ${named}`;
     const { output } = await seat.sandbox.exec(
       `${finding} -exec grep -lIFe ${shellWord(line)} {} + 2> /dev/null`,
       CHORE,

@@ -264,6 +264,25 @@ describeContainers("repair tasks", () => {
     expect(metadata).toMatchObject({ generator: "injected", source_date: expect.stringMatching(/^2020-01-01T/) });
   });
 
+  it("are dropped if a dependency brings in a release of the project, bundled under another name", async () => {
+    const code = "function add(first, second) {\n  return first + second /* is the whole of it */\n}\n";
+    const dir = repositoryOf({
+      Start: {
+        "package.json": '{ "name": "adder" }',
+        "add.js": code,
+        "tests/add.sh": 'echo "ok 1 - loads"; grep -qF "first + second" add.js || printf "not "; echo "ok 2 - adds"',
+      },
+    });
+    const validator = testValidator({ sandbox: containerSandbox() });
+    const candidates = await repairCandidates(validator, await openSource(dir, validator.corpus, "MIT"), {
+      ...{ route: "bugs", count: 1, testCommand: "bash {files}" },
+      setup: "mkdir -p node_modules/adder && cp add.js node_modules/adder/bundle.mjs",
+    });
+    const { tasks, dropped } = await generateTasks(validator, candidates, 1);
+    expect(tasks).toEqual([]);
+    expect(dropped[0]).toMatchObject({ flaw: "answer-in-image", reason: expect.stringContaining("bundle.mjs") });
+  });
+
   it("take a model's recipe and report, and are graded by named tests", { timeout: 240_000 }, async () => {
     const dir = repositoryOf({
       Start: { ...version("$1 * $2"), "run.sh": "bash tests/*" },
