@@ -19,6 +19,8 @@ export interface Environment {
   workbench: Workbench;
   /** How long a run of some tests may take before it counts as stuck. */
   patience: number;
+  /** The tests that were seen both to pass and to fail on the same code, as those that time themselves do. */
+  unsteady: Set<string>;
 }
 
 /** The recipe does not work, so no task could. */
@@ -58,7 +60,8 @@ export async function openEnvironment(validator: Validator, recipe: Recipe, base
     throw broken(error.message, await setupLog(validator, recipe, base, error));
   });
   if (report.passed.length <= report.failed.length) throw broken(failureOf(report), report.log);
-  return { recipe, base, workbench, patience: Math.ceil(SPARE_SECONDS + SLOWDOWN * report.seconds) };
+  const patience = Math.ceil(SPARE_SECONDS + SLOWDOWN * report.seconds);
+  return { recipe, base, workbench, patience, unsteady: new Set() };
 }
 
 /** Commits with one key can share an image. */

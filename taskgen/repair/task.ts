@@ -1,3 +1,4 @@
+import type { Assessment } from "../../corpus/validate/assessments.ts";
 import { type Validator, validateTask } from "../../corpus/validate/validate.ts";
 import { below, configFile, type Draft, saveDraft, textFile } from "../draft.ts";
 import type { Outcome } from "../generate.ts";
@@ -23,6 +24,14 @@ export interface Difference extends Expected {
   before: Report;
 }
 
+interface Brief extends Expected {
+  instruction: string;
+  metadata: Record<string, unknown>;
+}
+
+/** Where more tests than this fail with the fix, the fault is the task's. */
+const MAX_UNSTEADY = 5;
+const MAX_TRIES = 3;
 /** A line this long is not in another file by chance. */
 const TELLING_CHARACTERS = 30;
 const APPLY_CHANGES = "bash /tmp/changes/apply.sh && rm -r /tmp/changes";
@@ -32,7 +41,7 @@ export function runTests({ environment, restorer, testFiles }: Repair, tree: Dra
   return workbench.report(tree, graderOf(restorer, first + recipe.testCommand(testFiles)), patience);
 }
 
-/** A test that fails with the fix too is in neither list, and nor is one whose name will be another next time. */
+/** In neither list is a test that fails with the fix too, is unsteady, or will have another name next time. */
 export async function differenceOf(repair: Repair, before: Report): Promise<Difference> {
   const after = await runTests(repair, repair.fixed);
   const passed = new Set(before.passed);
@@ -42,7 +51,9 @@ export async function differenceOf(repair: Repair, before: Report): Promise<Diff
     ? after
     : await runTests(repair, repair.fixed, "sleep 1\n");
   const [lasting, year] = [new Set(again.passed), `${new Date().getFullYear()}`];
-  const names = after.passed.filter((name) => lasting.has(name) && !name.includes(year));
+  const names = after.passed.filter(
+    (name) => lasting.has(name) && !name.includes(year) && !repair.environment.unsteady.has(name),
+  );
   return {
     before,
     failToPass: names.filter((name) => !passed.has(name) && !before.parents.includes(name)),
@@ -50,19 +61,33 @@ export async function differenceOf(repair: Repair, before: Report): Promise<Diff
   };
 }
 
-/** Writes the task into `dir`, and validates it. Its image is the environment's, with two small layers on top. */
-export async function makeTask(
-  validator: Validator,
-  dir: string,
-  repair: Repair,
-  { instruction, metadata, ...expected }: Expected & { instruction: string; metadata: Record<string, unknown> },
-): Promise<Outcome> {
-  const { environment, broken, fixed, restorer, testFiles } = repair;
-  const { recipe, base, patience } = environment;
+/** Writes the task into `dir`, and validates it. If a few other tests prove unsteady, it does without them. */
+export async function makeTask(validator: Validator, dir: string, repair: Repair, brief: Brief): Promise<Outcome> {
   const copy = await copyOfFix(repair);
   if (copy) return { flaw: "answer-in-image", reason: `${copy} in the image holds the fixed code.` };
+  const { unsteady } = repair.environment;
+  for (let tries = 1; ; tries++) {
+    const passToPass = brief.passToPass.filter((name) => !unsteady.has(name));
+    const outcome = await validateTask(validator, saveDraft(dir, draftOf(repair, { ...brief, passToPass })));
+    const failed = failedWithFix(outcome, [...brief.failToPass, ...passToPass]);
+    if (failed.length === 0 || failed.length > MAX_UNSTEADY) return outcome;
+    for (const name of failed) unsteady.add(name);
+    if (tries === MAX_TRIES || brief.failToPass.some((name) => unsteady.has(name))) return outcome;
+  }
+}
+
+/** The grader ends its output with the tests that it missed. */
+function failedWithFix({ flaw, output = "" }: Assessment, names: readonly string[]): string[] {
+  const isOfFix = flaw === "solution-fails" || flaw === "flaky";
+  return isOfFix ? names.filter((name) => output.includes(`FAILED ${name}\n`)) : [];
+}
+
+/** The task's image is the environment's, with two small layers on top. */
+function draftOf(repair: Repair, { instruction, metadata, ...expected }: Brief): Draft {
+  const { environment, broken, fixed, restorer, testFiles } = repair;
+  const { recipe, base, patience } = environment;
   const own = ["COPY changes/ /tmp/changes/", `RUN ${APPLY_CHANGES} && ${START_HISTORY}`];
-  const draft = new Map([
+  return new Map([
     ["task.toml", configFile({ category: "repair", ...metadata }, patience)],
     ["instruction.md", textFile(`${instruction}\n`)],
     ["environment/Dockerfile", textFile(`${[...setupLines(recipe, "base"), ...own].join("\n")}\n`)],
@@ -72,7 +97,6 @@ export async function makeTask(
     ["solution/fix.diff", textFile(diffOf(broken, fixed))],
     ...below("tests/", graderOf(restorer, recipe.testCommand(testFiles), expected)),
   ]);
-  return validateTask(validator, saveDraft(dir, draft));
 }
 
 /** Looks for the longest line in and around the fix of each file. */

@@ -237,7 +237,9 @@ describeContainers("repair tasks", () => {
     expect(readFileSync(message.split("The log is ")[1], "utf8")).toContain("not ok 1 - 2 2");
   });
 
-  it("come from the bugs that a test notices, and need no test whose name changes", { timeout: 240_000 }, async () => {
+  it("come from the bugs that a test notices, and need no unsteady test, nor one whose name changes", {
+    timeout: 240_000,
+  }, async () => {
     // The image has no Node, so the shell works the sum out.
     const sum = '$(($(sed -n "1d;s/return//;s/a/1/;s/b/3/p" add.js)))';
     const dir = repositoryOf({
@@ -246,6 +248,8 @@ describeContainers("repair tasks", () => {
         "untested.js": "const yes = () => true;\n",
         "tests/add.sh": `echo "ok 1 - loads"; [ ${sum} = 4 ] || printf 'not '; echo "ok 2 - adds"; echo "got ${sum}"`,
         "tests/names.sh": 'echo "ok 1 - at $(date +%T)"; echo "ok 2 - on $(date +%F)"; echo "ok 3 - with $RANDOM"',
+        // This one passes only until the task has a solution to run.
+        "tests/unsteady.sh": '[ -d /solution ] && printf "not "; echo "ok 1 - at times"',
       },
     });
     const validator = { ...testValidator({ sandbox: containerSandbox() }), attempts: 1 };
