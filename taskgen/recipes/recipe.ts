@@ -1,7 +1,6 @@
-import { posix } from "node:path";
-import { unique } from "../../kernel/support/collections.ts";
 import { type Draft, textOf } from "../draft.ts";
 import { byExitStatus, words } from "./commands.ts";
+import { GO } from "./go.ts";
 import { nodeRecipe } from "./node.ts";
 import { isAside, isTestData, isTestFile } from "./paths.ts";
 import { pythonRecipe } from "./python.ts";
@@ -29,15 +28,6 @@ export interface RecipeOptions {
 }
 
 export const PLAIN_IMAGE = "debian:bookworm-slim";
-
-const GO: Recipe = {
-  baseImage: "golang:1-bookworm",
-  prelude: [],
-  setup: "go mod download && { go test -vet=off -run '^$' ./... || true; }",
-  runnable: /_test\.go$/,
-  testCommand: (files) =>
-    `GOPROXY=off go test -v -vet=off -count=1 ${words(unique(files.map((path) => `./${posix.dirname(path)}`)))}`,
-};
 
 const RUST: Recipe = {
   baseImage: "rust:1-bookworm",

@@ -9,6 +9,8 @@ const LINE_CHARACTERS = 200;
 const HEADING =
   /^_+ (?:ERROR at \w+ of )?(.*?) _+$|^---- (\S+) stdout ----$|^=== [A-Z]+ +(\S+)|^ *--- FAIL: (\S+)|^ *not ok \d+ (?:- )?(.*?)(?: # time=.*)?$|^ *● (.*)/;
 const ENDING = /^ *(ok |# Subtest|1\.\.\d|--- PASS)|^(={3,} |failures:|FAIL\b|PASS\b|Test Suites:|# tests )/;
+/** After many files, Jest says it all again. */
+const REPEAT = /^Summary of all failing tests$[\s\S]*/m;
 const PLACE = /([\w./@-]+\.(?:py|go|rs|[cm]?[jt]sx?))(?::\d|", line \d)|\bnode:[\w/]+:\d/;
 /** Timings, quoted code, and what runners say of every failure. */
 const NOISE =
@@ -19,7 +21,7 @@ const NOISE =
  * is any line that holds one of `secrets`: finding the cause is the task.
  */
 export function symptomOf(log: string, names: readonly string[], secrets: readonly string[] = []): string {
-  const lines = stripVTControlCharacters(log).split(/\r?\n/);
+  const lines = stripVTControlCharacters(log).replace(REPEAT, "").split(/\r?\n/);
   const shown = (some: readonly string[]): string[] =>
     withoutFrames(some)
       .filter((line) => !NOISE.test(line) && !secrets.some((secret) => line.includes(secret)))

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -98,7 +98,7 @@ thread 'tests::bad' panicked at src/secret.rs:3:1:\ngot 5\nfailures:\n    secret
     "is bad": `ok 1 - is bad\nok 2 - later # SKIP\nnot ok 3 - is bad\n  ---\n  duration_ms: 1\n  error: got 5
   stack: |-\n    secret (file:///app/lib/a.js:1:1)\n  ...\n# Subtest: good\nok 4 - good # time=1ms`,
     "is worse": `FAIL t.js\n  \x1b[32m✓\x1b[39m good (3 ms)\n  ✕ is worse (1 ms)\n  ● a › is worse\n    got 5\n    > 1 | secret()
-      at secret (lib/a.js:1:1)\nTest Suites: 1 failed`,
+      at secret (lib/a.js:1:1)\nSummary of all failing tests\n  ● a › is worse\n    got 5\nTest Suites: 1 failed`,
   };
 
   it.each(Object.entries(REPORTS))("names %s, and gives its symptom but not its cause", (name, log) => {
@@ -107,7 +107,7 @@ thread 'tests::bad' panicked at src/secret.rs:3:1:\ngot 5\nfailures:\n    secret
     expect(results).toEqual([`FAILED ${name}`, expect.stringMatching(/^PASSED .*good$/)]);
     const symptom = symptomOf(log, [name]);
     expect(symptom.split("\n")[0]).toBe(`- ${name}`);
-    expect(symptom).toContain("got 5");
+    expect(symptom.match(/got 5/g)).toHaveLength(1);
     expect(symptom).not.toMatch(/secret|duration|good/);
   });
 });
@@ -147,6 +147,17 @@ describe("a recipe", () => {
       "pnpm-lock.yaml": `lockfileVersion: ${lock}\n`,
     });
     expect(recipeFor(tree, {}).setup).toContain(` pnpm@${version} && pnpm install --frozen-lockfile`);
+  });
+
+  it.skipIf(spawnSync("go", ["version"]).error)("goes on to the Go tests after one that panics", () => {
+    const tests = ["A(*testing.T) {}", "AB(*testing.T) { panic(1) }", "ABC(*testing.T) {}"];
+    const files = {
+      "go.mod": "module a\n",
+      "a_test.go": `package a\nimport "testing"\n${tests.map((test) => `func Test${test}\n`).join("")}`,
+    };
+    const command = recipeFor(treeOf(files), {}).testCommand(["a_test.go"]);
+    const { stdout } = spawnSync("bash", ["-c", command], { cwd: folderOf(files), encoding: "utf8" });
+    expect(stdout.match(/(?<=^--- )\S+ \S+/gm)).toEqual(["PASS: TestA", "FAIL: TestAB", "PASS: TestABC"]);
   });
 
   it("has another image for other dependencies, though there is no lock file", () => {
