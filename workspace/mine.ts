@@ -118,12 +118,17 @@ export async function mineBatch(workspace: Workspace, options: BatchOptions): Pr
   const stored = shownOf(workspace, store.list(names))
     .filter(({ task }) => training.has(task))
     .map((trial) => (trial.origin === "own" && variants.has(trial.agent) ? { ...trial, agent } : trial));
-  const current = stored.filter(({ name }) => names.has(name));
   const given = new Set([...earlier, ...batch].map(({ name }) => name));
   const began = Math.min(...stored.filter(({ name }) => given.has(name)).map(({ startedAt }) => startedAt));
-  const older = stored.filter(
-    ({ origin, name, finishedAt }) => origin === "own" && !names.has(name) && (given.has(name) || finishedAt < began),
-  );
+  // Mining prefers the latest trials. Which of a search's own ended last is a race, and must not steer it.
+  const endingAt = (finishedAt: number) => (trial: TrialSummary) =>
+    given.has(trial.name) ? { ...trial, finishedAt } : trial;
+  const current = stored.filter(({ name }) => names.has(name)).map(endingAt(began + 1));
+  const older = stored
+    .filter(
+      ({ origin, name, finishedAt }) => origin === "own" && !names.has(name) && (given.has(name) || finishedAt < began),
+    )
+    .map(endingAt(began));
   const solvers = new Set(current.map(solverOf));
   const sameSolver = older.filter((trial) => solvers.has(solverOf(trial)));
   const trials = [...current, ...sameSolver, ...stored.filter(({ origin }) => origin === "imported")];

@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -10,7 +11,7 @@ import { comparePair, importJobs, mineBatch, mineWorkspace, readTrace, searchWor
 import { ensureWorkspace } from "../../workspace/workspace.ts";
 import { CLEAN, RUT, run, writeJob } from "../mining/fixtures.ts";
 import { DAMAGE, fuzzing } from "../support/hostile.ts";
-import { scratchDir, scriptedModel, starterTasks, testLab } from "../support/lab.ts";
+import { commandsModel, scratchDir, scriptedModel, starterTasks, testLab } from "../support/lab.ts";
 
 const SPLITS = { kept: "train", rotated: "validation", sealed: "test" } as const;
 const silent = () => scriptedModel(() => ({ name: "report", args: { findings: [] } }));
@@ -114,6 +115,22 @@ export default mechanism("observation", { id: "fragile", purpose: "Throws.", hoo
   const trajectory = join(lab.dirOf(batch[0]), "agent/trajectory.json");
   DAMAGE.cut(trajectory);
   await expect(mineBatch(workspace, { batch, train })).rejects.toThrow(`${trajectory}: not valid JSON`);
+  await lab.close();
+});
+
+test("the order in which a batch's trials ended does not choose the one that is diagnosed", async () => {
+  const workspace = await ensureWorkspace(scratchDir());
+  const train = starterTasks({ families: ["count-level"], perFamily: 1 });
+  const lab = testLab(commandsModel("echo $RANDOM$RANDOM"), { dir: workspace.stateDir });
+  const batch = await Promise.all(["1", "2"].map((attempt) => lab.trial(baselineHarness(), train[0], attempt)));
+  const model = silent();
+  for (const [index, trial] of batch.entries()) {
+    const path = join(lab.dirOf(trial), "result.json");
+    const finished_at = `${2100 + index}-01-01T00:00:00Z`;
+    writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), finished_at }));
+    await mineBatch(workspace, { batch, train, model });
+  }
+  expect(model.requests).toHaveLength(1);
   await lab.close();
 });
 
