@@ -68,7 +68,7 @@ export async function makeTask(validator: Validator, dir: string, repair: Repair
   const { unsteady } = repair.environment;
   for (let tries = 1; ; tries++) {
     const passToPass = brief.passToPass.filter((name) => !unsteady.has(name));
-    const outcome = await validateTask(validator, saveDraft(dir, draftOf(repair, { ...brief, passToPass })));
+    const outcome = await validateTask(validator, saveDraft(dir, filesOf(repair, { ...brief, passToPass })));
     const failed = failedWithFix(outcome, [...brief.failToPass, ...passToPass]);
     if (failed.length === 0 || failed.length > MAX_UNSTEADY) return outcome;
     for (const name of failed) unsteady.add(name);
@@ -83,7 +83,7 @@ function failedWithFix({ flaw, output = "" }: Assessment, names: readonly string
 }
 
 /** The task's image is the environment's, with two small layers on top. */
-function draftOf(repair: Repair, { instruction, metadata, ...expected }: Brief): Draft {
+function filesOf(repair: Repair, { instruction, metadata, ...expected }: Brief): Draft {
   const { environment, broken, fixed, restorer, testFiles } = repair;
   const { recipe, base, patience } = environment;
   const own = ["COPY changes/ /tmp/changes/", `RUN ${APPLY_CHANGES} && ${START_HISTORY}`];
